@@ -1,0 +1,42 @@
+cmake_minimum_required(VERSION 3.22)
+project(heed VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEED_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(HEED_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  # The kernels unroll and vectorise by hand, so -O3 would only lengthen the build.
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+# No contraction: a multiply and an add round the same way wherever the compiler inlines them.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off $<$<BOOL:${HEED_WERROR}>:-Werror>)
+
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Makes the calling folder the library heed::NAME, with its headers at <heed/NAME/...>. Each library has an include
+# root of its own, so including a folder that it does not link fails the build.
+function(heed_library name)
+  set(root ${PROJECT_BINARY_DIR}/include/${name})
+  file(MAKE_DIRECTORY ${root}/heed)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/heed/${name} SYMBOLIC)
+  add_library(heed_${name} STATIC ${ARGN})
+  add_library(heed::${name} ALIAS heed_${name})
+  target_include_directories(heed_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
+  target_compile_features(heed_${name} PUBLIC cxx_std_20)
+endfunction()
+
+add_subdirectory(autograd)
+
+if(HEED_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,15 @@
+find_package(doctest REQUIRED)
+
+add_library(heed_test_main STATIC main.cpp)
+target_link_libraries(heed_test_main PUBLIC doctest::doctest)
+
+# One program for each folder of the library: tests/nn/*.cpp becomes test_nn.
+function(heed_test folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(test_${folder} ${sources})
+  target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_compile_definitions(test_${folder} PRIVATE HEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  target_compile_options(test_${folder} PRIVATE -O0)  # the tests' own lines take longer to optimise than to run
+  target_link_libraries(test_${folder} PRIVATE heed_test_main nlohmann_json::nlohmann_json ${ARGN})
+  add_test(NAME ${folder} COMMAND test_${folder})
+endfunction()
