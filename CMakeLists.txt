@@ -35,6 +35,7 @@ function(heed_library name)
 endfunction()
 
 add_subdirectory(autograd)
+add_subdirectory(data)
 
 if(HEED_TESTS)
   enable_testing()

@@ -1,0 +1,116 @@
+#include <heed/autograd/error.h>
+#include <heed/data/batches.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace heed::data {
+namespace {
+
+struct Window {
+  int64_t start;
+  int64_t length;
+};
+
+void check_arguments(const std::vector<int32_t>& tokens, const BatchShape& shape, std::string_view use) {
+  if (shape.examples < 1 || shape.context < 1) {
+    fail("a batch needs at least one example and a context of at least one token, not {} and {}", shape.examples,
+         shape.context);
+  }
+  if (tokens.size() < 2) {
+    fail("the {} text is too short: predicting the next token takes at least 2 tokens, and it has {}; give more text",
+         use, tokens.size());
+  }
+}
+
+Batch pack(const std::vector<int32_t>& tokens, const std::vector<Window>& windows) {
+  Batch batch;
+  std::vector<int64_t> lengths;
+  for (const auto& [start, length] : windows) {
+    const auto first = tokens.begin() + start;
+    batch.ids.insert(batch.ids.end(), first, first + length);
+    batch.targets.insert(batch.targets.end(), first + 1, first + length + 1);
+    lengths.push_back(length);
+  }
+  batch.sequences = Sequences(lengths);
+  return batch;
+}
+
+// Element `index` of a random order of [0, count), found without storing the order. A Feistel network shuffles the
+// numbers below a power of four; applying it again until the result is below `count` shuffles just those.
+int64_t shuffled(int64_t index, int64_t count, RandomKey key) {
+  constexpr uint64_t kRounds = 6;
+  const int half_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count)) + 1) / 2;
+  const uint64_t mask = (uint64_t{1} << half_bits) - 1;
+  do {
+    uint64_t high = index >> half_bits;
+    uint64_t low = index & mask;
+    for (uint64_t round = 0; round < kRounds; ++round) {
+      high = std::exchange(low, high ^ ((key / round / low).bits() & mask));
+    }
+    index = static_cast<int64_t>(high << half_bits | low);
+  } while (index >= count);
+  return index;
+}
+
+int64_t divide_up(int64_t total, int64_t part) { return (total - 1) / part + 1; }
+
+}  // namespace
+
+TrainingBatches::TrainingBatches(std::vector<int32_t> tokens, const BatchShape& shape, uint64_t seed)
+    : tokens_(std::move(tokens)),
+      examples_(shape.examples),
+      window_length_(std::min(shape.context, std::ssize(tokens_) - int64_t{1})),
+      key_(RandomKey(seed) / "batches") {
+  check_arguments(tokens_, shape, "training");
+}
+
+Batch TrainingBatches::at(int64_t step) const { return at(step, 0, examples_); }
+
+Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
+  if (step < 0) fail("training steps count from 0, so there is no step {}", step);
+  if (first < 0 || count < 0 || count > examples_ - first) {
+    fail("a batch of {} examples does not hold {} from number {} on", examples_, count, first);
+  }
+  std::vector<Window> windows(count);
+  for (int64_t i = 0; i < count; ++i) windows[i] = {window_start(step * examples_ + first + i), window_length_};
+  return pack(tokens_, windows);
+}
+
+int64_t TrainingBatches::windows_per_epoch() const { return (std::ssize(tokens_) - 1) / window_length_; }
+
+double TrainingBatches::steps_per_epoch() const {
+  return static_cast<double>(windows_per_epoch()) / static_cast<double>(examples_);
+}
+
+// The starts wrap around, so every window is whole and every start is equally likely.
+int64_t TrainingBatches::window_start(int64_t example) const {
+  const int64_t windows = windows_per_epoch();
+  const int64_t starts = std::ssize(tokens_) - window_length_;
+  const RandomKey epoch = key_ / (example / windows);
+  const int64_t offset = (epoch / "offset").below(starts);
+  return (offset + shuffled(example % windows, windows, epoch / "order") * window_length_) % starts;
+}
+
+EvaluationBatches::EvaluationBatches(std::vector<int32_t> tokens, const BatchShape& shape)
+    : tokens_(std::move(tokens)), shape_(shape) {
+  check_arguments(tokens_, shape, "evaluation");
+}
+
+int64_t EvaluationBatches::windows() const { return divide_up(targets(), shape_.context); }
+
+int64_t EvaluationBatches::count() const { return divide_up(windows(), shape_.examples); }
+
+Batch EvaluationBatches::at(int64_t index) const {
+  if (index < 0 || index >= count()) fail("there are {} evaluation batches, so none has the index {}", count(), index);
+  const int64_t first = index * shape_.examples;
+  std::vector<Window> chosen(std::min(shape_.examples, windows() - first));
+  for (int64_t i = 0; i < std::ssize(chosen); ++i) {
+    const int64_t start = (first + i) * shape_.context;
+    chosen[i] = {start, std::min(shape_.context, targets() - start)};
+  }
+  return pack(tokens_, chosen);
+}
+
+}  // namespace heed::data

@@ -1,0 +1,68 @@
+// Cuts a text's tokens into windows for next-token training: each token's target is the token that follows it.
+#pragma once
+
+#include <heed/autograd/random.h>
+#include <heed/autograd/sequences.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace heed::data {
+
+inline constexpr int32_t kNoTarget = -100;
+
+// Examples packed end to end, with no padding.
+struct Batch {
+  std::vector<int32_t> ids;      // [tokens]
+  std::vector<int32_t> targets;  // [tokens]; kNoTarget where the loss ignores a token
+  Sequences sequences;
+};
+
+struct BatchShape {
+  int64_t examples;  // windows in a batch
+  int64_t context;   // tokens in a window, at most
+};
+
+// An endless series of batches, each a function of the seed and the step alone. An epoch lays windows end to end from
+// a random offset and takes each once, in a random order. A text shorter than the context is one window.
+class TrainingBatches {
+ public:
+  TrainingBatches(std::vector<int32_t> tokens, const BatchShape& shape, uint64_t seed = kDefaultSeed);
+
+  // Steps count from 0.
+  Batch at(int64_t step) const;
+  // The examples [first, first + count) of that step, for a batch that is taken in parts.
+  Batch at(int64_t step, int64_t first, int64_t count) const;
+
+  int64_t window_length() const { return window_length_; }
+  int64_t windows_per_epoch() const;
+  // Fractional, because a batch runs on into the next epoch.
+  double steps_per_epoch() const;
+
+ private:
+  int64_t window_start(int64_t example) const;
+
+  std::vector<int32_t> tokens_;
+  int64_t examples_;
+  int64_t window_length_;
+  RandomKey key_;
+};
+
+// The text once, in order, in windows that do not overlap: every token but the first is a target exactly once. The
+// last window and the last batch may be short.
+class EvaluationBatches {
+ public:
+  EvaluationBatches(std::vector<int32_t> tokens, const BatchShape& shape);
+
+  int64_t count() const;
+  Batch at(int64_t index) const;
+
+  int64_t windows() const;
+  int64_t targets() const { return static_cast<int64_t>(tokens_.size()) - 1; }
+
+ private:
+  std::vector<int32_t> tokens_;
+  BatchShape shape_;
+};
+
+}  // namespace heed::data

@@ -1,0 +1,36 @@
+// Text as the rest of heed sees it: UTF-8, in composed form (NFC), with "\n" at the end of a line.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::data {
+
+inline constexpr int64_t kMaxTextBytes = int64_t{512} << 20;
+inline constexpr std::string_view kDefaultEncoding = "utf-8";
+
+// Reads a file, a pipe or `toy:NAME`, and decodes it as decode_text does. An empty or blank file is an error.
+std::string read_text(const std::string& path, std::string_view encoding = kDefaultEncoding);
+
+// Decodes `bytes`, which may be empty. A byte-order mark overrules `encoding`, which is any name that ICU knows.
+// Invalid bytes and binary data are errors, in which `source` names where the bytes came from.
+std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding = kDefaultEncoding);
+
+// The lines without their "\n". Blank lines count: "a\n\nb\n" has three.
+std::vector<std::string> split_lines(std::string_view text);
+
+// In code points.
+int64_t count_characters(std::string_view text);
+
+// Both are views of the text that was split.
+struct TextSplit {
+  std::string_view train;
+  std::string_view valid;
+};
+
+// Of n characters, the first floor((1 - valid_share) n) are for training and the rest for validation.
+TextSplit split_text(std::string_view text, double valid_share = 0.1);
+
+}  // namespace heed::data
