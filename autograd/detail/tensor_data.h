@@ -1,0 +1,50 @@
+// What is behind a Tensor, for the operations and the file formats.
+#pragma once
+
+#include <heed/autograd/tensor.h>
+
+#include <cstddef>
+
+namespace heed::detail {
+
+struct Node;
+
+inline constexpr int64_t kMaxRank = 8;
+
+// A block of memory, shared by a tensor and its views.
+struct Storage {
+  explicit Storage(int64_t size);
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage();
+
+  std::byte* bytes;
+  uint64_t version = 0;  // counts writes, so that a saved value can tell that it has changed
+};
+
+// Element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ... in the storage.
+struct TensorData {
+  std::shared_ptr<Storage> storage;
+  DType dtype = DType::f32;
+  Shape shape, strides;
+  int64_t offset = 0;
+  std::shared_ptr<Node> node = {};  // where its gradient goes; null for a constant
+
+  static TensorData& of(const Tensor& tensor);
+  static bool is_only_handle(const Tensor& tensor);  // to its storage, so that nobody would see a write
+  Tensor into_tensor() &&;
+};
+
+Tensor uninitialized(const Shape& shape, DType dtype);
+
+// Other elements of the same storage, with no history. `offset` counts from the tensor's own first element.
+Tensor view_of(const Tensor& tensor, Shape shape, Shape strides, int64_t offset = 0);
+
+std::byte* bytes_of(const Tensor& tensor);  // of its first element
+Shape row_major_strides(const Shape& shape);
+bool is_contiguous(const Tensor& tensor);
+
+// The values in row order and in `dtype`, with no history. They are copied only if they must be.
+Tensor contiguous(const Tensor& tensor, DType dtype);
+
+}  // namespace heed::detail

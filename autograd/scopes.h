@@ -1,0 +1,62 @@
+// Settings that hold on this thread until the end of a block:  { NoGrad no_grad; ... }
+#pragma once
+
+#include <heed/autograd/sequences.h>
+
+#include <string_view>
+#include <utility>
+
+namespace heed {
+
+// Whether fused() runs a shortcut's kernel, or the textbook lines that it stands for.
+enum class Mode { fused, composed };
+
+// What the operands of matrix products are rounded to. Sums, weights, gradients and all else stay f32.
+enum class Precision { f32, bf16 };
+
+bool grad_enabled();
+Mode mode();
+Precision precision();  // bf16 by default only where the processor is faster with it
+std::string_view module_path();
+
+// Gives a setting a value, and gives it the old one back at the end of the block.
+template <typename T>
+class [[nodiscard]] Scope {
+ public:
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+  ~Scope() { setting_ = outer_; }
+
+ protected:
+  Scope(T& setting, T value) : setting_(setting), outer_(std::exchange(setting, value)) {}
+
+ private:
+  T& setting_;
+  T outer_;
+};
+
+// Operations record nothing: for evaluation, generation and weight updates.
+struct NoGrad : Scope<bool> {
+  NoGrad();
+};
+
+struct UseMode : Scope<Mode> {
+  explicit UseMode(Mode mode);
+};
+
+struct UsePrecision : Scope<Precision> {
+  explicit UsePrecision(Precision precision);
+};
+
+// Names the module that operations run in, for errors and steps. `path` must outlive the block.
+struct InModule : Scope<std::string_view> {
+  explicit InModule(std::string_view path);
+};
+
+// Says whose rows a [tokens, width] tensor holds, so that dropout gives a sentence one mask in any batch.
+// `sequences` must outlive the block.
+struct PackedRows : Scope<const Sequences*> {
+  explicit PackedRows(const Sequences& sequences);
+};
+
+}  // namespace heed

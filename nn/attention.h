@@ -1,0 +1,51 @@
+#pragma once
+
+#include <heed/autograd/sequences.h>
+#include <heed/nn/block_config.h>
+#include <heed/nn/dropout.h>
+#include <heed/nn/key_value_cache.h>
+#include <heed/nn/linear.h>
+
+#include <optional>
+
+namespace heed::nn {
+
+// Which tokens of its own sequence a token may look at: all, or only itself and those before it.
+enum class Mask { bidirectional, causal };
+
+struct AttentionOptions {
+  int64_t heads = 1;
+  Mask mask = Mask::bidirectional;
+  std::optional<double> scale = {};  // of the scores; 1 / sqrt(head size) if not given
+  double dropout = 0;                // of the attention weights
+  Tensor bias = {};                  // added to the scores: [heads, longest query sequence, longest key sequence]
+};
+
+// softmax(Q K^T / sqrt(head size)) V, for each head of each sequence. All three are packed: [tokens, width].
+// A query that may see no key gets zeros.
+Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& queries,
+                 const Sequences& keys, const AttentionOptions& options = {});
+
+// 1 where a query may see a key: [batch, 1, longest query sequence, longest key sequence].
+Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask);
+
+class MultiHeadAttention : public Module<MultiHeadAttention> {
+ public:
+  MultiHeadAttention(const Builder& at, const BlockConfig& config);
+
+  // Self-attention. x: [tokens, width]. With a cache, x goes on from the one sequence that the cache holds.
+  Tensor forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr) const;
+  // The same for x: [batch, time, width], or [time, width].
+  Tensor forward(const Tensor& x, Mask mask) const;
+  // Cross-attention: the queries come from x, the keys and values from `memory`.
+  Tensor forward(const Tensor& x, const Sequences& sequences, const Tensor& memory, const Sequences& remembered) const;
+
+ private:
+  AttentionOptions options(Mask mask) const;
+
+  int64_t heads_;
+  Linear query_, key_, value_, output_;
+  Dropout dropout_;
+};
+
+}  // namespace heed::nn

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <heed/nn/module.h>
+
+namespace heed::nn {
+
+// A learned vector for each id. Read the other way, the same table scores a vector against every id.
+class Embedding : public Module<Embedding> {
+ public:
+  Embedding(const Builder& at, int64_t count, int64_t width, double init_std = 0.02);
+  Tensor forward(const Tensor& ids) const;  // [...] to [..., width]
+
+  Tensor logits(const Tensor& x) const;                       // [..., width] to [..., count]
+  Tensor loss(const Tensor& x, const Tensor& targets) const;  // the cross-entropy of those logits
+
+  const Tensor& weight() const { return weight_; }  // [count, width]
+
+ private:
+  Tensor weight_;
+};
+
+}  // namespace heed::nn

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <heed/nn/block_config.h>
+#include <heed/nn/linear.h>
+
+namespace heed::nn {
+
+// Two layers applied to each token alone: no token sees its neighbours here.
+class FeedForward : public Module<FeedForward> {
+ public:
+  FeedForward(const Builder& at, const BlockConfig& config);
+  Tensor forward(const Tensor& x) const;  // [..., width]
+
+ private:
+  Linear up_, down_;
+};
+
+}  // namespace heed::nn

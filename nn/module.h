@@ -1,0 +1,72 @@
+#pragma once
+
+#include <heed/autograd/random.h>
+#include <heed/autograd/scopes.h>
+#include <heed/autograd/tensor.h>
+
+#include <functional>
+
+namespace heed::nn {
+
+// How a parameter starts: normal, with this mean and standard deviation.
+struct Init {
+  double mean = 0;
+  double std = 0;
+};
+
+// A place in a model, such as layers.0.attention, where parameters are made. `at / "query"` is a place within `at`.
+// A parameter's first values follow from the seed and its path alone.
+class Builder {
+ public:
+  // Gives a parameter's stored values, or no tensor to let it start fresh.
+  using Source = std::function<Tensor(const std::string& path, const Shape& shape)>;
+
+  explicit Builder(uint64_t seed = kDefaultSeed, DType dtype = DType::f32, Source source = {});
+
+  Builder operator/(std::string_view name) const;
+  Builder operator/(int64_t index) const;
+  Tensor parameter(std::string_view name, const Shape& shape, Init init) const;
+  DType dtype() const;
+
+ private:
+  friend class ModuleBase;
+  struct Model;  // what all places in one model share
+  std::shared_ptr<Model> model_;
+  std::string path_;
+};
+
+class ModuleBase {
+ public:
+  const std::string& path() const { return at_.path_; }
+
+  // Those of this module and all within it, by path, in the order they were made.
+  NamedTensors parameters() const;
+  int64_t parameter_count() const;
+
+  // Dropout acts only in training, which is how a new model starts. The switch is for the whole model.
+  void set_training(bool training) const;
+  bool training() const;
+
+ protected:
+  explicit ModuleBase(Builder at) : at_(std::move(at)) {}
+
+ private:
+  Builder at_;
+};
+
+// A layer or a model. Derive from Module<YourClass> and write forward(); calling the module runs it under its path.
+template <typename Self>
+class Module : public ModuleBase {
+ public:
+  template <typename... Args>
+  auto operator()(Args&&... args) const {
+    const InModule scope(path());
+    return static_cast<const Self&>(*this).forward(std::forward<Args>(args)...);
+  }
+
+ private:
+  friend Self;
+  explicit Module(Builder at) : ModuleBase(std::move(at)) {}
+};
+
+}  // namespace heed::nn

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <heed/nn/block_config.h>
+#include <heed/nn/dropout.h>
+#include <heed/nn/layer_norm.h>
+
+namespace heed::nn {
+
+// Adds a sublayer's output to its input, so that the gradient has a straight way down through the whole stack.
+class Residual : public Module<Residual> {
+ public:
+  using Sublayer = std::function<Tensor(const Tensor&)>;
+
+  Residual(const Builder& at, const BlockConfig& config);
+  Tensor forward(const Tensor& x, const Sublayer& sublayer) const;
+
+ private:
+  Norm placement_;
+  LayerNorm norm_;
+  Dropout dropout_;
+};
+
+}  // namespace heed::nn

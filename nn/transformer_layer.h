@@ -1,0 +1,24 @@
+#pragma once
+
+#include <heed/nn/attention.h>
+#include <heed/nn/feed_forward.h>
+#include <heed/nn/residual.h>
+
+namespace heed::nn {
+
+// Self-attention, then a feed-forward layer. The mask makes it an encoder's layer or a decoder's.
+class TransformerLayer : public Module<TransformerLayer> {
+ public:
+  TransformerLayer(const Builder& at, const BlockConfig& config);
+
+  Tensor forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr) const;
+  Tensor forward(Tensor x, Mask mask) const;  // x: [batch, time, width], or [time, width]
+
+ private:
+  Residual attend_;
+  MultiHeadAttention attention_;
+  Residual transform_;
+  FeedForward feed_forward_;
+};
+
+}  // namespace heed::nn
