@@ -3,6 +3,7 @@
 
 #include <heed/autograd/backward.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
 #include <heed/autograd/fused.h>
 #include <heed/autograd/gradcheck.h>
 #include <heed/autograd/hooks.h>

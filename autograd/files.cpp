@@ -1,0 +1,67 @@
+#include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+namespace heed {
+namespace {
+
+struct Close {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+using Stream = std::unique_ptr<std::FILE, Close>;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+bool write_to_disk(std::FILE* stream, std::span<const std::string_view> pieces) {
+  for (const std::string_view piece : pieces) {
+    if (!piece.empty() && std::fwrite(piece.data(), 1, piece.size(), stream) != piece.size()) return false;
+  }
+  return std::fflush(stream) == 0 && fsync(fileno(stream)) == 0;
+}
+
+// Makes a rename outlast a power cut. Some file systems cannot, and the file is whole either way.
+void flush_folder(const std::filesystem::path& folder) {
+  const int descriptor = open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  fsync(descriptor);
+  close(descriptor);
+}
+
+}  // namespace
+
+std::string read_file(const std::filesystem::path& file) {
+  const Stream stream(std::fopen(file.c_str(), "rb"));
+  if (!stream) fail("cannot read {}: {}", file.string(), last_error());
+  std::string contents, chunk(1 << 16, '\0');
+  while (!std::feof(stream.get())) {
+    contents.append(chunk, 0, std::fread(chunk.data(), 1, chunk.size(), stream.get()));
+    if (std::ferror(stream.get())) fail("cannot read {}: {}", file.string(), last_error());
+  }
+  return contents;
+}
+
+void replace_file(const std::filesystem::path& file, std::string_view contents) {
+  replace_file(file, std::span(&contents, 1));
+}
+
+void replace_file(const std::filesystem::path& file, std::span<const std::string_view> pieces) {
+  // One fixed name, so that the next save clears away what a killed one left.
+  const std::string partial = file.string() + ".partial";
+  const Stream stream(std::fopen(partial.c_str(), "wb"));
+  if (!stream) fail("cannot write {}: {}", file.string(), last_error());
+  if (!write_to_disk(stream.get(), pieces) || std::rename(partial.c_str(), file.c_str()) != 0) {
+    const std::string cause = last_error();
+    std::remove(partial.c_str());
+    fail("cannot write {}: {}. What it held before is untouched", file.string(), cause);
+  }
+  flush_folder(file.parent_path());
+}
+
+}  // namespace heed

@@ -1,0 +1,233 @@
+// A file is: the header's length in 8 bytes, the header in JSON, then the tensors end to end, with no gaps.
+#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
+#include <heed/autograd/print.h>
+#include <heed/autograd/safetensors.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <fstream>
+#include <limits>
+#include <set>
+
+namespace heed {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "the format is little-endian, and bytes are copied as is");
+
+using nlohmann::json;
+
+constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+constexpr const char* kMetadataKey = "__metadata__";
+
+struct StoredType {
+  std::string_view name;
+  int64_t size;
+  DType dtype;  // that it is read as
+};
+constexpr StoredType kStoredTypes[] = {{"F64", 8, DType::f64},
+                                       {"F32", 4, DType::f32},
+                                       {"BF16", 2, DType::bf16},
+                                       {"I32", 4, DType::i32},
+                                       {"F16", 2, DType::f32}};
+
+struct Entry {
+  std::string name;
+  StoredType type;
+  Shape shape;
+  int64_t begin, end;  // in bytes, from the end of the header
+};
+
+// 1 bit of sign, 5 of exponent, 10 of fraction.
+float widen_f16(uint16_t bits) {
+  const int exponent = (bits >> 10) & 31;
+  const auto fraction = static_cast<float>(bits & 1023);
+  float value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
+  return bits >> 15 ? -value : value;
+}
+
+json parse_header(const std::string& text) {
+  std::set<std::string> names;
+  const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
+    if (depth > 3) fail("its header is nested deeper than the format allows");
+    if (depth == 1 && event == json::parse_event_t::key && !names.insert(parsed.get<std::string>()).second) {
+      fail("its header names {} twice", parsed.get<std::string>());
+    }
+    return true;
+  };
+  json header = json::parse(text, watch, /*allow_exceptions=*/false);
+  if (!header.is_object()) fail("its header is not a JSON object");
+  return header;
+}
+
+std::vector<int64_t> sizes_in(const json& fields, const char* key, const std::string& name) {
+  const auto is_size = [](const json& number) { return number.is_number_unsigned() && number.get<int64_t>() >= 0; };
+  const auto list = fields.find(key);
+  if (list == fields.end() || !list->is_array() || !std::all_of(list->begin(), list->end(), is_size)) {
+    fail("the {} of tensor {} should be a list of whole numbers, 0 or more", key, name);
+  }
+  return list->get<std::vector<int64_t>>();
+}
+
+StoredType type_in(const json& fields, const std::string& name) {
+  const auto dtype = fields.find("dtype");
+  if (dtype == fields.end() || !dtype->is_string()) fail("tensor {} has no dtype", name);
+  const auto stored = dtype->get<std::string>();
+  for (const StoredType& type : kStoredTypes) {
+    if (type.name == stored) return type;
+  }
+  fail("tensor {} is {}, but heed reads only F64, F32, F16, BF16 and I32: convert it to one of them", name, stored);
+}
+
+Entry parse_entry(const std::string& name, const json& fields) {
+  const StoredType type = type_in(fields, name);
+  const Shape shape = sizes_in(fields, "shape", name);
+  const std::vector<int64_t> offsets = sizes_in(fields, "data_offsets", name);
+  if (offsets.size() != 2) fail("the data_offsets of tensor {} should be [begin, end]", name);
+  if (std::ssize(shape) > detail::kMaxRank) {
+    fail("tensor {} has {} axes, but heed allows {}", name, shape.size(), detail::kMaxRank);
+  }
+
+  int64_t bytes = type.size;
+  for (const int64_t size : shape) {
+    if (size > std::numeric_limits<int64_t>::max() / bytes) {
+      fail("tensor {} has the impossible shape {}", name, to_string(shape));
+    }
+    bytes *= std::max<int64_t>(size, 1);
+  }
+  if (std::count(shape.begin(), shape.end(), 0) > 0) bytes = 0;
+  if (offsets[1] - offsets[0] != bytes) {
+    fail("tensor {} is {} {}, which takes {} bytes, but it is given {}", name, type.name, to_string(shape), bytes,
+         offsets[1] - offsets[0]);
+  }
+  return {name, type, shape, offsets[0], offsets[1]};
+}
+
+std::map<std::string, std::string> parse_metadata(const json& fields) {
+  if (fields.is_null()) return {};
+  if (!fields.is_object() || !std::all_of(fields.begin(), fields.end(), [](const json& v) { return v.is_string(); })) {
+    fail("its {} should hold only strings", kMetadataKey);
+  }
+  return fields.get<std::map<std::string, std::string>>();
+}
+
+// Once this holds, the tensors together are no larger than the file.
+void check_tiling(const std::vector<Entry>& sorted, int64_t data_size) {
+  int64_t end = 0;
+  for (const Entry& entry : sorted) {
+    if (entry.begin != end) {
+      fail("tensor {} starts at byte {}, which {} the data before it, which ends at {}", entry.name, entry.begin,
+           entry.begin < end ? "overlaps" : "leaves a gap after", end);
+    }
+    end = entry.end;
+  }
+  if (end > data_size) fail("it is cut short: its tensors take {} bytes, but only {} are there", end, data_size);
+  if (end < data_size) fail("{} stray bytes follow its last tensor", data_size - end);
+}
+
+void read_bytes(std::istream& stream, void* to, int64_t count) {
+  if (!stream.read(static_cast<char*>(to), count)) fail("it could not be read to its end");
+}
+
+Tensor read_tensor(std::istream& stream, const Entry& entry) {
+  Tensor tensor = detail::uninitialized(entry.shape, entry.type.dtype);
+  if (entry.type.name == "F16") {
+    std::vector<uint16_t> halves(tensor.size());
+    read_bytes(stream, halves.data(), entry.end - entry.begin);
+    std::transform(halves.begin(), halves.end(), reinterpret_cast<float*>(detail::bytes_of(tensor)), widen_f16);
+  } else {
+    read_bytes(stream, detail::bytes_of(tensor), entry.end - entry.begin);
+  }
+  return tensor;
+}
+
+Safetensors read_contents(const std::filesystem::path& file) {
+  std::error_code error;
+  const uint64_t file_size = std::filesystem::file_size(file, error);
+  if (error) fail("{}", error.message());
+  std::ifstream stream(file, std::ios::binary);
+  if (!stream) fail("{}", std::generic_category().message(errno));
+
+  uint64_t header_size = 0;
+  if (file_size < sizeof header_size) fail("it has {} bytes, too few for a safetensors file", file_size);
+  read_bytes(stream, &header_size, sizeof header_size);
+  if (header_size > kLongestHeader || stream.peek() != '{') fail("it is not a safetensors file");
+  const auto data_size = static_cast<int64_t>(file_size - sizeof header_size - header_size);
+  if (data_size < 0) fail("it is cut short: its header takes {} bytes, but the file has {}", header_size, file_size);
+  std::string text(header_size, '\0');
+  read_bytes(stream, text.data(), std::ssize(text));
+
+  Safetensors contents;
+  std::vector<Entry> entries;
+  const json header = parse_header(text);
+  for (const auto& [name, fields] : header.get_ref<const json::object_t&>()) {
+    if (name == kMetadataKey) {
+      contents.metadata = parse_metadata(fields);
+    } else {
+      entries.push_back(parse_entry(name, fields));
+    }
+  }
+  std::stable_sort(entries.begin(), entries.end(),
+                   [](const Entry& a, const Entry& b) { return std::tie(a.begin, a.end) < std::tie(b.begin, b.end); });
+  check_tiling(entries, data_size);
+  for (const Entry& entry : entries) contents.tensors.push_back({entry.name, read_tensor(stream, entry)});
+  return contents;
+}
+
+std::string_view stored_name(DType dtype) {
+  const auto matches = [&](const StoredType& type) { return type.dtype == dtype; };
+  return std::find_if(std::begin(kStoredTypes), std::end(kStoredTypes), matches)->name;
+}
+
+}  // namespace
+
+Safetensors load_safetensors(const std::filesystem::path& file) {
+  try {
+    return read_contents(file);
+  } catch (const Error& error) {
+    fail("cannot load {}: {}", file.string(), error.what());
+  }
+}
+
+void save_safetensors(const std::filesystem::path& file, const Safetensors& contents) {
+  NamedTensors tensors;
+  for (const auto& [name, tensor] : contents.tensors) {
+    if (!tensor) fail("cannot save {}: {} is no tensor", file.string(), name);
+    tensors.push_back({name, detail::contiguous(tensor, tensor.dtype())});
+  }
+  // With wider types first and the header padded, every tensor is aligned for readers that map the file.
+  std::stable_sort(tensors.begin(), tensors.end(), [](const NamedTensor& a, const NamedTensor& b) {
+    return size_of(a.tensor.dtype()) > size_of(b.tensor.dtype());
+  });
+
+  json header = {{kMetadataKey, contents.metadata}};
+  header[kMetadataKey].emplace("format", "pt");  // `transformers` 4 refuses a file without it
+  std::vector<std::string_view> pieces;
+  int64_t end = 0;
+  for (const auto& [name, tensor] : tensors) {
+    if (header.contains(name)) fail("cannot save {}: the name {} is used twice", file.string(), name);
+    const int64_t bytes = tensor.size() * size_of(tensor.dtype());
+    header[name] = {
+        {"dtype", stored_name(tensor.dtype())}, {"shape", tensor.shape()}, {"data_offsets", {end, end + bytes}}};
+    pieces.emplace_back(reinterpret_cast<const char*>(detail::bytes_of(tensor)), bytes);
+    end += bytes;
+  }
+
+  std::string text;
+  try {
+    text = header.dump();
+  } catch (const json::type_error&) {
+    fail("cannot save {}: tensor names and metadata must be UTF-8", file.string());
+  }
+  text.resize((text.size() + 7) / 8 * 8, ' ');
+  const uint64_t header_size = text.size();
+  pieces.insert(pieces.begin(), {{reinterpret_cast<const char*>(&header_size), sizeof header_size}, text});
+  replace_file(file, pieces);
+}
+
+}  // namespace heed
