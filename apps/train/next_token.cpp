@@ -1,0 +1,59 @@
+#include <heed/apps/train/next_token.h>
+#include <heed/autograd/create.h>
+
+#include <algorithm>
+
+namespace heed::train {
+namespace {
+
+// Enough rows to keep matrix products efficient, and few enough to stay in the cache.
+constexpr int64_t kTokensPerScoredBatch = 1024;
+
+Tensor loss_of(const nn::Gpt2& model, const data::Batch& batch) {
+  return model.loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
+}
+
+}  // namespace
+
+PartSize NextToken::size(const Part& part) const {
+  const int64_t tokens = part.count * batches_.window_length();
+  return {.tokens = tokens, .targets = tokens};
+}
+
+Tensor NextToken::loss(const Part& part) const {
+  return loss_of(model_, batches_.at(part.step, part.first, part.count));
+}
+
+HeldOutText::HeldOutText(std::vector<int32_t> tokens, int64_t context)
+    : batches_(std::move(tokens),
+               {.examples = context > 0 && context < kTokensPerScoredBatch ? kTokensPerScoredBatch / context : 1,
+                .context = context}) {}
+
+double HeldOutText::loss(const nn::Gpt2& model, int64_t most_targets) const {
+  const NoGrad no_grad;
+  const bool was_training = model.training();
+  model.set_training(false);
+
+  const int64_t all = batches_.count();
+  const int64_t taken = most_targets >= targets() ? all : std::max<int64_t>(1, all * most_targets / targets());
+  double sum = 0;
+  int64_t scored = 0;
+  for (int64_t i = 0; i < taken; ++i) {
+    const data::Batch batch = batches_.at(i * all / taken);
+    sum += loss_of(model, batch).item() * batch.sequences.tokens();
+    scored += batch.sequences.tokens();
+  }
+  model.set_training(was_training);
+  return sum / scored;
+}
+
+double flops_per_token(const nn::Gpt2Config& config, int64_t window) {
+  const double width = config.width;
+  const double hidden = config.hidden > 0 ? config.hidden : 4 * width;
+  // Multiplications: four projections, the feed-forward layer, and scores and values over half a window on average.
+  const double layer = 4 * width * width + 2 * width * hidden + width * window;
+  // Each comes with an addition, and backward does twice the work of forward.
+  return 6 * (config.layers * layer + width * config.vocabulary);
+}
+
+}  // namespace heed::train

@@ -1,0 +1,46 @@
+// What a GPT learns from text: at each place, the token that comes next.
+#pragma once
+
+#include <heed/apps/train/objective.h>
+#include <heed/data/batches.h>
+#include <heed/nn/models/gpt2.h>
+
+#include <limits>
+#include <utility>
+
+namespace heed::train {
+
+class NextToken : public Objective {
+ public:
+  NextToken(nn::Gpt2 model, data::TrainingBatches batches) : model_(std::move(model)), batches_(std::move(batches)) {}
+
+  const nn::Gpt2& model() const override { return model_; }
+  PartSize size(const Part& part) const override;
+  Tensor loss(const Part& part) const override;
+
+  const data::TrainingBatches& batches() const { return batches_; }
+
+ private:
+  nn::Gpt2 model_;
+  data::TrainingBatches batches_;
+};
+
+// A text to score a model on, in windows of its context that do not overlap.
+class HeldOutText {
+ public:
+  HeldOutText(std::vector<int32_t> tokens, int64_t context);
+
+  // In nats a token, with dropout off. A text of more than `most_targets` is sampled evenly, the same way each time.
+  double loss(const nn::Gpt2& model, int64_t most_targets = std::numeric_limits<int64_t>::max()) const;
+
+  int64_t windows() const { return batches_.windows(); }
+  int64_t targets() const { return batches_.targets(); }
+
+ private:
+  data::EvaluationBatches batches_;
+};
+
+// The arithmetic of a training step, forward and backward, for each token of a window of this length.
+double flops_per_token(const nn::Gpt2Config& config, int64_t window);
+
+}  // namespace heed::train

@@ -1,0 +1,69 @@
+#include <heed/apps/train/step.h>
+#include <heed/autograd/error.h>
+#include <heed/autograd/hooks.h>
+#include <heed/optim/optim.h>
+
+#include <cmath>
+
+namespace heed::train {
+namespace {
+
+std::unique_ptr<optim::Optimizer> make_optimizer(const NamedTensors& parameters, const StepOptions& options) {
+  // With small batches, a shorter memory than Adam's usual 0.999 follows the gradients' size better.
+  constexpr optim::AdamOptions kAdam{.beta1 = 0.9, .beta2 = 0.99};
+  const optim::ParameterGroups groups = optim::decay_matrices(parameters, options.weight_decay);
+  if (options.optimizer == OptimizerKind::adamw) return std::make_unique<optim::AdamW>(groups, kAdam);
+  if (options.optimizer == OptimizerKind::adam) return std::make_unique<optim::Adam>(groups, kAdam);
+  return std::make_unique<optim::Sgd>(groups, optim::SgdOptions{.momentum = 0.9});
+}
+
+}  // namespace
+
+Stepper::Stepper(const Objective& objective, const StepOptions& options)
+    : objective_(objective),
+      options_(options),
+      parameters_(objective.model().parameters()),
+      optimizer_(make_optimizer(parameters_, options)) {
+  if (options.parts < 1 || options.parts > options.batch) {
+    fail("a batch of {0} examples can be taken in 1 to {0} parts, not {1}", options.batch, options.parts);
+  }
+}
+
+StepResult Stepper::step(int64_t step, double rate) {
+  StepResult result = backward(step);
+  result.gradient_norm = optim::gradient_norm(parameters_);
+  if (!std::isfinite(result.loss) || !std::isfinite(result.gradient_norm)) fail_not_finite(step, rate);
+
+  optimizer_->set_rate(rate);
+  optimizer_->step(optim::clip_scale(result.gradient_norm, options_.max_gradient_norm));
+  optimizer_->zero_grad();
+  return result;
+}
+
+// Leaves the whole batch's gradient in the parameters.
+StepResult Stepper::backward(int64_t step) const {
+  objective_.model().set_training(true);
+  const PartSize whole = objective_.size({step, 0, options_.batch});
+  optim::Accumulator accumulator(whole.targets);
+  for (int64_t i = 0; i < options_.parts; ++i) {
+    const int64_t first = options_.batch * i / options_.parts;
+    const int64_t end = options_.batch * (i + 1) / options_.parts;
+    const Part part{step, first, end - first};
+    const int64_t targets = objective_.size(part).targets;
+    if (targets == 0) continue;
+    set_random_state({.seed = options_.seed, .step = step, .first_example = first});
+    accumulator.backward(objective_.loss(part), targets);
+  }
+  return {.loss = accumulator.loss(), .tokens = whole.tokens};
+}
+
+// Random numbers are counted, so running the step again, this time watched, meets the same fault.
+void Stepper::fail_not_finite(int64_t step, double rate) const {
+  optimizer_->zero_grad();
+  const std::string first = find_first_non_finite([&] { backward(step); });
+  optimizer_->zero_grad();
+  fail("step {} gave a NaN or an infinity, first in {}, so its update was not made; try a learning rate below {:.3g}",
+       step + 1, first.empty() ? "the norm of the gradients" : first, rate);
+}
+
+}  // namespace heed::train
