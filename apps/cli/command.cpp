@@ -1,0 +1,30 @@
+#include <heed/apps/cli/command.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cstdlib>
+
+namespace heed::cli {
+
+std::vector<std::unique_ptr<Command>>& registered_commands() {
+  static std::vector<std::unique_ptr<Command>> commands;
+  return commands;
+}
+
+std::string program_name() {
+  const char* name = std::getenv("HEED_COMMAND");
+  return name != nullptr && *name != '\0' ? name : "heed";
+}
+
+std::string shell_quote(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("_-+=.,:/@%").find(c) != std::string_view::npos;
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), is_plain)) return std::string(word);
+
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+  return quoted + "'";
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,22 @@
+#pragma once
+
+namespace heed::cli {
+
+inline constexpr int kInterruptedStatus = 130;
+
+// From this call on, Ctrl-C ends the process at once with status 130.
+void exit_on_interrupt();
+
+// While one of these lives, the first Ctrl-C is only noted, so that the command can put its work in order and then
+// throw Interrupted. A second Ctrl-C ends the process at once.
+class [[nodiscard]] DeferInterrupt {
+ public:
+  DeferInterrupt();
+  DeferInterrupt(const DeferInterrupt&) = delete;
+  DeferInterrupt& operator=(const DeferInterrupt&) = delete;
+  ~DeferInterrupt();
+};
+
+bool interrupt_requested();
+
+}  // namespace heed::cli

@@ -1,0 +1,49 @@
+#include <heed/apps/cli/interrupt.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/cli/parser.h>
+#include <heed/autograd/runtime.h>
+#include <heed/autograd/scopes.h>
+
+#include <new>
+
+namespace heed::cli {
+namespace {
+
+constexpr int kFailedStatus = 1;
+constexpr int kBadUsageStatus = 2;
+
+void run(const Invocation& invocation) {
+  if (invocation.command == nullptr) return;
+  if (invocation.threads) set_threads(static_cast<int>(*invocation.threads));
+  std::optional<UsePrecision> use_precision;
+  if (invocation.precision) use_precision.emplace(*invocation.precision == "bf16" ? Precision::bf16 : Precision::f32);
+  set_random_state({.seed = invocation.common.seed});
+  invocation.command->run(invocation.common);
+}
+
+int exit_status(int argc, const char* const* argv) {
+  try {
+    run(parse_command_line(argc, argv));
+    return 0;
+  } catch (const Interrupted& interrupted) {
+    report(Level::note, interrupted.what());
+    return kInterruptedStatus;
+  } catch (const UsageError& error) {
+    report(Level::error, error.what());
+    return kBadUsageStatus;
+  } catch (const std::bad_alloc&) {
+    report(Level::error, "out of memory. Use a smaller model, batch, context or file");
+    return kFailedStatus;
+  } catch (const std::exception& error) {
+    report(Level::error, error.what());
+    return kFailedStatus;
+  }
+}
+
+}  // namespace
+}  // namespace heed::cli
+
+int main(int argc, char** argv) {
+  heed::cli::exit_on_interrupt();
+  return heed::cli::exit_status(argc, argv);
+}

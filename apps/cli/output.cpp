@@ -1,0 +1,73 @@
+#include <heed/apps/cli/output.h>
+#include <heed/autograd/error.h>
+
+#include <nlohmann/json.hpp>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_color_sinks.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+namespace heed::cli {
+namespace {
+
+std::string dump(const nlohmann::json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
+}
+
+spdlog::logger make_logger(const std::string& pattern) {
+  spdlog::logger logger("heed", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
+  logger.set_pattern(pattern);
+  return logger;
+}
+
+}  // namespace
+
+Json::Json(std::string_view text) : text_(dump(text)) {}
+
+Json::Json(double number) : text_(dump(number)) {}
+
+Json Json::array(const std::vector<Json>& items) {
+  Json array;
+  for (const Json& item : items) array.text_ += (array.text_.empty() ? "" : ", ") + item.text_;
+  array.text_ = '[' + array.text_ + ']';
+  return array;
+}
+
+Json Json::object(const std::vector<JsonField>& fields) {
+  Json object;
+  for (const auto& [key, value] : fields)
+    object.text_ += (object.text_.empty() ? "" : ", ") + dump(key) + ": " + value.text_;
+  object.text_ = '{' + object.text_ + '}';
+  return object;
+}
+
+void print_text(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
+    fail("standard output: {}", std::strerror(errno));
+}
+
+void print_json(const std::vector<JsonField>& fields) { print_text(Json::object(fields).text() + '\n'); }
+
+void report(Level level, std::string_view message) {
+  static spdlog::logger plain = make_logger("%v");
+  static spdlog::logger labelled = make_logger("%^%l:%$ %v");
+  const spdlog::string_view_t text(message.data(), message.size());
+  switch (level) {
+    case Level::note: return plain.log(spdlog::level::info, text);
+    case Level::warning: return labelled.log(spdlog::level::warn, text);
+    case Level::error: return labelled.log(spdlog::level::err, text);
+  }
+}
+
+bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+std::string with_commas(int64_t number) {
+  std::string digits = std::to_string(number);
+  const int64_t first_digit = number < 0 ? 1 : 0;
+  for (int64_t place = std::ssize(digits) - 3; place > first_digit; place -= 3) digits.insert(place, ",");
+  return digits;
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,166 @@
+// The one file that includes CLI11, which takes longer to compile than all the commands together.
+#include <heed/apps/cli/output.h>
+#include <heed/apps/cli/parser.h>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <tuple>
+
+namespace heed::cli {
+namespace {
+
+constexpr int64_t kMaxThreads = 1024;
+constexpr const char* kSectionHeadings[] = {"Training", "Using a model", "Learning and looking"};
+constexpr const char* kCommonHeading = "For all commands";
+
+// T, for a variable that is a T or an optional T.
+template <typename T>
+T value_type_of(T*);
+template <typename T>
+T value_type_of(std::optional<T>*);
+
+std::string describe_range(const Allowed& allowed) {
+  if (allowed.most != Allowed::kNoLimit) return fmt::format(" from {} to {}", allowed.least, allowed.most);
+  return allowed.least != -Allowed::kNoLimit ? fmt::format(" of at least {}", allowed.least) : "";
+}
+
+// CLI11's own conversion would read "010" as eight and let "nan" through.
+template <typename T>
+T parse_value(const std::string& name, const std::string& text, const Allowed& allowed) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    if (allowed.words.empty() || std::count(allowed.words.begin(), allowed.words.end(), text) > 0) return text;
+    throw CLI::ValidationError(name, fmt::format("expected {}, got \"{}\"", fmt::join(allowed.words, " or "), text));
+  } else {
+    T number{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    const bool is_number = error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
+    if (is_number && number >= allowed.least && number <= allowed.most) return number;
+    throw CLI::ValidationError(name, fmt::format("expected a {}number{}, got \"{}\"",
+                                                 std::is_integral_v<T> ? "whole " : "", describe_range(allowed), text));
+  }
+}
+
+CLI::Option* add_flag(CLI::App& app, const Flag& flag, bool* variable) {
+  return app.add_flag_callback(flag.name, [variable] { *variable = true; }, flag.help);
+}
+
+template <typename Variable>
+CLI::Option* add_flag(CLI::App& app, const Flag& flag, Variable* variable) {
+  using T = decltype(value_type_of(variable));
+  const size_t space = flag.name.find(' ');
+  const std::string name = flag.name.substr(0, space);
+  const auto store = [name, variable, allowed = flag.allowed](const CLI::results_t& texts) {
+    *variable = parse_value<T>(name, texts.back(), allowed);
+    return true;
+  };
+  CLI::Option* option = app.add_option(name, CLI::callback_t(store), flag.help);
+
+  if (space != std::string::npos) {
+    option->type_name(flag.name.substr(space + 1));
+  } else if (!flag.allowed.words.empty()) {
+    option->type_name(fmt::format("{}", fmt::join(flag.allowed.words, "|")));
+  } else if (std::is_arithmetic_v<T>) {
+    option->type_name(std::is_integral_v<T> ? "N" : "X");
+  }
+  if (name.starts_with('-')) option->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+
+  if constexpr (std::is_same_v<Variable, T>) {
+    const std::string initial = fmt::format("{}", *variable);
+    option->required(initial.empty());
+    if (!initial.empty()) option->description(fmt::format("{} (default: {})", flag.help, initial));
+  }
+  return option;
+}
+
+void add_flags(CLI::App& app, const std::vector<Flag>& flags) {
+  for (const Flag& flag : flags)
+    std::visit([&](auto* variable) { add_flag(app, flag, variable)->group(flag.heading); }, flag.value);
+}
+
+std::string examples_text(const std::vector<std::string>& examples) {
+  std::string text = examples.empty() ? "" : "Examples:";
+  for (const std::string& example : examples) text += fmt::format("\n  {} {}", program_name(), example);
+  return text;
+}
+
+struct Entry {
+  Command* command;
+  Usage usage;
+};
+
+std::vector<Entry> commands_in_order() {
+  std::vector<Entry> entries;
+  for (const auto& command : registered_commands()) entries.push_back({command.get(), command->usage()});
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    return std::tie(a.usage.section, a.usage.name) < std::tie(b.usage.section, b.usage.name);
+  });
+  return entries;
+}
+
+void describe_program(CLI::App& app) {
+  app.name(program_name());
+  app.description("heed trains small Transformers from scratch on your own text.");
+  app.set_help_flag("-h,--help", "Show this help");
+  app.set_version_flag("--version", "heed " HEED_VERSION, "Show the version");
+  app.require_subcommand(0, 1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Arguments");
+  app.get_formatter()->label("REQUIRED", "");
+  app.footer(examples_text(
+      {"train gpt toy:stories --out runs/stories", "generate runs/stories \"Once upon a time\"", "generate --help"}));
+}
+
+void check_command_name(std::string_view word, const std::vector<Entry>& entries) {
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) names.push_back(entry.usage.name);
+  const bool asks_about_program = word == "-h" || word == "--help" || word == "--version";
+  if (!asks_about_program && std::count(names.begin(), names.end(), word) == 0)
+    throw UsageError(fmt::format("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word,
+                                 program_name()));
+}
+
+}  // namespace
+
+Invocation parse_command_line(int argc, const char* const* argv) {
+  Invocation invocation;
+  auto seed = static_cast<int64_t>(kDefaultSeed);
+  const std::vector<Flag> common_flags = {
+      {"--seed", &seed, "The same seed gives the same result", at_least(0), kCommonHeading},
+      {"--threads", &invocation.threads, "Default: one for each processor", between(1, kMaxThreads), kCommonHeading},
+      {"--precision", &invocation.precision, "Of matrix products. Default: the faster one here",
+       one_of({"f32", "bf16"}), kCommonHeading},
+      {"--encoding NAME", &invocation.common.encoding, "Of the files that are read", {}, kCommonHeading},
+      {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},
+  };
+
+  CLI::App app;
+  describe_program(app);
+  const std::vector<Entry> entries = commands_in_order();
+  for (const auto& [command, usage] : entries) {
+    CLI::App& parser = *app.add_subcommand(usage.name, usage.summary);
+    parser.group(kSectionHeadings[static_cast<int>(usage.section)]);
+    parser.footer(examples_text(usage.examples));
+    parser.callback([&invocation, chosen = command] { invocation.command = chosen; });
+    add_flags(parser, usage.flags);
+    add_flags(parser, common_flags);
+  }
+
+  try {
+    if (argc < 2) throw CLI::CallForHelp();
+    check_command_name(argv[1], entries);
+    app.parse(argc, argv);
+  } catch (const CLI::Success& question) {
+    app.exit(question);
+    return {};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{}. See `{} {} --help`", error.what(), program_name(), argv[1]));
+  }
+  invocation.common.seed = seed;
+  return invocation;
+}
+
+}  // namespace heed::cli

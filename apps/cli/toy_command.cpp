@@ -1,0 +1,41 @@
+#include <heed/apps/cli/command.h>
+#include <heed/apps/cli/output.h>
+#include <heed/data/toy.h>
+
+namespace heed::cli {
+namespace {
+
+class Toy final : public Command {
+  Usage usage() override {
+    return {.name = "toy",
+            .section = Section::training,
+            .summary = "List the built-in corpora, or print one",
+            .flags = {{"NAME", &name_, "The corpus to print"}},
+            .examples = {"toy", "toy stories | head", "train gpt toy:stories --out runs/stories"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    if (!name_) return list_corpora(common.json);
+    std::string_view name = *name_;
+    if (name.starts_with(data::kToyPrefix)) name.remove_prefix(data::kToyPrefix.size());
+    const std::string text = data::toy_text(name);
+    common.json ? print_json({{"name", name}, {"text", text}}) : print_text(text);
+  }
+
+  static void list_corpora(bool json) {
+    for (const auto& [name, description, prompt] : data::toy_corpora()) {
+      if (json) {
+        print_json({{"name", name}, {"description", description}, {"prompt", prompt}});
+      } else {
+        print_line("{}{:<12} {}", data::kToyPrefix, name, description);
+      }
+    }
+  }
+
+  std::optional<std::string> name_;
+};
+
+const Registered<Toy> kToy;
+
+}  // namespace
+}  // namespace heed::cli

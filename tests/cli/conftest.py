@@ -1,0 +1,60 @@
+"""These tests run the built command as a user would. HEED_BINARY names it; the default is build/heed."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Heed:
+    """Runs the command. Arguments may be paths or numbers."""
+
+    def __init__(self, binary):
+        self.binary = binary
+        self.env = {name: value for name, value in os.environ.items() if name != "HEED_COMMAND"}
+
+    def __call__(self, *args, status=0, stdin="", env=None, cwd=None):
+        """Checks the exit status and returns the finished process, with its output as text."""
+        done = subprocess.run(
+            [self.binary, *map(str, args)],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            capture_output=True,
+            env=self.env | (env or {}),
+            cwd=cwd,
+            timeout=600,
+            check=False,
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert done.returncode == status, done.stderr
+        return done
+
+    def json_lines(self, *args, **options):
+        """The objects printed under --json."""
+        return [json.loads(line) for line in self(*args, "--json", **options).stdout.split("\n")[:-1]]
+
+    def json(self, *args, **options):
+        """The one object printed under --json."""
+        (result,) = self.json_lines(*args, **options)
+        return result
+
+    def error(self, *args, status=1, **options):
+        """The message of a command that must fail: one line, which is the last, and no result."""
+        done = self(*args, status=status, **options)
+        lines = done.stderr.splitlines()
+        assert done.stdout == ""
+        assert [line for line in lines if line.startswith("error: ")] == lines[-1:] != []
+        return lines[-1]
+
+    def start(self, *args, **options):
+        """A running process, with pipes of bytes wherever `options` gives nothing else."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        return subprocess.Popen([self.binary, *map(str, args)], env=self.env, **(pipes | options))
+
+
+@pytest.fixture(scope="session")
+def heed():
+    return Heed(Path(os.environ.get("HEED_BINARY", ROOT / "build" / "heed")).resolve())
