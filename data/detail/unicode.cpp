@@ -1,0 +1,63 @@
+#include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
+
+#include <unicode/bytestream.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace heed::data::detail {
+
+Character first_multibyte_character(std::string_view text) {
+  const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
+  int32_t length = 0;
+  UChar32 code = 0;
+  U8_NEXT(text, length, available, code);
+  return {code < 0 ? kReplacementCharacter : static_cast<char32_t>(code), text.substr(0, length), code >= 0};
+}
+
+size_t unfinished_bytes(std::string_view text) {
+  const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
+  const std::string_view tail = text.substr(text.size() - available);
+  int32_t finished = available;
+  U8_TRUNCATE_IF_INCOMPLETE(tail, 0, finished);
+  return available - finished;
+}
+
+CharacterClass class_of(char32_t code) {
+  const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(code));
+  if (category & U_GC_L_MASK) return CharacterClass::letter;
+  if (category & U_GC_N_MASK) return CharacterClass::number;
+  return u_isUWhiteSpace(static_cast<UChar32>(code)) ? CharacterClass::space : CharacterClass::other;
+}
+
+std::string to_utf8(char32_t code) {
+  std::string bytes(U8_MAX_LENGTH, '\0');
+  size_t length = 0;
+  U8_APPEND_UNSAFE(bytes, length, code);
+  bytes.resize(length);
+  return bytes;
+}
+
+std::string to_nfc(std::string_view text) {
+  if (text.size() > INT32_MAX) fail("cannot normalise {} bytes of text at once: the limit is 2 GiB", text.size());
+  const auto length = static_cast<int32_t>(text.size());
+  std::string composed;
+  icu::StringByteSink<std::string> sink(&composed, length);
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, icu::StringPiece(text.data(), length), sink, nullptr, status);
+  if (U_FAILURE(status)) fail("ICU could not normalise the text: {}", u_errorName(status));
+  return composed;
+}
+
+std::string capitalize(std::string_view text) {
+  if (text.empty()) return {};
+  const Character first = first_character(text);
+  return to_utf8(u_toupper(static_cast<UChar32>(first.code))).append(text.substr(first.bytes.size()));
+}
+
+}  // namespace heed::data::detail

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace heed::data::detail {
+
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
+
+// One step through UTF-8. Bytes that form no character read as U+FFFD, in the groups that Unicode recommends.
+struct Character {
+  char32_t code;
+  std::string_view bytes;
+  bool valid = true;
+};
+
+Character first_multibyte_character(std::string_view text);
+
+// `text` is not empty.
+inline Character first_character(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  return lead < 0x80 ? Character{lead, text.substr(0, 1)} : first_multibyte_character(text);
+}
+
+template <typename Visit>
+void for_each_character(std::string_view text, const Visit& visit) {
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    text.remove_prefix(character.bytes.size());
+    visit(character);
+  }
+}
+
+inline bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
+
+// How many bytes at the end of `text` begin a character that further bytes could complete: 0 to 3.
+size_t unfinished_bytes(std::string_view text);
+
+enum class CharacterClass { letter, number, space, other };
+CharacterClass class_of(char32_t code);
+
+std::string to_utf8(char32_t code);
+std::string to_nfc(std::string_view text);
+// With its first character in upper case.
+std::string capitalize(std::string_view text);
+
+}  // namespace heed::data::detail
