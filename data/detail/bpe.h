@@ -1,0 +1,42 @@
+// Byte-pair encoding. A word starts as single characters; then, again and again, the neighbours that come first in the
+// list of merges become one token, leftmost first. With no merges this is a character tokenizer.
+#pragma once
+
+#include <heed/data/detail/pipeline.h>
+#include <heed/data/detail/symbols.h>
+
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace heed::data::detail {
+
+struct Merge {
+  Pair pair;
+  int32_t merged;
+};
+
+class Bpe final : public Model {
+ public:
+  // Without `unknown_id`, a character that has no token is left out.
+  Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id);
+
+  void encode(std::string_view word, std::vector<int32_t>& ids) const override;
+  bool covers(std::string_view word) const override;
+
+ private:
+  static constexpr int32_t kNoId = -1;
+
+  int32_t id_of(char32_t code) const { return code < character_ids_.size() ? character_ids_[code] : kNoId; }
+  template <typename Ids>
+  void append_characters(std::string_view word, Ids& ids) const;
+  void apply_merges(Symbols& symbols) const;
+
+  std::vector<int32_t> character_ids_;  // by code point
+  std::vector<Merge> merges_;           // by rank
+  std::unordered_map<Pair, int32_t> ranks_;
+  int32_t unknown_id_;
+};
+
+}  // namespace heed::data::detail

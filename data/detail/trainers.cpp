@@ -1,0 +1,164 @@
+#include <heed/autograd/random.h>
+#include <heed/data/detail/byte_level.h>
+#include <heed/data/detail/trainers.h>
+#include <heed/data/detail/unicode.h>
+
+#include <algorithm>
+#include <optional>
+#include <queue>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+namespace heed::data::detail {
+namespace {
+
+// A longer word is counted in pieces, which bounds the length of a token.
+constexpr size_t kMaxWordBytes = 256;
+// Of the distinct words, only this much is learned from, the most frequent first. It bounds time and memory.
+constexpr size_t kMaxLearnedBytes = 8 << 20;
+
+struct Word {
+  std::string_view bytes;
+  int64_t count;
+  uint64_t lot;  // orders equally frequent words, so that those kept come from all over the text
+};
+
+std::vector<Word> frequent_words(std::string_view text) {
+  std::unordered_map<std::string_view, int64_t> counts;
+  ByteLevel().split(text, [&](std::string_view word) {
+    for (size_t start = 0; start < word.size(); start += kMaxWordBytes) ++counts[word.substr(start, kMaxWordBytes)];
+  });
+  std::vector<Word> words;
+  words.reserve(counts.size());
+  for (const auto& [bytes, count] : counts) words.push_back({bytes, count, (RandomKey(kDefaultSeed) / bytes).bits()});
+  std::sort(words.begin(), words.end(), [](const Word& a, const Word& b) {
+    return std::tie(b.count, a.lot, a.bytes) < std::tie(a.count, b.lot, b.bytes);
+  });
+  size_t kept = 0;
+  for (size_t total = 0; kept < words.size() && total < kMaxLearnedBytes; ++kept) total += words[kept].bytes.size();
+  words.resize(kept);
+  return words;
+}
+
+// Knows how often and where each pair of neighbours occurs, so that a merge visits only the places that it changes.
+class PairCounts {
+ public:
+  PairCounts(const std::vector<Word>& words, const std::array<int32_t, 256>& byte_ids) {
+    symbols_.push_back(Symbols::kBoundary);
+    for (const Word& word : words) {
+      for (const char byte : word.bytes) symbols_.push_back(byte_ids[static_cast<unsigned char>(byte)]);
+      symbols_.push_back(Symbols::kBoundary);
+      weights_.resize(symbols_.size(), word.count);
+    }
+    for (int32_t place = 1; place < symbols_.size() - 1; ++place) add(place);
+    enqueue_new_pairs();
+  }
+
+  std::optional<Pair> take_most_frequent() {
+    // Once queued, a pair only gets rarer. So the first one whose count is still true is the most frequent.
+    while (!queue_.empty()) {
+      const Queued top = queue_.top();
+      queue_.pop();
+      if (pairs_.at(top.pair).count == top.count) return top.pair;
+      enqueue(top.pair);
+    }
+    return std::nullopt;
+  }
+
+  void merge(Pair pair, int32_t merged) {
+    const std::vector<int32_t> places = std::move(pairs_.at(pair).places);
+    pairs_.erase(pair);
+    for (const int32_t place : places) {
+      if (!symbols_.holds(place, pair)) continue;  // an earlier merge took one of the two
+      const int32_t before = symbols_.previous(place);
+      remove(before);
+      remove(symbols_.next(place));
+      symbols_.merge(place, merged);
+      add(before);
+      add(place);
+    }
+    enqueue_new_pairs();
+  }
+
+ private:
+  struct Occurrences {
+    int64_t count = 0;
+    std::vector<int32_t> places;  // from left to right; other merges may have taken some
+  };
+  struct Queued {
+    int64_t count;
+    Pair pair;
+    bool operator<(const Queued& other) const { return std::tie(count, other.pair) < std::tie(other.count, pair); }
+  };
+
+  void add(int32_t place) {
+    const Pair pair = symbols_.pair_at(place);
+    if (left_of(pair) == Symbols::kBoundary || right_of(pair) == Symbols::kBoundary) return;
+    Occurrences& occurrences = pairs_[pair];
+    if (occurrences.places.empty()) new_pairs_.push_back(pair);
+    occurrences.count += weights_[place];
+    occurrences.places.push_back(place);
+  }
+
+  void remove(int32_t place) {
+    if (const auto found = pairs_.find(symbols_.pair_at(place)); found != pairs_.end()) {
+      found->second.count -= weights_[place];
+    }
+  }
+
+  // A pair that does not repeat is never merged, and is forgotten.
+  void enqueue(Pair pair) {
+    if (const int64_t count = pairs_.at(pair).count; count >= 2) {
+      queue_.push({count, pair});
+    } else {
+      pairs_.erase(pair);
+    }
+  }
+
+  void enqueue_new_pairs() {
+    for (const Pair pair : new_pairs_) enqueue(pair);
+    new_pairs_.clear();
+  }
+
+  Symbols symbols_;               // each distinct word once
+  std::vector<int64_t> weights_;  // by place: how often that word occurs
+  std::unordered_map<Pair, Occurrences> pairs_;
+  std::vector<Pair> new_pairs_;
+  std::priority_queue<Queued> queue_;
+};
+
+}  // namespace
+
+BpeVocabulary learn_characters(std::string_view text) {
+  constexpr char32_t kCodePoints = 0x110000;
+  std::vector<bool> seen(kCodePoints);
+  for_each_character(text, [&](const Character& character) { seen[character.code] = true; });
+  BpeVocabulary vocabulary;
+  for (char32_t code = 0; code < kCodePoints; ++code) {
+    if (seen[code]) vocabulary.tokens.push_back(to_utf8(code));
+  }
+  return vocabulary;
+}
+
+BpeVocabulary learn_byte_pairs(std::string_view text, int64_t size) {
+  // The bytes take their ids in the order of their characters, as in GPT-2.
+  std::string alphabet;
+  for (const char32_t code : kByteAlphabet) alphabet += to_utf8(code);
+  BpeVocabulary vocabulary = learn_characters(alphabet);
+  std::vector<std::string>& tokens = vocabulary.tokens;
+  std::array<int32_t, 256> byte_ids{};
+  for (int32_t id = 0; id < 256; ++id) byte_ids[static_cast<unsigned char>(decode_byte_level(tokens[id])[0])] = id;
+
+  PairCounts counts(frequent_words(text), byte_ids);
+  while (std::ssize(tokens) < size) {
+    const std::optional<Pair> pair = counts.take_most_frequent();
+    if (!pair) break;
+    counts.merge(*pair, static_cast<int32_t>(tokens.size()));
+    tokens.push_back(tokens[left_of(*pair)] + tokens[right_of(*pair)]);
+    vocabulary.merges.push_back(*pair);
+  }
+  return vocabulary;
+}
+
+}  // namespace heed::data::detail
