@@ -5,6 +5,7 @@
 #include <heed/data/toy.h>
 
 #include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 #include <array>
@@ -42,6 +43,8 @@ bool convert(std::string_view bytes, UConverter* from, std::string& text) {
                    /*flush=*/true, &status);
     text.append(block.data(), end);
   }
+  // After an error, the last valid characters are still in the pivot.
+  icu::UnicodeString(pivot_read, static_cast<int32_t>(pivot_write - pivot_read)).toUTF8String(text);
   return U_SUCCESS(status);
 }
 

@@ -1,0 +1,159 @@
+// The expected ids come from the `tokenizers` library, through make_fixtures.py.
+#include <heed/data/detail/byte_level.h>
+#include <heed/data/text.h>
+#include <heed/data/tokenizer.h>
+
+#include "support.h"
+
+#include <nlohmann/json.hpp>
+
+using namespace heed::data;
+
+namespace {
+
+using Json = nlohmann::json;
+using Ids = std::vector<int32_t>;
+
+std::vector<Json> read_cases(const std::string& name) {
+  std::vector<Json> cases;
+  for (const std::string& line : split_lines(read_text(fixture(name)))) cases.push_back(Json::parse(line));
+  REQUIRE(cases.size() > 10);
+  return cases;
+}
+
+void check_cases(const Tokenizer& tokenizer, const std::string& folder) {
+  for (const Json& expected : read_cases(folder + "/cases.jsonl")) {
+    const std::string text = expected["text"];
+    CAPTURE(folder);
+    CAPTURE(text);
+    CHECK(tokenizer.encode(text) == expected["plain"].get<Ids>());
+    CHECK(tokenizer.encode(text, {.parse_special_tokens = true}) == expected["parsed"].get<Ids>());
+    CHECK(tokenizer.decode(expected["parsed"].get<Ids>()) == expected["decoded"].get<std::string>());
+  }
+}
+
+Json library_file(const std::string& folder) { return Json::parse(std::ifstream(fixture(folder + "/tokenizer.json"))); }
+
+Tokenizer load_changed(const std::string& pointer, const std::string& value) {
+  Json file = library_file("bpe");
+  file[Json::json_pointer(pointer)] = Json::parse(value);
+  return Tokenizer::from_files({file.dump()}, "runs/x");
+}
+
+Tokenizer load_with_config(const std::string& config) {
+  return Tokenizer::from_files({library_file("characters").dump(), config}, "runs/x");
+}
+
+}  // namespace
+
+TEST_CASE("text is cut into the words that the tokenizers library finds") {
+  const detail::ByteLevel byte_level;
+  for (const Json& expected : read_cases("words.jsonl")) {
+    Json words = Json::array();
+    byte_level.split(expected["text"].get<std::string>(),
+                     [&](std::string_view word) { words.push_back(byte_level.spell(word)); });
+    CHECK(words == expected["words"]);
+  }
+}
+
+TEST_CASE("a tokenizer saved by the tokenizers library gives its ids") {
+  for (const char* folder : {"bpe", "characters", "added"}) check_cases(Tokenizer::load(fixture(folder)), folder);
+}
+
+TEST_CASE("training gives the tokenizer that the tokenizers library learns") {
+  const std::string sample = read_text(fixture("sample.txt"));
+  for (const auto& [folder, tokenizer] : {std::pair{"bpe", Tokenizer::train_bpe(sample, 400)},
+                                          std::pair{"characters", Tokenizer::train_characters(sample)}}) {
+    check_cases(tokenizer, folder);
+    const Json ours = Json::parse(tokenizer.to_files(64).tokenizer);
+    const Json theirs = library_file(folder);
+    for (const auto& [token, id] : theirs["model"]["vocab"].items()) CHECK(tokenizer.token(id) == token);
+    for (const std::string part : {"/model/merges", "/model/unk_token", "/added_tokens", "/normalizer",
+                                   "/pre_tokenizer", "/post_processor", "/decoder/type"}) {
+      CAPTURE(part);
+      CHECK(ours.at(Json::json_pointer(part)) == theirs.at(Json::json_pointer(part)));
+    }
+  }
+}
+
+TEST_CASE("saving and loading changes nothing") {
+  const std::string text = "\"quoted\" \\ \x01\t🙂";
+  const Tokenizer tokenizer = Tokenizer::train_characters(text);
+  const TokenizerFiles files = tokenizer.to_files(64);
+  const ScratchFolder folder;
+  folder.write(TokenizerFiles::kTokenizerName, files.tokenizer);
+  folder.write(TokenizerFiles::kConfigName, files.config);
+  const Tokenizer loaded = Tokenizer::load(folder.path());
+  CHECK(loaded.encode(text) == tokenizer.encode(text));
+  CHECK(loaded.to_files(64).tokenizer == files.tokenizer);
+  CHECK(loaded.to_files(64).config == files.config);
+
+  const Json config = Json::parse(files.config);
+  CHECK(config.at("tokenizer_class") == "PreTrainedTokenizerFast");
+  CHECK(config.at("bos_token") == "<|endoftext|>");
+  CHECK(config.at("eos_token") == "<|endoftext|>");
+  CHECK(config.at("unk_token") == "<unk>");
+  CHECK(config.at("model_max_length") == 64);
+}
+
+TEST_CASE("old files, with merges as strings and no model type, load") {
+  Json file = library_file("bpe");
+  file["model"].erase("type");
+  for (Json& merge : file["model"]["merges"]) merge = merge[0].get<std::string>() + " " + merge[1].get<std::string>();
+  check_cases(Tokenizer::from_files({file.dump()}, "old"), "bpe");
+}
+
+TEST_CASE("a merge of a lower rank goes first, even when a later merge made it possible") {
+  const Tokenizer tokenizer = Tokenizer::from_files({R"({"decoder": {"type": "Fuse"}, "model": {
+      "vocab": {"a": 0, "b": 1, "ab": 2, "aba": 3}, "merges": ["ab a", "a b"]}})"},
+                                                    "x");
+  CHECK(tokenizer.encode("abab") == Ids{3, 1});
+  CHECK(tokenizer.unknown_characters("abc") == std::vector<std::string>{"c"});
+  CHECK_FALSE(tokenizer.end_id());
+}
+
+TEST_CASE("the configuration names the end token") {
+  const std::optional<int32_t> unknown = load_with_config("").unknown_id();
+  CHECK(load_with_config(R"({"eos_token": "<unk>"})").end_id() == unknown);
+  CHECK(load_with_config(R"({"eos_token": {"content": "<unk>"}})").end_id() == unknown);
+  CHECK_FAILS(load_with_config(R"({"eos_token": "</s>"})"), "eos_token names the token '</s>'");
+}
+
+TEST_CASE("a part that heed does not implement is refused by name") {
+  CHECK_FAILS(load_changed("/model/type", R"("WordPiece")"),
+              R"(runs/x/tokenizer.json: heed does not implement model.type = "WordPiece")");
+  CHECK_FAILS(load_changed("/normalizer/type", R"("NFKC")"), "NFKC");
+  CHECK_FAILS(load_changed("/pre_tokenizer/type", R"("Metaspace")"), "Metaspace");
+  CHECK_FAILS(load_changed("/post_processor", R"({"type": "RobertaProcessing"})"), "RobertaProcessing");
+  CHECK_FAILS(load_changed("/post_processor",
+                           R"({"type": "TemplateProcessing", "single": [{"SpecialToken": {}}, {"Sequence": {}}]})"),
+              "TemplateProcessing");
+  CHECK_FAILS(load_changed("/decoder", "null"), "decoder = null");
+  CHECK_FAILS(load_changed("/pre_tokenizer/add_prefix_space", "true"), "add_prefix_space");
+  CHECK_FAILS(load_changed("/pre_tokenizer/use_regex", "false"), "use_regex");
+  CHECK_FAILS(load_changed("/model/dropout", "0.1"), "dropout");
+  CHECK_FAILS(load_changed("/model/byte_fallback", "true"), "byte_fallback");
+  CHECK_FAILS(load_changed("/model/end_of_word_suffix", R"("</w>")"), "end_of_word_suffix");
+  CHECK_FAILS(load_changed("/model/novelty", "1"), "model.novelty");
+  CHECK_FAILS(load_changed("/added_tokens/0/lstrip", "true"), "lstrip");
+  CHECK_FAILS(load_with_config(R"({"add_bos_token": true})"),
+              "tokenizer_config.json: heed does not implement add_bos_token");
+  CHECK_FAILS(load_with_config(R"({"tokenizer_class": "BertTokenizer"})"), "BertTokenizer");
+}
+
+TEST_CASE("a damaged file gets a clear error") {
+  CHECK_FAILS(Tokenizer::load(ScratchFolder().path()), "tokenizer.json: no such file");
+  CHECK_FAILS(Tokenizer::from_files({library_file("bpe").dump().substr(0, 900)}, "x"), "not valid JSON");
+  CHECK_FAILS(Tokenizer::from_files({std::string(100000, '[') + std::string(100000, ']')}, "x"), "should be an object");
+  CHECK_FAILS(load_with_config("{"), "tokenizer_config.json: the file is damaged");
+  CHECK_FAILS(load_changed("/model", "null"), "model should be an object");
+  CHECK_FAILS(load_changed("/model/vocab/a", "-1"), "model.vocab should be a token id");
+  CHECK_FAILS(load_changed("/model/vocab/a", "4000000000"), "each id below");
+  CHECK_FAILS(load_changed("/model/vocab/a", "0"), "each id below");
+  CHECK_FAILS(load_changed("/model/merges/0", R"(["q", "q"])"), "names the token 'qq'");
+  CHECK_FAILS(load_changed("/model/merges/0", R"(["q"])"), "not a pair");
+  CHECK_FAILS(load_changed("/model/merges/0", R"("q")"), "not a pair");
+  CHECK_FAILS(load_changed("/model/unk_token", R"("<unk>")"), "unk_token names the token");
+  CHECK_FAILS(load_changed("/added_tokens/0/id", "7"), "the id 7");
+  CHECK_FAILS(load_changed("/added_tokens/0/content", R"("")"), "an empty or a repeated token");
+}
