@@ -1,4 +1,5 @@
 #include <heed/apps/cli/command.h>
+#include <heed/autograd/scopes.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,6 +11,8 @@ std::vector<std::unique_ptr<Command>>& registered_commands() {
   static std::vector<std::unique_ptr<Command>> commands;
   return commands;
 }
+
+std::string_view precision_name() { return precision() == Precision::bf16 ? "bf16" : "f32"; }
 
 std::string program_name() {
   const char* name = std::getenv("HEED_COMMAND");

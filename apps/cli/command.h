@@ -97,6 +97,9 @@ struct Registered {
   Registered() { registered_commands().push_back(std::make_unique<T>()); }
 };
 
+// The precision in force, as --precision spells it.
+std::string_view precision_name();
+
 // What the user typed to start heed, for hints: "./run" or "heed".
 std::string program_name();
 
