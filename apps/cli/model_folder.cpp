@@ -1,0 +1,58 @@
+#include <heed/apps/cli/model_folder.h>
+#include <heed/apps/cli/output.h>
+#include <heed/nn/models/gpt2_checkpoint.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace heed::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t kMostCharactersListed = 10;
+
+void require_file(const std::string& folder, std::string_view name) {
+  const std::string remedy = fmt::format("MODEL is the folder that `{} train` wrote with --out", program_name());
+  if (!fs::exists(folder)) fail("{}: no such folder. {}", shell_quote(folder), remedy);
+  if (!fs::is_directory(folder)) fail("{} is a file, not a folder. {}", shell_quote(folder), remedy);
+  if (!fs::exists(fs::path(folder) / name))
+    fail("{} is not a model's folder: it has no {}. {}", shell_quote(folder), name, remedy);
+}
+
+}  // namespace
+
+nn::Gpt2 open_weights(const std::string& folder) {
+  require_file(folder, "config.json");
+  return nn::load_gpt2(folder);
+}
+
+data::Tokenizer open_tokenizer(const std::string& folder) {
+  require_file(folder, data::TokenizerFiles::kTokenizerName);
+  return data::Tokenizer::load(folder);
+}
+
+OpenedModel open_model(const std::string& folder) {
+  OpenedModel opened{open_weights(folder), open_tokenizer(folder)};
+  if (opened.tokenizer.size() > opened.model.config().vocabulary)
+    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
+         opened.tokenizer.size(), opened.model.config().vocabulary);
+  return opened;
+}
+
+std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text) {
+  std::vector<int32_t> ids = tokenizer.encode(text, {.parse_special_tokens = true});
+  // The characters that spell a special token need no tokens of their own.
+  if (const auto id = tokenizer.unknown_id(); id && std::count(ids.begin(), ids.end(), *id) == 0) return ids;
+  const std::vector<std::string> unknown = tokenizer.unknown_characters(text);
+  if (unknown.empty()) return ids;
+
+  std::string list;
+  for (size_t i = 0; i < std::min(unknown.size(), kMostCharactersListed); ++i) list += ' ' + Json(unknown[i]).text();
+  if (unknown.size() > kMostCharactersListed)
+    list += fmt::format(" and {} more", unknown.size() - kMostCharactersListed);
+  warn("characters that the model never saw in training are read as unknown:{}", list);
+  return ids;
+}
+
+}  // namespace heed::cli

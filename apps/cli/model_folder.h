@@ -1,0 +1,26 @@
+// What the argument MODEL names. A path that is not a model's folder gets a message that says what it is instead.
+#pragma once
+
+#include <heed/apps/cli/command.h>
+#include <heed/data/tokenizer.h>
+#include <heed/nn/models/gpt2.h>
+
+namespace heed::cli {
+
+inline constexpr const char* kModelHelp = "A model's folder: the --out of `train`";
+
+struct OpenedModel {
+  nn::Gpt2 model;
+  data::Tokenizer tokenizer;
+};
+
+OpenedModel open_model(const std::string& folder);
+
+// For commands that need only one of the two.
+nn::Gpt2 open_weights(const std::string& folder);
+data::Tokenizer open_tokenizer(const std::string& folder);
+
+// The ids of a text that the user gives to a model. Warns of characters that the tokenizer has no token for.
+std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text);
+
+}  // namespace heed::cli
