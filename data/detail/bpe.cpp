@@ -24,7 +24,7 @@ class Candidates {
 
   std::pair<int32_t, int32_t> pop() {
     auto& [rank, list] = *by_rank_.begin();
-    if (!std::exchange(list.sorted, true)) std::stable_sort(list.places.rbegin(), list.places.rend());
+    if (!std::exchange(list.sorted, true)) std::sort(list.places.rbegin(), list.places.rend());
     const std::pair first(rank, list.places.back());
     list.places.pop_back();
     if (list.places.empty()) by_rank_.erase(by_rank_.begin());

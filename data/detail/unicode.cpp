@@ -15,7 +15,7 @@ Character first_multibyte_character(std::string_view text) {
   const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
   int32_t length = 0;
   UChar32 code = 0;
-  U8_NEXT(text, length, available, code);
+  U8_NEXT(text, length, available, code);  // NOLINT(bugprone-inc-dec-in-conditions): inside ICU's macro
   return {code < 0 ? kReplacementCharacter : static_cast<char32_t>(code), text.substr(0, length), code >= 0};
 }
 
@@ -44,12 +44,11 @@ std::string to_utf8(char32_t code) {
 
 std::string to_nfc(std::string_view text) {
   if (text.size() > INT32_MAX) fail("cannot normalise {} bytes of text at once: the limit is 2 GiB", text.size());
-  const auto length = static_cast<int32_t>(text.size());
   std::string composed;
-  icu::StringByteSink<std::string> sink(&composed, length);
+  icu::StringByteSink<std::string> sink(&composed, static_cast<int32_t>(text.size()));
   UErrorCode status = U_ZERO_ERROR;
   const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
-  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, icu::StringPiece(text.data(), length), sink, nullptr, status);
+  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, text, sink, nullptr, status);
   if (U_FAILURE(status)) fail("ICU could not normalise the text: {}", u_errorName(status));
   return composed;
 }

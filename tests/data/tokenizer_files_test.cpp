@@ -103,6 +103,12 @@ TEST_CASE("old files, with merges as strings and no model type, load") {
   check_cases(Tokenizer::from_files({file.dump()}, "old"), "bpe");
 }
 
+TEST_CASE("the template that transformers saves, which adds no token, loads") {
+  check_cases(
+      load_changed("/post_processor", R"({"type": "TemplateProcessing", "single": [{"Sequence": {"id": "A"}}]})"),
+      "bpe");
+}
+
 TEST_CASE("a merge of a lower rank goes first, even when a later merge made it possible") {
   const Tokenizer tokenizer = Tokenizer::from_files({R"({"decoder": {"type": "Fuse"}, "model": {
       "vocab": {"a": 0, "b": 1, "ab": 2, "aba": 3}, "merges": ["ab a", "a b"]}})"},
