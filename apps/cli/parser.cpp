@@ -81,10 +81,15 @@ void add_flags(CLI::App& app, const std::vector<Flag>& flags) {
     std::visit([&](auto* variable) { add_flag(app, flag, variable)->group(flag.heading); }, flag.value);
 }
 
-std::string examples_text(const std::vector<std::string>& examples) {
-  std::string text = examples.empty() ? "" : "Examples:";
-  for (const std::string& example : examples) text += fmt::format("\n  {} {}", program_name(), example);
-  return text;
+// The parts of the help that the program and its commands have in common.
+void describe(CLI::App& app, const std::vector<std::string>& examples) {
+  app.set_help_flag("-h,--help", "Show this help");
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.get_formatter()->label("Positionals", "Arguments");
+  app.get_formatter()->label("REQUIRED", "");
+  std::string footer = "Examples:";
+  for (const std::string& example : examples) footer += fmt::format("\n  {} {}", program_name(), example);
+  app.footer(footer);
 }
 
 struct Entry {
@@ -101,32 +106,20 @@ std::vector<Entry> commands_in_order() {
   return entries;
 }
 
-void describe_program(CLI::App& app) {
-  app.name(program_name());
-  app.description("heed trains small Transformers from scratch on your own text.");
-  app.set_help_flag("-h,--help", "Show this help");
-  app.set_version_flag("--version", "heed " HEED_VERSION, "Show the version");
-  app.require_subcommand(0, 1);
-  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  app.get_formatter()->label("Positionals", "Arguments");
-  app.get_formatter()->label("REQUIRED", "");
-  app.footer(examples_text(
-      {"train gpt toy:stories --out runs/stories", "generate runs/stories \"Once upon a time\"", "generate --help"}));
+std::string program_help(const std::vector<Entry>& entries) {
+  CLI::App app("heed trains small Transformers from scratch on your own text.", program_name());
+  describe(app, {"train gpt toy:stories --out runs/stories", R"(generate runs/stories "Once upon a time")",
+                 "generate --help"});
+  app.add_flag("--version")->description("Show the version");
+  app.require_subcommand(1);
+  for (const auto& [command, usage] : entries)
+    app.add_subcommand(usage.name, usage.summary)->group(kSectionHeadings[static_cast<int>(usage.section)]);
+  return app.help();
 }
 
-void check_command_name(std::string_view word, const std::vector<Entry>& entries) {
-  std::vector<std::string> names;
-  for (const Entry& entry : entries) names.push_back(entry.usage.name);
-  const bool asks_about_program = word == "-h" || word == "--help" || word == "--version";
-  if (!asks_about_program && std::count(names.begin(), names.end(), word) == 0)
-    throw UsageError(fmt::format("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word,
-                                 program_name()));
-}
-
-}  // namespace
-
-Invocation parse_command_line(int argc, const char* const* argv) {
-  Invocation invocation;
+// argv[0] is the command's name.
+Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
+  Invocation invocation{.command = entry.command};
   auto seed = static_cast<int64_t>(kDefaultSeed);
   const std::vector<Flag> common_flags = {
       {"--seed", &seed, "The same seed gives the same result", at_least(0), kCommonHeading},
@@ -137,30 +130,47 @@ Invocation parse_command_line(int argc, const char* const* argv) {
       {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},
   };
 
-  CLI::App app;
-  describe_program(app);
-  const std::vector<Entry> entries = commands_in_order();
-  for (const auto& [command, usage] : entries) {
-    CLI::App& parser = *app.add_subcommand(usage.name, usage.summary);
-    parser.group(kSectionHeadings[static_cast<int>(usage.section)]);
-    parser.footer(examples_text(usage.examples));
-    parser.callback([&invocation, chosen = command] { invocation.command = chosen; });
-    add_flags(parser, usage.flags);
-    add_flags(parser, common_flags);
-  }
-
+  CLI::App app(entry.usage.summary, program_name() + ' ' + entry.usage.name);
+  describe(app, entry.usage.examples);
+  add_flags(app, entry.usage.flags);
+  add_flags(app, common_flags);
   try {
-    if (argc < 2) throw CLI::CallForHelp();
-    check_command_name(argv[1], entries);
     app.parse(argc, argv);
-  } catch (const CLI::Success& question) {
-    app.exit(question);
+  } catch (const CLI::CallForHelp&) {
+    print_text(app.help());
     return {};
+  } catch (const CLI::ExtrasError&) {
+    const std::vector<std::string> extras = app.remaining();
+    const bool is_flag = extras.front().starts_with('-');
+    throw UsageError(fmt::format("did not expect \"{}\". {}See `{} --help`", fmt::join(extras, " "),
+                                 is_flag ? "" : "A text or a path with spaces needs quotes. ", app.get_name()));
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}. See `{} {} --help`", error.what(), program_name(), argv[1]));
+    throw UsageError(fmt::format("{}. See `{} --help`", error.what(), app.get_name()));
   }
   invocation.common.seed = seed;
   return invocation;
+}
+
+}  // namespace
+
+Invocation parse_command_line(int argc, const char* const* argv) {
+  const std::vector<Entry> entries = commands_in_order();
+  const std::string_view word = argc > 1 ? argv[1] : "--help";
+  std::vector<std::string> names;
+  for (const Entry& entry : entries) {
+    if (entry.usage.name == word) return parse_flags(entry, argc - 1, argv + 1);
+    names.push_back(entry.usage.name);
+  }
+
+  if (word == "--help" || word == "-h" || word == "help") {
+    print_text(program_help(entries));
+  } else if (word == "--version") {
+    print_line("heed {}", HEED_VERSION);
+  } else {
+    throw UsageError(fmt::format("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word,
+                                 program_name()));
+  }
+  return {};
 }
 
 }  // namespace heed::cli

@@ -6,9 +6,9 @@ namespace heed::cli {
 
 struct Invocation {
   Command* command = nullptr;  // with its flags filled in; none if --help or --version has been answered
-  CommonFlags common;
-  std::optional<int64_t> threads;
-  std::optional<std::string> precision;
+  CommonFlags common = {};
+  std::optional<int64_t> threads = {};
+  std::optional<std::string> precision = {};
 };
 
 // Throws UsageError.
