@@ -1,0 +1,73 @@
+#include <heed/apps/cli/command.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/gradcheck/detail/report.h>
+#include <heed/autograd/print.h>
+#include <heed/nn/models/gpt2_checkpoint.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+using detail::GradientReport;
+
+void print_header(std::string_view subject, size_t width) {
+  print_line("{:<{}}  {:>8}  {:>8}", subject, width, "elements", "error");
+}
+
+void print_row(const GradientReport& row, size_t width) {
+  print_line("{:<{}}  {:>8}  {:>8.1e}  {}", row.name, width, with_commas(row.elements), row.worst.error,
+             row.worst.passed ? "ok" : "FAILED");
+  if (row.worst.passed) return;
+  print_line("  {} at {}: backward gives {:.9g}, finite differences give {:.9g}", row.worst.name,
+             to_string(row.worst.index), row.worst.analytic, row.worst.numeric);
+}
+
+class Gradcheck final : public Command {
+  Usage usage() override {
+    return {.name = "gradcheck",
+            .summary = "Compare every gradient with finite differences",
+            .flags = {{"MODEL", &model_, "A model's folder. Without one, every operation and a small GPT-2 are checked"},
+                      {"--elements N", &elements_, "How many elements of each tensor to check (default: all of an "
+                       "operation's inputs, and up to 8 of a model's parameter)", at_least(1)},
+                      {"--tolerance", &tolerance_, "The largest error that passes, relative to the gradient",
+                       between(1e-15, 1)}},
+            .examples = {"gradcheck", "gradcheck runs/bard"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    const GradientCheckOptions options{.tolerance = tolerance_, .elements = elements_.value_or(0), .seed = common.seed};
+    const std::vector<GradientReport> rows =
+        model_ ? detail::check_model(nn::load_gpt2(*model_, DType::f64), options) : detail::check_operations(options);
+    if (common.json) {
+      print_as_json(rows);
+    } else {
+      print_as_table(rows);
+    }
+    const auto failures = std::count_if(rows.begin(), rows.end(), [](const auto& row) { return !row.worst.passed; });
+    if (failures > 0) fail("{} of {} gradients differ from finite differences", failures, rows.size());
+    if (!common.json) print_line("\nAll {} agree with (f(x + h) - f(x - h)) / 2h to {:g}.", rows.size(), tolerance_);
+  }
+
+  void print_as_table(const std::vector<GradientReport>& rows) const {
+    size_t width = 0;
+    for (const GradientReport& row : rows) width = std::max(width, row.name.size());
+    print_header(model_ ? "parameter" : "operation", width);
+    for (const GradientReport& row : rows) print_row(row, width);
+  }
+
+  static void print_as_json(const std::vector<GradientReport>& rows) {
+    for (const GradientReport& row : rows) {
+      print_json(
+          {{"name", row.name}, {"passed", row.worst.passed}, {"elements", row.elements}, {"error", row.worst.error}});
+    }
+  }
+
+  std::optional<std::string> model_;
+  std::optional<int64_t> elements_;
+  double tolerance_ = GradientCheckOptions().tolerance;
+};
+const Registered<Gradcheck> kGradcheck;
+
+}  // namespace
+}  // namespace heed::cli
