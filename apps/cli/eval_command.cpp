@@ -1,0 +1,54 @@
+#include <heed/apps/cli/model_folder.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/train/gpt_task.h>
+
+#include <cmath>
+
+namespace heed::cli {
+namespace {
+
+class Eval final : public Command {
+  Usage usage() override {
+    return {.name = "eval",
+            .section = Section::using_a_model,
+            .summary = "Measure how well a model predicts a text",
+            .flags = {{"MODEL", &folder_, kModelHelp}, {"FILE", &file_, "The text, or toy:NAME"}},
+            .examples = {"eval runs/poem another-poem.txt"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    const auto [model, tokenizer] = open_model(folder_);
+    const std::string text = data::read_text(file_, common.encoding);
+    std::vector<int32_t> ids = tokenizer.encode(text);
+    if (ids.size() < 2) fail("{} is too short: it is one token, which leaves none to predict; give more text", file_);
+    const std::string unknown = train::describe_unknown_characters(tokenizer, text, file_);
+    if (!unknown.empty()) warn("{}", unknown);
+
+    // The first token is given, not predicted.
+    const int64_t given =
+        ids[0] == tokenizer.unknown_id() ? 1 : data::count_characters(data::StreamDecoder(tokenizer).push(ids[0]));
+    const int64_t characters = data::count_characters(text) - given;
+    const train::HeldOutText held_out(std::move(ids), model.config().context);
+    const double loss = held_out.loss(model);
+    if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder_, loss);
+    const double per_character = loss * held_out.targets() / characters;
+
+    if (common.json) {
+      return print_json({{"examples", held_out.windows()},
+                         {"tokens", held_out.targets()},
+                         {"loss", loss},
+                         {"perplexity", std::exp(loss)},
+                         {"loss_per_character", per_character}});
+    }
+    print_line("examples    {} windows, {} tokens", with_commas(held_out.windows()), with_commas(held_out.targets()));
+    print_line("loss        {:.4f} nats a token, {:.4f} nats a character", loss, per_character);
+    print_line("perplexity  {:.2f}", std::exp(loss));
+  }
+
+  std::string folder_, file_;
+};
+
+const Registered<Eval> kEval;
+
+}  // namespace
+}  // namespace heed::cli

@@ -1,0 +1,106 @@
+#include <heed/apps/cli/output.h>
+#include <heed/apps/cli/training_display.h>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+#include <csignal>
+#include <cstdlib>
+
+namespace heed::cli {
+namespace {
+
+constexpr double kSecondsBetweenBars = 0.1;
+constexpr double kSecondsBetweenLines = 15;
+constexpr int64_t kStepsInSmoothLoss = 20;
+constexpr int64_t kWidestBar = 30;
+constexpr const char* kEraseLine = "\r\x1b[K";
+
+// A system that shuts down asks with SIGTERM, perhaps more than once, and has SIGKILL for when it will not wait.
+std::atomic<bool> asked_to_terminate = false;
+
+bool can_redraw() {
+  const char* kind = std::getenv("TERM");
+  return is_terminal(stderr) && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+int64_t terminal_columns() {
+  winsize size{};
+  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+std::string as_clock(double seconds) {
+  const int64_t whole = std::llround(std::min(seconds, 1e12));
+  if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
+  return fmt::format("{}:{:02}:{:02}", whole / 3600, whole / 60 % 60, whole % 60);
+}
+
+}  // namespace
+
+TrainingDisplay::TrainingDisplay(std::function<void(int64_t)> introduce)
+    : introduce_(std::move(introduce)), on_terminal_(can_redraw()) {}
+
+TrainingDisplay::~TrainingDisplay() { erase_bar(); }
+
+void TrainingDisplay::warned(const std::string& message) {
+  erase_bar();
+  warn("{}", message);
+}
+
+void TrainingDisplay::started(const train::Settings& /*settings*/, int64_t step) {
+  defer_interrupt_.emplace();
+  std::signal(SIGTERM, [](int /*signal*/) { asked_to_terminate = true; });
+  introduce_(step);
+  since_start_ = since_shown_ = {};
+}
+
+void TrainingDisplay::stepped(const train::Progress& progress) {
+  progress_ = progress;
+  tokens_seen_ += progress.last.tokens;
+  smooth_loss_ += (progress.last.loss - smooth_loss_) / std::min(++steps_seen_, kStepsInSmoothLoss);
+  if (since_shown_.seconds() < (on_terminal_ ? kSecondsBetweenBars : kSecondsBetweenLines)) return;
+  on_terminal_ ? draw_bar() : note("{}", status());
+  since_shown_ = {};
+}
+
+void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
+  erase_bar();
+  const std::string training = on_terminal_ ? fmt::format("step {}  loss {:.3f}", step, smooth_loss_) : status();
+  note("{}  validation {:.3f}{}", training, loss, is_best ? " (best)" : "");
+  if (on_terminal_) draw_bar();
+  since_shown_ = {};
+}
+
+void TrainingDisplay::ended() {
+  erase_bar();
+  defer_interrupt_.reset();
+  std::signal(SIGTERM, SIG_DFL);
+}
+
+bool TrainingDisplay::wants_to_stop() { return interrupt_requested() || asked_to_terminate; }
+
+std::string TrainingDisplay::status() const {
+  return fmt::format("{:3.0f}%  step {}  loss {:.3f}  {} tokens/s  {} left", std::floor(100 * progress_.share_done),
+                     progress_.step, smooth_loss_, with_commas(std::llround(tokens_seen_ / since_start_.seconds())),
+                     as_clock(progress_.seconds_left));
+}
+
+// A line that wrapped could not be erased, so the bar shrinks to fit, and then the text.
+void TrainingDisplay::draw_bar() {
+  const int64_t columns = terminal_columns() - 1;
+  const std::string text = status().substr(0, columns);
+  const int64_t room = std::clamp<int64_t>((columns - std::ssize(text) - 1) / 10 * 10, 0, kWidestBar);
+  std::string bar;
+  for (int64_t cell = 0; cell < room; ++cell) bar += cell + 0.5 < progress_.share_done * room ? "█" : "░";
+  std::fputs(fmt::format("{}{}{}{}", kEraseLine, bar, room > 0 ? " " : "", text).c_str(), stderr);
+  bar_is_drawn_ = true;
+}
+
+void TrainingDisplay::erase_bar() {
+  if (std::exchange(bar_is_drawn_, false)) std::fputs(kEraseLine, stderr);
+}
+
+}  // namespace heed::cli

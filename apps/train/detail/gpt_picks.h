@@ -1,0 +1,21 @@
+// The settings that the user left open, picked from the size of the data. Only under a time limit does the machine
+// have a say.
+#pragma once
+
+#include <heed/apps/train/loop.h>
+#include <heed/nn/models/gpt2.h>
+
+namespace heed::train::detail {
+
+struct TokenCounts {
+  int64_t train, valid;
+};
+
+// Sets `tokenizer`, and for bpe `vocab`.
+void pick_tokenizer(Settings& settings, std::string_view text);
+
+// Sets all the rest. `base` holds the vocabulary, and a context only if the weights exist already.
+void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
+              Observer& observer);
+
+}  // namespace heed::train::detail

@@ -1,0 +1,80 @@
+#include <heed/apps/train/detail/gpt_settings.h>
+#include <heed/apps/train/detail/memory.h>
+#include <heed/autograd/error.h>
+
+namespace heed::train::detail {
+namespace {
+
+template <typename T>
+struct Word {
+  const char* text;
+  T value;
+};
+
+constexpr Word<nn::Norm> kNorms[] = {{"pre", nn::Norm::pre}, {"post", nn::Norm::post}};
+constexpr Word<nn::Positions> kPositions[] = {
+    {"learned", nn::Positions::learned}, {"sinusoidal", nn::Positions::sinusoidal}, {"none", nn::Positions::none}};
+constexpr Word<Activation> kActivations[] = {{"gelu_tanh", Activation::gelu_tanh},
+                                             {"gelu", Activation::gelu},
+                                             {"relu", Activation::relu},
+                                             {"silu", Activation::silu}};
+
+template <typename T, size_t N>
+T value_of(const Word<T> (&words)[N], const std::optional<std::string>& text, T otherwise) {
+  for (const Word<T>& word : words) {
+    if (text == word.text) return word.value;
+  }
+  return otherwise;
+}
+
+template <typename T, size_t N>
+std::string text_of(const Word<T> (&words)[N], T value, std::string_view what) {
+  for (const Word<T>& word : words) {
+    if (value == word.value) return word.text;
+  }
+  fail("--from: heed cannot train a model with this one's {}", what);
+}
+
+}  // namespace
+
+nn::Gpt2Config model_config(const Settings& settings, nn::Gpt2Config base) {
+  if (base.context == 0) base.context = settings.context.value_or(1);
+  base.layers = settings.layers.value_or(base.layers);
+  base.heads = settings.heads.value_or(base.heads);
+  base.width = settings.width.value_or(base.width);
+  base.dropout = settings.dropout.value_or(base.dropout);
+  base.norm = value_of(kNorms, settings.norm, base.norm);
+  base.positions = value_of(kPositions, settings.positions, base.positions);
+  base.activation = value_of(kActivations, settings.activation, base.activation);
+  return base;
+}
+
+Settings fit_to_model(Settings given, const nn::Gpt2Config& config) {
+  const std::string folder = given.from.value_or("");
+  Settings fitted = given;
+  fitted.layers = config.layers;
+  fitted.heads = config.heads;
+  fitted.width = config.width;
+  fitted.norm = text_of(kNorms, config.norm, "norm");
+  fitted.positions = text_of(kPositions, config.positions, "positions");
+  fitted.activation = text_of(kActivations, config.activation, "activation");
+  // Training on shorter windows than the model can see is fine.
+  if (given.context > config.context) fitted.context = config.context;
+  check_agreement(std::move(given), fitted, fmt::format("the model in {} has", folder),
+                  "--from keeps a model's shape, so leave that out");
+  return fitted;
+}
+
+void check_before_reading(const Settings& given) {
+  if (given.steps && given.epochs) fail("--steps and --epochs both set the length of the run; give one of them");
+  const int64_t heads = given.heads.value_or(1), width = given.width.value_or(heads);
+  if (width % heads != 0) {
+    const int64_t below = width / heads * heads;
+    fail("--width {} cannot be shared out among --heads {}: the heads must divide the width; try --width {}", width,
+         heads, below > 0 ? below : heads);
+  }
+  // The least that the flags given could come to.
+  check_memory({.context = given.context.value_or(1), .layers = given.layers.value_or(1), .width = width}, 1);
+}
+
+}  // namespace heed::train::detail

@@ -1,0 +1,18 @@
+// Between a run's settings and a GPT's configuration.
+#pragma once
+
+#include <heed/apps/train/settings.h>
+#include <heed/nn/models/gpt2.h>
+
+namespace heed::train::detail {
+
+// `base`, with the shape that the settings give. A base that has a context keeps it: it belongs to existing weights.
+nn::Gpt2Config model_config(const Settings& settings, nn::Gpt2Config base);
+
+// `given`, with the shape of the model that it starts from. Fails if it asks for another.
+Settings fit_to_model(Settings given, const nn::Gpt2Config& config);
+
+// Refuses what no text could make good, before a large one is read.
+void check_before_reading(const Settings& given);
+
+}  // namespace heed::train::detail

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <heed/apps/train/detail/closing_cost.h>
+#include <heed/apps/train/detail/pace.h>
+#include <heed/apps/train/loop.h>
+
+namespace heed::train::detail {
+
+// The state of a run, and the things that the loop does to it.
+class Run {
+ public:
+  Run(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer, const LoopOptions& options);
+
+  void take_step();
+  void validate_and_keep_best();
+  void save();
+  Outcome outcome();
+
+  bool finished() const { return state_.finished; }
+  bool validation_due() const;
+  bool save_due() const;
+
+ private:
+  void restore(const Checkpoint& saved);
+  [[noreturn]] void fail_keeping_checkpoint(std::string_view message) const;
+
+  const Task& task_;
+  RunFolder& folder_;
+  Observer& observer_;
+  Checkpoint state_;  // its weights are the model's own tensors
+  Stepper stepper_;
+  Pace pace_;
+  int64_t valid_every_, save_every_;
+  int64_t saved_step_ = -1;
+
+  ClosingCost closing_;
+};
+
+}  // namespace heed::train::detail

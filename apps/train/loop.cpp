@@ -1,0 +1,19 @@
+#include <heed/apps/train/detail/run.h>
+#include <heed/apps/train/loop.h>
+
+namespace heed::train {
+
+Outcome train(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer,
+              const LoopOptions& options) {
+  detail::Run run(task, settings, folder, observer, options);
+  while (!run.finished() && !observer.wants_to_stop()) {
+    run.take_step();
+    if (run.validation_due()) run.validate_and_keep_best();
+    if (run.save_due()) run.save();
+  }
+  run.save();
+  observer.ended();
+  return run.outcome();
+}
+
+}  // namespace heed::train

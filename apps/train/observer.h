@@ -1,0 +1,32 @@
+#pragma once
+
+#include <heed/apps/train/settings.h>
+#include <heed/apps/train/step.h>
+
+namespace heed::train {
+
+struct Progress {
+  int64_t step = 0;  // steps done
+  StepResult last;
+  double share_done = 0;  // from 0 to 1
+  double seconds_left = 0;
+};
+
+// Watches a run, and may stop it. Override what you need.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void warned(const std::string& /*message*/) {}
+  // The input has proved good, and training goes on from `step`.
+  virtual void started(const Settings& /*settings*/, int64_t /*step*/) {}
+  virtual void stepped(const Progress& /*progress*/) {}
+  virtual void validated(int64_t /*step*/, double /*loss*/, bool /*is_best*/) {}
+  // The last checkpoint of this call is on disk.
+  virtual void ended() {}
+
+  // Asked before each step. The run then saves and returns.
+  virtual bool wants_to_stop() { return false; }
+};
+
+}  // namespace heed::train

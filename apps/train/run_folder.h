@@ -1,0 +1,51 @@
+// The folder that a run writes to:
+//
+//   resume.safetensors   the checkpoint; renaming it into place is what commits a save
+//   model.safetensors    the best weights, derived from it; with config.json and the tokenizer, a Hugging Face model
+//   metrics.jsonl        a line for each step and each validation
+#pragma once
+
+#include <heed/apps/train/checkpoint.h>
+
+#include <fstream>
+
+namespace heed::train {
+
+// What to do with a folder that holds a run already.
+enum class IfUsed { refuse, resume, overwrite };
+
+class RunFolder {
+ public:
+  // Fails if the folder is not free for this run. It changes nothing: a folder that is missing stays missing.
+  explicit RunFolder(std::filesystem::path path, IfUsed if_used = IfUsed::refuse);
+  RunFolder(const RunFolder&) = delete;
+  RunFolder& operator=(const RunFolder&) = delete;
+  ~RunFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // The checkpoint to resume from, until begin(); null if the run starts afresh.
+  const Checkpoint* saved() const { return saved_.get(); }
+  // `given`, or the saved run's settings. Fails if `given` contradicts them.
+  Settings settings_for(const Settings& given) const;
+
+  // For the loop. begin() makes the folder, and clears away what the run replaces.
+  void begin();
+  int64_t log(const std::string& line);  // returns the size of metrics.jsonl
+  void save(const Checkpoint& checkpoint, const Task& task);
+
+ private:
+  void claim();
+  void check_contents() const;
+  void move_in(const std::filesystem::path& file) const;
+
+  std::filesystem::path path_;
+  IfUsed if_used_;
+  int lock_ = -1;  // the folder itself, held open; the system lets go of it however the process ends
+  std::unique_ptr<Checkpoint> saved_;
+  std::ofstream metrics_;
+  int64_t metrics_bytes_ = 0;
+  int64_t model_step_ = -1;  // of the weights in model.safetensors
+};
+
+}  // namespace heed::train

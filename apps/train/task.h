@@ -1,0 +1,32 @@
+#pragma once
+
+#include <heed/apps/train/objective.h>
+
+#include <filesystem>
+#include <map>
+
+namespace heed::train {
+
+using Record = std::map<std::string, std::string>;
+
+// All that the loop knows of a kind of training.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  virtual const Objective& objective() const = 0;
+
+  // The loss on held-out data, with dropout off. Of more than `most_tokens`, a fixed sample of about that size.
+  virtual double validate(int64_t most_tokens) const = 0;
+  virtual int64_t valid_tokens() const = 0;
+
+  // Writes the model into an empty folder, with `weights` in place of its parameters.
+  virtual void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const = 0;
+
+  // What a resumed run must have in common with the saved one, in words for people: {"training text", "140 bytes ..."}.
+  virtual Record identity() const = 0;
+  // What the task needs back in order to resume, such as its tokenizer.
+  virtual Record notes() const { return {}; }
+};
+
+}  // namespace heed::train
