@@ -57,8 +57,7 @@ class Train final : public Command {
     // Under a time limit, a little is kept for the sample and for starting and leaving the process.
     const double sample_seconds = common.json ? 0 : std::min(0.03 * settings_.time.value_or(0), 1.0);
     const train::LoopOptions options{.save_every = save_every_.value_or(0), .spare_seconds = 0.03 + sample_seconds};
-    if (resume_ && overwrite_) throw UsageError("--resume goes on with a run and --overwrite replaces it; give one");
-    if (valid_ == "") throw UsageError("--valid: expected a file, got nothing");
+    check_usage();
     settings_.seed = common.seed;
 
     train::RunFolder folder(out_, resume_      ? train::IfUsed::resume
@@ -79,6 +78,17 @@ class Train final : public Command {
     common.json ? print_record(*task, outcome, options.stopwatch) : print_summary(*task, outcome, options.stopwatch);
     note("Try next: {} generate {} {}{}", program_name(), shell_quote(out_),
          task->opening().starts_with('-') ? "-- " : "", shell_quote(task->opening()));
+  }
+
+  void check_usage() const {
+    if (resume_ && overwrite_) throw UsageError("--resume goes on with a run and --overwrite replaces it; give one");
+    if (settings_.steps && settings_.epochs) throw UsageError("--steps and --epochs both set the length; give one");
+    if (valid_ == "") throw UsageError("--valid: expected a file, got nothing");
+    try {
+      train::check_settings(settings_);
+    } catch (const Error& error) {
+      throw UsageError(error.what());
+    }
   }
 
   void introduce(const train::GptTask& task, int64_t step, bool was_finished) const {

@@ -39,8 +39,9 @@ struct Reader {
   Safetensors contents;
 
   void number(const std::string& key, auto& value) {
-    value = detail::parse_number<decltype(+value)>(contents.metadata[key], key);
-    if (!(value >= decltype(+value){})) fail("{}: expected a number of at least 0, got {}", key, value);
+    const auto read = detail::parse_number<decltype(+value)>(contents.metadata[key], key);
+    if (!(read >= 0)) fail("{}: expected a number of at least 0, got {}", key, read);
+    value = read;
   }
   void record(const std::string& prefix, Record& entries) const {
     for (const auto& [key, value] : contents.metadata) {

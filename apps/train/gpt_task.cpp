@@ -112,7 +112,8 @@ struct GptTask::Parts {
 GptTask::GptTask(const TextFiles& files, const Settings& given, const RunFolder& folder, Observer& observer,
                  const LoopOptions& options) {
   check_settings(given);
-  detail::check_before_reading(given);
+  // The least that the flags could come to: no text can make that fit, so a large one is not read in vain.
+  detail::check_memory({.context = 1, .layers = given.layers.value_or(1), .width = given.width.value_or(1)}, 1);
   const Settings wanted = folder.settings_for(given);
 
   const bool holds_out = files.valid.empty();

@@ -99,6 +99,11 @@ void check_settings(Settings settings) {
   if (settings.from && (settings.tokenizer || settings.vocab)) {
     fail("--from brings its own tokenizer; leave out --tokenizer and --vocab");
   }
+  const int64_t heads = settings.heads.value_or(1), width = settings.width.value_or(heads);
+  if (width % heads != 0) {
+    fail("--width {} cannot be shared out among --heads {}: the heads must divide the width; try --width {}", width,
+         heads, std::max(heads, width / heads * heads));
+  }
   if (settings.batch && settings.accumulate > settings.batch) {
     fail("--accumulate {} is more parts than --batch {} has examples; --batch counts the whole step, so raise it",
          settings.accumulate.value_or(1), *settings.batch);

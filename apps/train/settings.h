@@ -26,7 +26,7 @@ struct Settings {
   std::optional<double> lr = {}, weight_decay = {};
   std::optional<int64_t> warmup = {}, decay_start = {}, decay_steps = {};
 
-  std::optional<int64_t> steps = {};
+  std::optional<int64_t> steps = {};  // if it is set, `epochs` has no say
   std::optional<double> epochs = {}, time = {};
   std::optional<int64_t> valid_every = {}, seed = {};
 };

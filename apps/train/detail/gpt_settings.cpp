@@ -1,5 +1,4 @@
 #include <heed/apps/train/detail/gpt_settings.h>
-#include <heed/apps/train/detail/memory.h>
 #include <heed/autograd/error.h>
 
 namespace heed::train::detail {
@@ -63,18 +62,6 @@ Settings fit_to_model(Settings given, const nn::Gpt2Config& config) {
   check_agreement(std::move(given), fitted, fmt::format("the model in {} has", folder),
                   "--from keeps a model's shape, so leave that out");
   return fitted;
-}
-
-void check_before_reading(const Settings& given) {
-  if (given.steps && given.epochs) fail("--steps and --epochs both set the length of the run; give one of them");
-  const int64_t heads = given.heads.value_or(1), width = given.width.value_or(heads);
-  if (width % heads != 0) {
-    const int64_t below = width / heads * heads;
-    fail("--width {} cannot be shared out among --heads {}: the heads must divide the width; try --width {}", width,
-         heads, below > 0 ? below : heads);
-  }
-  // The least that the flags given could come to.
-  check_memory({.context = given.context.value_or(1), .layers = given.layers.value_or(1), .width = width}, 1);
 }
 
 }  // namespace heed::train::detail

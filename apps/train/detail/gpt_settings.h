@@ -12,7 +12,4 @@ nn::Gpt2Config model_config(const Settings& settings, nn::Gpt2Config base);
 // `given`, with the shape of the model that it starts from. Fails if it asks for another.
 Settings fit_to_model(Settings given, const nn::Gpt2Config& config);
 
-// Refuses what no text could make good, before a large one is read.
-void check_before_reading(const Settings& given);
-
 }  // namespace heed::train::detail

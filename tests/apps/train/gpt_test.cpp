@@ -1,0 +1,95 @@
+#include <heed/apps/train/detail/gpt_picks.h>
+#include <heed/autograd/autograd.h>
+#include <heed/data/toy.h>
+
+#include "apps/train/support.h"
+
+#include <cmath>
+
+namespace heed::train::testing {
+namespace {
+
+Outcome run(const Scratch& scratch, const Settings& settings, const std::string& name, int64_t stop_after = 1 << 30) {
+  std::ofstream(scratch / "text") << data::toy_text("stories").substr(0, 4000);
+  RunFolder folder(scratch / name, IfUsed::resume);
+  StopAfter observer(stop_after);
+  const GptTask task({.train = (scratch / "text").string()}, settings, folder, observer);
+  return train(task, task.settings(), folder, observer);
+}
+
+const Settings kSmall{
+    .layers = 1, .heads = 2, .width = 16, .context = 8, .dropout = 0.1, .batch = 5, .steps = 20, .valid_every = 4};
+
+Settings picked(Settings given, int64_t tokens) {
+  Observer quiet;
+  detail::pick_run(given, {.vocabulary = 512, .context = 0}, {tokens, tokens / 9 + 2}, {}, quiet);
+  return given;
+}
+
+TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
+  for (const char* optimizer : {"adamw", "adam", "sgd"}) {
+    const Scratch scratch;
+    Settings settings = kSmall;
+    settings.optimizer = optimizer;
+    const Outcome whole = run(scratch, settings, "whole");
+    CHECK_FALSE(run(scratch, settings, "broken", 0).finished);
+    CHECK(run(scratch, settings, "broken", 10).steps == 10);
+    CHECK(run(scratch, settings, "broken").valid_loss == whole.valid_loss);
+    for (const auto& entry : fs::directory_iterator(scratch / "whole")) {
+      const bool same = read_file(entry.path()) == read_file(scratch / "broken" / entry.path().filename());
+      CHECK_MESSAGE(same, entry.path());
+    }
+  }
+}
+
+TEST_CASE("a batch taken in uneven parts trains the same model, dropout and all") {
+  const Scratch scratch;
+  const UsePrecision f32(Precision::f32);
+  Settings in_parts = kSmall;
+  in_parts.accumulate = 3;
+  CHECK(run(scratch, in_parts, "parts").valid_loss ==
+        doctest::Approx(run(scratch, kSmall, "whole").valid_loss).epsilon(1e-5));
+}
+
+TEST_CASE("the loss on a text is the mean over every token, without dropout") {
+  const UsePrecision f32(Precision::f32);
+  const nn::Gpt2 model({.vocabulary = 7, .context = 300, .layers = 1, .heads = 1, .width = 8, .dropout = 0.5});
+  std::vector<int32_t> ids(1000);  // two batches, and the last window is short
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = i < 900 ? 1 : i % 7;
+  const double loss = HeldOutText(ids, 300).loss(model);
+  CHECK(model.training());
+
+  model.set_training(false);
+  double total = 0;
+  for (int start = 0; start < 999; start += 300) {
+    const std::vector<int32_t> window(ids.begin() + start, ids.begin() + std::min(start + 300, 999));
+    const Tensor probabilities = softmax(model(tensor(window)));
+    for (int i = 0; i < std::ssize(window); ++i) total -= std::log(probabilities.at({i, ids[start + i + 1]}));
+  }
+  CHECK(loss == doctest::Approx(total / 999).epsilon(1e-5));
+}
+
+TEST_CASE("picks are sound for texts of any size, and adapt to the flags given") {
+  for (const int64_t tokens : {2, 3, 40, 1000, 50'000, 1'000'000, 200'000'000}) {
+    const Settings alone = picked({}, tokens);
+    CHECK_NOTHROW(check_settings(alone));
+    CHECK(alone.context < tokens);
+    CHECK(alone.warmup < alone.steps);
+    for (const int64_t size : {1, 7, 50, 96, 131}) {
+      for (const Settings& given : {Settings{.width = size}, Settings{.heads = size}, Settings{.accumulate = size}}) {
+        const Settings settings = picked(given, tokens);
+        CHECK_NOTHROW(check_settings(settings));
+        CHECK_NOTHROW(check_agreement(given, settings, "", ""));
+      }
+    }
+  }
+}
+
+TEST_CASE("a small text gets a smaller model and more dropout than a large one") {
+  const Settings small = picked({}, 5000), large = picked({}, 5'000'000);
+  CHECK(small.width < large.width);
+  CHECK(small.dropout > large.dropout);
+}
+
+}  // namespace
+}  // namespace heed::train::testing
