@@ -60,7 +60,7 @@ struct Reader {
 void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint) {
   Writer writer;
   Record& metadata = writer.contents.metadata;
-  metadata[kVersionKey] = kVersion;
+  metadata.emplace(kVersionKey, kVersion);
   Settings settings = checkpoint.settings;
   for (const Setting& setting : list_settings(settings)) {
     if (!setting.text().empty()) metadata[std::string(setting.flag)] = setting.text();
