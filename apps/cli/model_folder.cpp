@@ -22,9 +22,9 @@ void require_file(const std::string& folder, std::string_view name) {
 
 }  // namespace
 
-nn::Gpt2 open_weights(const std::string& folder) {
+nn::Gpt2 open_weights(const std::string& folder, DType dtype) {
   require_file(folder, "config.json");
-  return nn::load_gpt2(folder);
+  return nn::load_gpt2(folder, dtype);
 }
 
 data::Tokenizer open_tokenizer(const std::string& folder) {

@@ -17,7 +17,7 @@ struct OpenedModel {
 OpenedModel open_model(const std::string& folder);
 
 // For commands that need only one of the two.
-nn::Gpt2 open_weights(const std::string& folder);
+nn::Gpt2 open_weights(const std::string& folder, DType dtype = DType::f32);
 data::Tokenizer open_tokenizer(const std::string& folder);
 
 // The ids of a text that the user gives to a model. Warns of characters that the tokenizer has no token for.

@@ -17,8 +17,8 @@ constexpr std::array kActivations = {"none", "relu", "gelu", "gelu_tanh", "silu"
 
 Case linear(const Shape& x, int64_t out, Activation activation = Activation::none, bool bias = true) {
   const nn::LinearOptions options{.bias = bias, .activation = activation};
-  return {fmt::format("Linear: {} to {}, activation {}{}", to_string(x), out, kActivations[static_cast<int>(activation)],
-                      bias ? "" : ", no bias"),
+  return {fmt::format("Linear: {} to {}, activation {}{}", to_string(x), out,
+                      kActivations[static_cast<int>(activation)], bias ? "" : ", no bias"),
           [=](In in) { return in.layer<nn::Linear>(x.back(), out, options)(in("x", x)); }};
 }
 
@@ -222,7 +222,8 @@ Cases large_cases() {
     const int64_t a = kEdges[i], b = kEdges[(i + 7) % kEdges.size()], c = kEdges[(i + 15) % kEdges.size()];
     cases.push_back(product(a, b, c, i % 2 == 1, i % 4 >= 2));
     cases.push_back(linear({a, c}, b, static_cast<Activation>(i % kActivations.size()), i % 5 != 0));
-    if (a != 2) cases.push_back(layer_norm({b, a}));  // two numbers normalise to -1 and 1: the gradient is only rounding
+    if (a != 2)
+      cases.push_back(layer_norm({b, a}));  // two numbers normalise to -1 and 1: the gradient is only rounding
     cases.push_back(tied_loss({a}, c, b));
   }
   for (int64_t rows = 1; rows <= 5; ++rows) {  // as in generation

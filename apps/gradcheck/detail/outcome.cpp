@@ -61,7 +61,8 @@ Outcome run_oracle(const Case& c) {
 
 Difference difference(const Outcome& ours, const Outcome& theirs) {
   double all_gradients = 0;
-  for (const NamedTensor& gradient : theirs.gradients) all_gradients = std::hypot(all_gradients, length(gradient.tensor));
+  for (const NamedTensor& gradient : theirs.gradients)
+    all_gradients = std::hypot(all_gradients, length(gradient.tensor));
 
   Difference worst{relative_distance(ours.output, theirs.output, 0), "the output"};
   for (const auto& [name, gradient] : theirs.gradients) {

@@ -34,9 +34,8 @@ void add_binary(Cases& cases, const std::string& name, Tensor (*f)(const Operand
 }
 
 void add_comparison(Cases& cases, const std::string& name, Tensor (*f)(const Operand&, const Operand&)) {
-  cases.push_back({"where: " + name, [=](In in) {
-                     return where(f(unsqueeze(arange(3), 1), arange(4)), in("a", {3, 4}), in("b", {4}));
-                   }});
+  cases.push_back({"where: " + name,
+                   [=](In in) { return where(f(unsqueeze(arange(3), 1), arange(4)), in("a", {3, 4}), in("b", {4})); }});
 }
 
 void add_reduction(Cases& cases, const std::string& name, Tensor (*f)(const Tensor&, int64_t, Axis)) {
