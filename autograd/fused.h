@@ -46,6 +46,7 @@ struct Attention {
   double dropout = 0;
   Tensor bias = {};  // [heads, longest query sequence, longest key sequence]
 
+  void check() const;  // that the shapes fit together
   Tensor run() const;
 };
 

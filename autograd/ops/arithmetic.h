@@ -15,10 +15,10 @@ struct Operand {
 };
 
 Tensor operator-(const Tensor& x);
-Tensor operator+(const Operand& a, const Operand& b);
-Tensor operator-(const Operand& a, const Operand& b);
-Tensor operator*(const Operand& a, const Operand& b);  // element by element; matmul() is the matrix product
-Tensor operator/(const Operand& a, const Operand& b);
+Tensor operator+(const Operand& left, const Operand& right);
+Tensor operator-(const Operand& left, const Operand& right);
+Tensor operator*(const Operand& left, const Operand& right);  // element by element; matmul() is the matrix product
+Tensor operator/(const Operand& left, const Operand& right);
 Tensor pow(const Tensor& x, double exponent);
 Tensor square(const Tensor& x);
 

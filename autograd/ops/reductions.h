@@ -22,7 +22,7 @@ Tensor min(const Tensor& x, int64_t axis, Axis keep = Axis::drop);
 // The place of the first maximum, as i32.
 Tensor argmax(const Tensor& x, int64_t axis = -1, Axis keep = Axis::drop);
 
-// The sum of all squares, added up in f64, in one pass and with no copy.
+// The sum of all squares, in one pass and with no copy.
 Tensor sum_of_squares(const Tensor& x);
 
 }  // namespace heed

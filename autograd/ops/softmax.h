@@ -7,7 +7,7 @@ namespace heed {
 // The target of a row that the loss leaves out.
 inline constexpr int32_t kNoTarget = -100;
 
-// A row that is all -infinity, because all of it is masked, gives zeros.
+// softmax() of a row that is all -infinity, because all of it is masked, is zeros.
 Tensor softmax(const Tensor& x, int64_t axis = -1);
 Tensor log_softmax(const Tensor& x, int64_t axis = -1);
 

@@ -1,0 +1,29 @@
+// The way from tensors to the kernels. Nothing here is recorded.
+#pragma once
+
+#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/kernels/kernels.h>
+#include <heed/autograd/ops/arithmetic.h>
+
+namespace heed::detail {
+
+inline const kernels::Kernels& device() { return kernels::active(); }
+
+kernels::View view(const Tensor& tensor);
+kernels::View view(const Tensor& tensor, const Shape& shape);  // broadcast to that shape
+
+// A contiguous tensor as rows of its last axis. No tensor gives no matrix.
+kernels::Matrix rows(const Tensor& tensor);
+
+Tensor copy_of(const Tensor& x, DType dtype);
+Tensor unary(kernels::Unary function, const Tensor& x);
+Tensor binary(std::string_view op, kernels::Binary function, const Tensor& a, const Tensor& b);
+Tensor reduce(kernels::Reduction reduction, const Tensor& x, int64_t axis);  // the axis stays, with size 1
+
+// Undoes a broadcast, by summing over the axes that it added or stretched.
+Tensor sum_to(Tensor x, const Shape& shape);
+
+// Both operands as tensors.
+std::pair<Tensor, Tensor> tensors_of(const Operand& a, const Operand& b);
+
+}  // namespace heed::detail

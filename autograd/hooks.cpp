@@ -1,0 +1,88 @@
+#include <heed/autograd/detail/checks.h>
+#include <heed/autograd/detail/observers.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heed {
+namespace {
+
+thread_local std::vector<const ForwardHook::Function*> forward_hooks;
+thread_local std::vector<const BackwardHook::Function*> backward_hooks;
+thread_local bool hidden_from_hooks = false;
+
+bool is_sound(const Tensor& tensor, bool allow_minus_infinity) {
+  const std::vector<double> values = tensor.to_vector<double>();
+  return std::all_of(values.begin(), values.end(),
+                     [&](double x) { return std::isfinite(x) || (allow_minus_infinity && x < 0); });
+}
+
+}  // namespace
+
+ForwardHook::ForwardHook(Function function) : function_(std::move(function)) { forward_hooks.push_back(&function_); }
+
+ForwardHook::~ForwardHook() { std::erase(forward_hooks, &function_); }
+
+BackwardHook::BackwardHook(Function function) : function_(std::move(function)) { backward_hooks.push_back(&function_); }
+
+BackwardHook::~BackwardHook() { std::erase(backward_hooks, &function_); }
+
+detail::Unobserved::Unobserved() : Scope(hidden_from_hooks, true) {}
+
+Tensor detail::run_forward_hooks(const Op& op, Tensor output) {
+  if (hidden_from_hooks || forward_hooks.empty()) return output;
+  const Unobserved unobserved;
+  const int64_t id = id_of(output);
+  for (const auto* hook : std::vector(forward_hooks)) {
+    const Tensor replacement = (*hook)({id, op.name, op.formula, module_path(), output});
+    expect_shape(op.name, "a forward hook's value", replacement, output.shape());
+    output = replacement;
+  }
+  return output;
+}
+
+bool detail::has_backward_hooks() { return !hidden_from_hooks && !backward_hooks.empty(); }
+
+void detail::run_backward_hooks(const BackwardStep& step) {
+  if (!has_backward_hooks()) return;
+  const Unobserved unobserved;
+  for (const auto* hook : std::vector(backward_hooks)) (*hook)(step);
+}
+
+Recording::Recording()
+    : forward_([this](const ForwardStep& ran) {
+        if (ran.id >= 0)
+          entries_.push_back({ran.value.detach(), {ran.id, ran.op, ran.formula, {}, std::string(ran.module), {}, {}}});
+        return ran.value;
+      }),
+      backward_([this](const BackwardStep& step) {
+        if (const Entry* entry = find(step.id)) entries_[entry - entries_.data()].step = step;
+      }) {}
+
+const Recording::Entry* Recording::find(int64_t id) const {
+  const auto entry =
+      std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.step.id < id; });
+  return entry != entries_.end() && entry->step.id == id ? &*entry : nullptr;
+}
+
+std::string find_first_non_finite(const std::function<void()>& pass) {
+  std::string first;
+  const auto inspect = [&](const Tensor& tensor, bool masked, const char* what, std::string_view op,
+                           std::string_view module) {
+    if (!first.empty() || !tensor || is_sound(tensor, masked)) return;
+    const InModule in_module(module);
+    first = fmt::format("the {} of {}", what, detail::place_of(op));
+  };
+  const ForwardHook forward([&](const ForwardStep& step) {
+    const bool masked = step.op == "masked_fill" || step.op == "where" || step.op == "log_softmax";
+    inspect(step.value, masked, "output", step.op, step.module);
+    return step.value;
+  });
+  const BackwardHook backward([&](const BackwardStep& step) {
+    for (const auto& input : step.inputs) inspect(input.gradient, false, "gradient", step.op, step.module);
+  });
+  pass();
+  return first;
+}
+
+}  // namespace heed

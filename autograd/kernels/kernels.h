@@ -1,0 +1,109 @@
+// All the arithmetic that a device must provide. Kernels trust their arguments: the operations have checked them.
+// Matrices have contiguous rows and one dtype, except where it says otherwise.
+#pragma once
+
+#include <heed/autograd/kernels/views.h>
+#include <heed/autograd/ops/activations.h>
+#include <heed/autograd/random.h>
+
+#include <span>
+
+namespace heed::kernels {
+
+enum class Unary { abs, exp, log, sqrt, sin, cos, erf, sigmoid, tanh, relu, gelu, gelu_tanh, silu };
+enum class Binary { add, subtract, multiply, divide, power, maximum, minimum, less, less_equal, equal, not_equal };
+enum class Reduction { sum, max, min, argmax };
+
+// A contiguous [outer, reduced, inner] array.
+struct Extents {
+  int64_t outer, reduced, inner;
+};
+
+// c = activation(a b + bias), or c += a b. The operands a and b may have any strides.
+struct Product {
+  Matrix c, a, b;
+  bool bf16 = false;  // round a and b to bf16 first; f64 ignores it
+  bool accumulate = false;
+  Matrix bias = {};
+  Activation activation = Activation::none;
+  Matrix slope = {};  // receives the activation's derivative
+};
+
+struct Norm {
+  Matrix x, weight;
+  Matrix statistics;  // [rows, 2]: the mean and 1 / deviation, from the forward pass
+};
+
+struct NormGradients {
+  Matrix dy, dx, dweight, dbias;
+  bool accumulate_dx = false;
+};
+
+struct Attention {
+  Matrix query, key, value, output;  // [tokens, heads * head size]
+  Matrix log_sums;                   // [heads, query tokens]: the log of softmax's denominator, from the forward pass
+  Matrix bias;                       // [heads * longest query sequence, longest key sequence]
+  std::span<const int64_t> query_offsets, key_offsets;
+  int64_t heads;
+  double scale;
+  bool causal;
+  double dropout;
+  RandomKey dropout_site;
+  int64_t first_example;
+
+  int64_t sequences() const { return std::ssize(query_offsets) - 1; }
+};
+
+// dbias starts at zero and is added to. The others are overwritten.
+struct AttentionGradients {
+  Matrix doutput, dquery, dkey, dvalue, dbias;
+};
+
+// g = gradient_scale * gradient + l2_penalty * w;  m and v follow g and g^2;
+// w = shrink * w - step_size * m / (sqrt(v) * v_scale + epsilon)
+struct Adam {
+  Pointer weight, gradient, m, v;
+  int64_t size;
+  double gradient_scale, l2_penalty, beta1, beta2, shrink, step_size, v_scale, epsilon;
+};
+
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  virtual std::string_view name() const = 0;
+  virtual bool has_native_bf16() const = 0;
+  virtual bool prefers_bf16() const = 0;
+
+  // Element by element, on views of one shape and of any dtypes. The output may be one of the inputs.
+  virtual void copy(const View& y, const View& x) const = 0;
+  virtual void unary(Unary function, const View& y, const View& x) const = 0;
+  virtual void binary(Binary function, const View& y, const View& a, const View& b) const = 0;
+  virtual void where(const View& y, const View& mask, const View& a, const View& b) const = 0;
+
+  virtual void reduce(Reduction reduction, Pointer y, Pointer x, const Extents& extents) const = 0;
+  virtual double sum_of_squares(Pointer x, int64_t size) const = 0;
+  virtual void matmul(const Product& product) const = 0;
+
+  // y[i] = table[ids[i]], and table[ids[i]] += x[i]. A negative id stands for a row of zeros.
+  virtual void gather_rows(const Matrix& y, const Matrix& table, std::span<const int32_t> ids) const = 0;
+  virtual void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<const int32_t> ids) const = 0;
+
+  virtual void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const = 0;
+  virtual void softmax(const Matrix& y, const Matrix& x) const = 0;
+
+  // Returns the sum of the rows' losses, and overwrites the logits with `gradient_scale` times their gradient.
+  virtual double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const = 0;
+
+  virtual void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const = 0;
+  virtual void layer_norm_backward(const Norm& norm, const NormGradients& gradients) const = 0;
+
+  virtual void attention(const Attention& attention) const = 0;
+  virtual void attention_backward(const Attention& attention, const AttentionGradients& gradients) const = 0;
+
+  virtual void adam(const Adam& update) const = 0;
+};
+
+const Kernels& active();
+
+}  // namespace heed::kernels

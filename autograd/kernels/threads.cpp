@@ -1,0 +1,201 @@
+// A job is over when its tasks are, not when every thread has come by. So a thread that another program has pushed off
+// its core delays nobody unless it is in the middle of a task; at a barrier, all would wait for it.
+#include <heed/autograd/kernels/threads.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#ifdef __linux__
+#include <sched.h>
+#endif
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+namespace heed::kernels {
+namespace {
+
+#ifdef __SSE2__
+void relax() { _mm_pause(); }
+
+// On x86, arithmetic on subnormal numbers can be a hundred times slower, and softmax and Adam produce them.
+class FlushSubnormals {
+ public:
+  FlushSubnormals() { _mm_setcsr(outer_ | 0x8040); }
+  ~FlushSubnormals() { _mm_setcsr(outer_); }
+
+ private:
+  unsigned outer_ = _mm_getcsr();
+};
+#else
+void relax() {}
+struct FlushSubnormals {};
+#endif
+
+int usable_processors() {
+  int count = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef __linux__
+  if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) count = CPU_COUNT(&set);
+  if (std::FILE* limit = std::fopen("/sys/fs/cgroup/cpu.max", "r")) {  // a container's quota
+    long quota = 0, period = 0;
+    if (std::fscanf(limit, "%ld %ld", &quota, &period) == 2 && period > 0)
+      count = std::min<int64_t>(count, divide_up(quota, period));
+    std::fclose(limit);
+  }
+#endif
+  return std::max(count, 1);
+}
+
+// The tasks that are left for one thread. It takes them from the front, and idle threads take them from the back.
+class alignas(64) Share {
+ public:
+  void fill(uint64_t begin, uint64_t end) { range_.store(begin << 32 | end, std::memory_order_release); }
+
+  int64_t take(bool from_front) {  // -1 if none is left
+    uint64_t range = range_.load(std::memory_order_relaxed);
+    while (true) {
+      const auto begin = static_cast<uint32_t>(range >> 32), end = static_cast<uint32_t>(range);
+      if (begin == end) return -1;
+      const uint64_t rest = from_front ? range + (uint64_t{1} << 32) : range - 1;
+      if (range_.compare_exchange_weak(range, rest, std::memory_order_acquire)) return from_front ? begin : end - 1;
+    }
+  }
+
+ private:
+  std::atomic<uint64_t> range_ = 0;
+};
+
+class Pool {
+ public:
+  explicit Pool(int threads) : shares_(threads) {
+    try {
+      for (int self = 1; self < threads; ++self) workers_.emplace_back([this, self] { serve(self); });
+    } catch (...) {
+      stop();
+      throw;
+    }
+  }
+
+  ~Pool() { stop(); }
+
+  void run(int64_t count, Job job) {
+    job_ = job;
+    unfinished_.store(count, std::memory_order_relaxed);
+    const int64_t threads = std::ssize(shares_);
+    for (int64_t t = 0; t < threads; ++t)
+      shares_[t].fill(divide_up(count * t, threads), divide_up(count * (t + 1), threads));
+    announce();
+    work(0);
+    for (int spins = 0; unfinished_.load(std::memory_order_acquire) != 0; ++spins) {
+      spins < kSpinsBeforeYield ? relax() : std::this_thread::yield();
+    }
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  static constexpr int kSpinsBeforeYield = 4000;
+  static constexpr auto kAwake = std::chrono::microseconds(500);  // longer than the gaps within a training step
+
+  void stop() {
+    stopping_ = true;
+    announce();
+    for (std::thread& worker : workers_) worker.join();
+  }
+
+  void announce() {
+    ++jobs_;
+    if (sleepers_ == 0) return;
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
+  }
+
+  void serve(int self) {
+    [[maybe_unused]] const FlushSubnormals flush;
+    for (uint64_t seen = 0; !stopping_; work(self)) {
+      const auto bedtime = std::chrono::steady_clock::now() + kAwake;
+      while (jobs_ == seen && std::chrono::steady_clock::now() < bedtime) relax();
+      if (jobs_ == seen) {
+        std::unique_lock lock(mutex_);
+        ++sleepers_;
+        wake_.wait(lock, [&] { return jobs_ != seen; });
+        --sleepers_;
+      }
+      seen = jobs_;
+    }
+  }
+
+  // job_ is read only while this thread holds a task, and until then the job cannot end.
+  void work(size_t self) {
+    int64_t done = 0;
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      Share& share = shares_[(self + i) % shares_.size()];
+      for (int64_t task = 0; (task = share.take(i == 0)) >= 0; ++done) {
+        try {
+          job_.call(job_.body, task);
+        } catch (...) {
+          const std::lock_guard lock(mutex_);
+          failure_ = std::current_exception();
+        }
+      }
+    }
+    if (done > 0) unfinished_.fetch_sub(done, std::memory_order_release);
+  }
+
+  std::vector<Share> shares_;
+  std::vector<std::thread> workers_;
+  alignas(64) std::atomic<uint64_t> jobs_ = 0;
+  Job job_ = {};
+  std::atomic<int> sleepers_ = 0;
+  std::atomic<bool> stopping_ = false;
+  alignas(64) std::atomic<int64_t> unfinished_ = 0;
+  std::exception_ptr failure_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+};
+
+struct Threads {
+  std::atomic<int> count = usable_processors();
+  std::atomic_flag in_use;
+  std::unique_ptr<Pool> pool;
+};
+
+// Never destroyed, because a program's static objects may still compute.
+Threads& shared_threads() {
+  static Threads& threads = *new Threads;
+  return threads;
+}
+
+}  // namespace
+
+int thread_count() { return shared_threads().count; }
+
+void set_thread_count(int count) {
+  Threads& threads = shared_threads();
+  while (threads.in_use.test_and_set()) std::this_thread::yield();
+  if (threads.count.exchange(count) != count) threads.pool.reset();
+  threads.in_use.clear();
+}
+
+void run_tasks(int64_t count, Job job) {
+  [[maybe_unused]] const FlushSubnormals flush;
+  Threads& threads = shared_threads();
+  // A job within a task, or from a second thread of the program, runs where it is.
+  if (count <= 1 || threads.count == 1 || threads.in_use.test_and_set(std::memory_order_acquire)) {
+    for (int64_t task = 0; task < count; ++task) job.call(job.body, task);
+    return;
+  }
+  const auto give_back = [](Threads* taken) { taken->in_use.clear(std::memory_order_release); };
+  const std::unique_ptr<Threads, decltype(give_back)> taken(&threads, give_back);
+  if (!threads.pool) threads.pool = std::make_unique<Pool>(threads.count);
+  threads.pool->run(count, job);
+}
+
+}  // namespace heed::kernels

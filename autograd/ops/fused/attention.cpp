@@ -1,0 +1,69 @@
+#include <heed/autograd/detail/op.h>
+#include <heed/autograd/fused.h>
+
+namespace heed::shortcut {
+
+using namespace detail;
+
+namespace {
+
+constexpr Op kOp{"attention", "Y = P V, P = softmax(S), S = Q K^T * scale + bias",
+                 "dV = P^T dY, dP = dY V^T, dS = P * (dP - sum(dP * P)), dQ = dS K * scale, dK = dS^T Q * scale"};
+
+// All that the kernels need of one call, forward and backward.
+struct Call {
+  Saved query, key, value, bias, output;
+  Tensor log_sums;
+  Sequences queries, keys;
+  int64_t heads;
+  double scale;
+  bool causal;
+  double dropout;
+  RandomKey site;
+  int64_t first_example;
+
+  kernels::Attention arguments() const {
+    return {rows(query()),  rows(key()), rows(value()), rows(output()), rows(log_sums), rows(bias()), queries.offsets(),
+            keys.offsets(), heads,       scale,         causal,         dropout,        site,         first_example};
+  }
+};
+
+}  // namespace
+
+void Attention::check() const {
+  if (query.rank() != 2) fail_in(kOp.name, "expected packed queries [tokens, width], got {}", to_string(query.shape()));
+  const int64_t width = query.shape(1);
+  if (heads < 1 || width % heads != 0) fail_in(kOp.name, "a width of {} does not divide into {} heads", width, heads);
+  if (queries.count() != keys.count())
+    fail_in(kOp.name, "{} query sequences meet {} key sequences", queries.count(), keys.count());
+  expect_packed(kOp.name, query, queries);
+  expect_shape(kOp.name, "keys", key, {keys.tokens(), width});
+  expect_shape(kOp.name, "values", value, {keys.tokens(), width});
+  if (bias) expect_shape(kOp.name, "a bias", bias, {heads, queries.longest(), keys.longest()});
+  expect_dropout_rate(kOp.name, dropout);
+}
+
+Tensor Attention::run() const {
+  check();
+  const DType dtype = real_dtype_of({query, key, value, bias});
+  const Tensor q = prepared(query, dtype), k = prepared(key, dtype), v = prepared(value, dtype),
+               b = prepared(bias, dtype);
+  const Tensor y = uninitialized(query.shape(), dtype), log_sums = uninitialized({heads, queries.tokens()}, dtype);
+  const RandomKey site = dropout > 0 ? next_random_key() : RandomKey(0);  // as dropout() draws it
+  Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), log_sums, queries,
+            keys,     heads,    scale,    causal,   dropout,  site,     random_state().first_example};
+  device().attention(call.arguments());
+
+  return record_joint(kOp, y, {q, k, v, b}, [call = std::move(call), dtype](Dy dy, Gradients& d) {
+    const Tensor doutput = contiguous(dy, dtype), dquery = uninitialized(dy.shape(), dtype);
+    const Tensor dkey = uninitialized(call.key().shape(), dtype), dvalue = uninitialized(dkey.shape(), dtype);
+    const Tensor dbias = d.wants(3) ? zeros(call.bias().shape(), dtype) : Tensor();
+    device().attention_backward(call.arguments(), {rows(doutput), rows(dquery), rows(dkey), rows(dvalue), rows(dbias)});
+    d.set(0, dquery);
+    d.set(1, dkey);
+    d.set(2, dvalue);
+    d.set(3, dbias);
+  });
+}
+
+}  // namespace heed::shortcut

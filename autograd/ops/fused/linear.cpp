@@ -1,0 +1,107 @@
+#include <heed/autograd/detail/op.h>
+#include <heed/autograd/fused.h>
+
+namespace heed::shortcut {
+
+using namespace detail;
+
+namespace {
+
+// Checks x weight^T + bias, and gives its shape.
+Shape projected_shape(std::string_view op, const Tensor& x, const Tensor& weight, const Tensor& bias) {
+  if (x.rank() == 0 || weight.rank() != 2 || x.shape(-1) != weight.shape(1)) {
+    fail_in(op, "expected x [..., in] and a weight [out, in], got {} and {}", to_string(x.shape()),
+            to_string(weight.shape()));
+  }
+  if (bias) expect_shape(op, "a bias", bias, {weight.shape(0)});
+  Shape shape = x.shape();
+  shape.back() = weight.shape(0);
+  return shape;
+}
+
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation) {
+  constexpr Op kOp{"linear", "y = f(z), z = x W^T + b", "dz = dy * f'(z), dx = dz W, dW = dz^T x, db = sum(dz)"};
+  const Tensor y = uninitialized(projected_shape(kOp.name, x, weight, bias), x.dtype());
+  // f'(z) comes almost free with f(z), so it is kept in place of z.
+  const bool keeps_slope = activation != Activation::none && needs_gradient({x, weight, bias});
+  const Tensor slope = keeps_slope ? uninitialized(y.shape(), y.dtype()) : Tensor();
+  const bool bf16 = rounds_to_bf16();
+  device().matmul({rows(y), rows(x), rows(weight).transposed(), bf16, false, rows(bias), activation, rows(slope)});
+
+  return record_joint(kOp, y, {x, weight, bias},
+                      [x = Saved(x), weight = Saved(weight), slope, bf16](Dy dy, Gradients& d) {
+                        const Tensor dz = slope ? slope : contiguous(dy, dy.dtype());
+                        if (slope) device().binary(Binary::multiply, view(dz), view(dy), view(slope));
+                        if (d.wants(2)) d.set(2, dz);
+                        if (d.wants(1)) {
+                          const auto [dweight, accumulate] = d.sink(1);
+                          device().matmul({rows(dweight), rows(dz).transposed(), rows(x()), bf16, accumulate});
+                        }
+                        if (d.wants(0)) {
+                          const auto [dx, accumulate] = d.sink(0);
+                          device().matmul({rows(dx), rows(dz), rows(weight()), bf16, accumulate});
+                        }
+                      });
+}
+
+// The loss is one number, so its gradients can be had at once, from each chunk of logits while that is in the cache.
+Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias, std::span<const int32_t> targets) {
+  constexpr Op kOp{"projected_loss", "y = mean(-ln p[target]), p = softmax(x W^T + b)",
+                   "dz = dy * (p - one_hot(target)) / n, dx = dz W, dW = dz^T x, db = sum(dz)"};
+  const int64_t count = std::ssize(targets), classes = weight.shape(0);
+  const auto wanted = [&](const Tensor& input) { return needs_gradient({input}); };
+  const auto memory_for = [&](const Tensor& input) {
+    return count == 0 ? zeros(input.shape(), x.dtype()) : uninitialized(input.shape(), x.dtype());
+  };
+  const Tensor dx = wanted(x) ? memory_for(x) : Tensor(), dweight = wanted(weight) ? memory_for(weight) : Tensor();
+  Tensor dbias = wanted(bias) ? zeros(bias.shape(), x.dtype()) : Tensor();
+
+  constexpr int64_t kChunkSize = 1 << 21, kFewestRows = 256;  // with fewer rows, reading the weight would dominate
+  const int64_t chunk = std::max(kFewestRows, kChunkSize / std::max<int64_t>(classes, 1));
+  const bool bf16 = rounds_to_bf16();
+  const double share = 1 / static_cast<double>(std::max<int64_t>(count, 1));
+  double loss = 0;
+  for (int64_t first = 0; first < count; first += chunk) {
+    const int64_t size = std::min(chunk, count - first);
+    const Tensor logits = uninitialized({size, classes}, x.dtype());
+    const kernels::Matrix z = rows(logits), input = rows(x).take_rows(first, size);
+    device().matmul({z, input, rows(weight).transposed(), bf16, false, rows(bias)});
+    loss += share * device().cross_entropy(z, targets.subspan(first, size), share);  // z holds dz from here on
+    if (dx) device().matmul({rows(dx).take_rows(first, size), z, rows(weight), bf16});
+    if (dweight) device().matmul({rows(dweight), z.transposed(), input, bf16, first > 0});
+    if (dbias) dbias = binary(kOp.name, Binary::add, dbias, sum_to(logits, bias.shape()));
+  }
+
+  const std::array gradients{dx, dweight, dbias};
+  return record_joint(kOp, scalar(loss, x.dtype()), {x, weight, bias}, [gradients](Dy dy, Gradients& d) {
+    for (size_t i = 0; i < gradients.size(); ++i) {
+      if (!d.wants(i)) continue;
+      const kernels::View gradient = view(gradients[i]);
+      if (dy.item() != 1) device().binary(Binary::multiply, gradient, gradient, view(dy, gradients[i].shape()));
+      d.set(i, gradients[i]);
+    }
+  });
+}
+
+}  // namespace
+
+Tensor Linear::run() const {
+  const DType dtype = real_dtype_of({x, weight, bias});
+  return linear(prepared(x, dtype), prepared(weight, dtype), prepared(bias, dtype), activation);
+}
+
+Tensor ProjectedLoss::run() const {
+  constexpr std::string_view kName = "projected_loss";
+  const Shape shape = projected_shape(kName, x, weight, bias);
+  expect_shape(kName, "targets", targets, {shape.begin(), shape.end() - 1});
+  std::vector<int32_t> ids = checked_ids(kName, targets, shape.back(), /*allow_no_target=*/true), places;
+  for (int32_t row = 0; row < std::ssize(ids); ++row) {
+    if (ids[row] != kNoTarget) places.push_back(row);
+  }
+  const bool all_count = std::erase(ids, kNoTarget) == 0;
+  const Tensor counted = all_count ? x : lookup(reshape(x, {targets.size(), x.shape(-1)}), tensor(places));
+  const DType dtype = real_dtype_of({x, weight, bias});
+  return projected_loss(prepared(counted, dtype), prepared(weight, dtype), prepared(bias, dtype), ids);
+}
+
+}  // namespace heed::shortcut

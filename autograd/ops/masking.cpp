@@ -1,0 +1,52 @@
+#include <heed/autograd/detail/op.h>
+
+namespace heed {
+
+using namespace detail;
+
+namespace {
+
+Tensor compare(Binary comparison, const Operand& left, const Operand& right) {
+  const auto [a, b] = tensors_of(left, right);
+  return binary("comparison", comparison, a, b);
+}
+
+Tensor choose(const Op& op, const Tensor& mask, const Operand& if_true, const Operand& if_false) {
+  if (mask.dtype() != DType::i32)
+    fail_in(op.name, "expected an i32 mask, such as x > 0 gives, got {}", name_of(mask.dtype()));
+  const auto [a, b] = tensors_of(if_true, if_false);
+  const Shape shape = broadcast_shapes(op.name, mask.shape(), broadcast_shapes(op.name, a.shape(), b.shape()));
+  const Tensor y = uninitialized(shape, common_dtype(a.dtype(), b.dtype()));
+  device().where(view(y), view(mask, shape), view(a, shape), view(b, shape));
+  return record(op, y,
+                {{a, [mask = Saved(mask)](Dy dy) { return where(mask(), dy, 0); }},
+                 {b, [mask = Saved(mask)](Dy dy) { return where(mask(), 0, dy); }}});
+}
+
+}  // namespace
+
+Tensor operator<(const Operand& a, const Operand& b) { return compare(Binary::less, a, b); }
+Tensor operator<=(const Operand& a, const Operand& b) { return compare(Binary::less_equal, a, b); }
+Tensor operator>(const Operand& a, const Operand& b) { return b < a; }
+Tensor operator>=(const Operand& a, const Operand& b) { return b <= a; }
+Tensor equal(const Operand& a, const Operand& b) { return compare(Binary::equal, a, b); }
+Tensor not_equal(const Operand& a, const Operand& b) { return compare(Binary::not_equal, a, b); }
+
+Tensor logical_not(const Tensor& mask) { return equal(mask, 0); }
+Tensor logical_and(const Tensor& a, const Tensor& b) {
+  return binary("and", Binary::minimum, not_equal(a, 0), not_equal(b, 0));
+}
+Tensor logical_or(const Tensor& a, const Tensor& b) {
+  return binary("or", Binary::maximum, not_equal(a, 0), not_equal(b, 0));
+}
+
+Tensor where(const Tensor& mask, const Operand& a, const Operand& b) {
+  return choose({"where", "y = a where the mask is true, else b", "dy goes to the one that was chosen"}, mask, a, b);
+}
+
+Tensor masked_fill(const Tensor& x, const Tensor& mask, double value) {
+  return choose({"masked_fill", "y = value where the mask is true, else x", "dx = 0 where the mask is true, else dy"},
+                mask, value, x);
+}
+
+}  // namespace heed
