@@ -8,6 +8,12 @@ namespace heed::nn {
 // so each generated token costs one row of work. No gradient flows through a cache.
 class KeyValueCache {
  public:
+  KeyValueCache() = default;
+  KeyValueCache(const KeyValueCache& other);  // a copy goes on by itself, as a second continuation
+  KeyValueCache& operator=(const KeyValueCache& other);
+  KeyValueCache(KeyValueCache&&) = default;
+  KeyValueCache& operator=(KeyValueCache&&) = default;
+
   void append(const Tensor& keys, const Tensor& values);  // [new tokens, width]
 
   int64_t length() const { return length_; }

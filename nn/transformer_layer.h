@@ -12,7 +12,7 @@ class TransformerLayer : public Module<TransformerLayer> {
   TransformerLayer(const Builder& at, const BlockConfig& config);
 
   Tensor forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr) const;
-  Tensor forward(Tensor x, Mask mask) const;  // x: [batch, time, width], or [time, width]
+  Tensor forward(const Tensor& x, Mask mask) const;  // x: [batch, time, width], or [time, width]
 
  private:
   Residual attend_;

@@ -1,0 +1,18 @@
+#include <heed/autograd/error.h>
+#include <heed/autograd/print.h>
+#include <heed/nn/batch_layout.h>
+
+namespace heed::nn {
+
+Sequences sequences_of_ids(const Tensor& ids) {
+  if (ids.rank() != 1 && ids.rank() != 2) fail("expected ids [batch, time] or [time], got {}", to_string(ids.shape()));
+  return Sequences::uniform(ids.rank() == 2 ? ids.shape(0) : 1, ids.shape(-1));
+}
+
+Sequences sequences_of_vectors(const Tensor& x) {
+  if (x.rank() != 2 && x.rank() != 3)
+    fail("expected [batch, time, width] or [time, width], got {}", to_string(x.shape()));
+  return Sequences::uniform(x.rank() == 3 ? x.shape(0) : 1, x.shape(-2));
+}
+
+}  // namespace heed::nn

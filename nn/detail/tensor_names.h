@@ -1,0 +1,31 @@
+// A checkpoint names and lays out tensors as `transformers` does. One table for each family translates, both ways.
+#pragma once
+
+#include <heed/nn/module.h>
+
+namespace heed::nn::detail {
+
+// One tensor of a checkpoint: these parameters, one below the other, and then perhaps transposed.
+struct StoredTensor {
+  std::string name;
+  std::vector<std::string> parameters;
+  bool transposed = false;
+};
+
+class TensorNames {
+ public:
+  void add(StoredTensor row) { rows_.push_back(std::move(row)); }
+  // The weight and the bias of a module, or of several that are stored as one.
+  void add_module(const std::string& name, const std::vector<std::string>& modules, bool transposed = false);
+
+  NamedTensors to_stored(const NamedTensors& parameters) const;
+
+  // Gives one parameter from `stored`. A tensor that is missing or has another shape is an error that names it.
+  Tensor from_stored(const NamedTensors& stored, const std::string& parameter, const Shape& shape) const;
+  bool knows(std::string_view stored_name) const;
+
+ private:
+  std::vector<StoredTensor> rows_;
+};
+
+}  // namespace heed::nn::detail

@@ -1,0 +1,22 @@
+#include <heed/autograd/fused.h>
+#include <heed/autograd/ops.h>
+#include <heed/nn/embedding.h>
+
+namespace heed::nn {
+
+Embedding::Embedding(const Builder& at, int64_t count, int64_t width, double init_std)
+    : Module(at), weight_(at.parameter("weight", {count, width}, {.std = init_std})) {}
+
+Tensor Embedding::forward(const Tensor& ids) const { return lookup(weight_, ids); }
+
+Tensor Embedding::logits(const Tensor& x) const {
+  const InModule scope(path());
+  return fused(shortcut::Linear{x, weight_}, [&] { return matmul(x, transpose(weight_)); });
+}
+
+Tensor Embedding::loss(const Tensor& x, const Tensor& targets) const {
+  const InModule scope(path());
+  return fused(shortcut::ProjectedLoss{x, weight_, {}, targets}, [&] { return cross_entropy(logits(x), targets); });
+}
+
+}  // namespace heed::nn

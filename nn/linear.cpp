@@ -1,0 +1,20 @@
+#include <heed/autograd/fused.h>
+#include <heed/autograd/ops.h>
+#include <heed/nn/linear.h>
+
+namespace heed::nn {
+
+Linear::Linear(const Builder& at, int64_t in, int64_t out, const LinearOptions& options)
+    : Module(at),
+      weight_(at.parameter("weight", {out, in}, {.std = options.init_std})),
+      bias_(options.bias ? at.parameter("bias", {out}, {.mean = 0}) : Tensor()),
+      activation_(options.activation) {}
+
+Tensor Linear::forward(const Tensor& x) const {
+  return fused(shortcut::Linear{x, weight_, bias_, activation_}, [&] {
+    const Tensor product = matmul(x, transpose(weight_));
+    return activate(bias_ ? product + bias_ : product, activation_);
+  });
+}
+
+}  // namespace heed::nn

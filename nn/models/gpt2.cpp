@@ -1,0 +1,88 @@
+#include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
+#include <heed/nn/batch_layout.h>
+#include <heed/nn/models/gpt2.h>
+
+#include <cmath>
+
+namespace heed::nn {
+
+namespace {
+
+const Gpt2Config& checked(const Gpt2Config& config) {
+  const std::pair<const char*, int64_t> sizes[] = {{"vocabulary", config.vocabulary},
+                                                   {"context", config.context},
+                                                   {"layers", config.layers},
+                                                   {"heads", config.heads},
+                                                   {"width", config.width}};
+  for (const auto& [name, size] : sizes) {
+    if (size < 1) fail("GPT-2: expected {} to be at least 1, got {}", name, size);
+  }
+  return config;
+}
+
+BlockConfig block_config(const Gpt2Config& config) {
+  return {.width = config.width,
+          .heads = config.heads,
+          .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
+          .activation = config.activation,
+          .norm = config.norm,
+          .norm_epsilon = config.norm_epsilon,
+          .dropout = config.dropout,
+          // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
+          .output_init_std = 0.02 / std::sqrt(2 * config.layers)};
+}
+
+}  // namespace
+
+Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
+    : Module(at),
+      config_(checked(config)),
+      tokens_(at / "tokens", config.vocabulary, config.width),
+      positions_(at / "positions", config.positions, config.context, config.width),
+      dropout_(at / "dropout", config.dropout) {
+  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config));
+  if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
+}
+
+// A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
+Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) const {
+  const int64_t earlier = cache ? cache->front().length() : 0;
+  if (earlier + sequences.longest() > config_.context) {
+    fail("GPT-2: {} tokens do not fit in its context of {}", earlier + sequences.longest(), config_.context);
+  }
+  const PackedRows rows(sequences);
+  const Tensor places = tensor(sequences.positions()) + static_cast<double>(earlier);
+
+  Tensor x = dropout_(positions_(tokens_(ids), places));
+  for (size_t i = 0; i < layers_.size(); ++i)
+    x = layers_[i](x, sequences, Mask::causal, cache ? &(*cache)[i] : nullptr);
+  return final_norm_ ? (*final_norm_)(x) : x;
+}
+
+// The token table serves twice: to read tokens, and to score each as the next one.
+Tensor Gpt2::forward(const Tensor& ids, const Sequences& sequences) const {
+  return tokens_.logits(read(ids, sequences));
+}
+
+Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets, const Sequences& sequences) const {
+  return tokens_.loss(read(ids, sequences), targets);
+}
+
+Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
+  const NoGrad no_grad;
+  cache.resize(layers_.size());
+  return tokens_.logits(select(read(ids, sequences_of_ids(ids), &cache), 0, -1));
+}
+
+Tensor Gpt2::forward(const Tensor& ids) const {
+  Shape shape = ids.shape();
+  shape.push_back(config_.vocabulary);
+  return reshape(forward(reshape(ids, {-1}), sequences_of_ids(ids)), shape);
+}
+
+Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets) const {
+  return loss(reshape(ids, {-1}), reshape(targets, {-1}), sequences_of_ids(ids));
+}
+
+}  // namespace heed::nn

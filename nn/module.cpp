@@ -1,0 +1,62 @@
+#include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
+#include <heed/autograd/print.h>
+#include <heed/nn/module.h>
+
+namespace heed::nn {
+
+struct Builder::Model {
+  uint64_t seed;
+  DType dtype;
+  Source source;
+  NamedTensors parameters = {};
+  bool training = true;
+};
+
+Builder::Builder(uint64_t seed, DType dtype, Source source)
+    : model_(std::make_shared<Model>(Model{seed, dtype, std::move(source)})) {}
+
+Builder Builder::operator/(std::string_view name) const {
+  Builder within = *this;
+  within.path_ += path_.empty() ? "" : ".";
+  within.path_ += name;
+  return within;
+}
+
+Builder Builder::operator/(int64_t index) const { return *this / std::to_string(index); }
+
+DType Builder::dtype() const { return model_->dtype; }
+
+Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init) const {
+  const std::string path = (*this / name).path_;
+  if (find_tensor(model_->parameters, path))
+    fail("two parameters are named {}; give each module its own place, as in at / \"name\"", path);
+  Tensor values = model_->source ? model_->source(path, shape) : Tensor();
+  if (values && values.shape() != shape) {
+    fail("the parameter {} has the shape {}, but its stored values have {}", path, to_string(shape),
+         to_string(values.shape()));
+  }
+  if (!values && init.std == 0) values = full(shape, init.mean, dtype());
+  if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
+  model_->parameters.push_back({path, variable(clone(cast(values, dtype())))});
+  return model_->parameters.back().tensor;
+}
+
+NamedTensors ModuleBase::parameters() const {
+  const std::string prefix = path().empty() ? "" : path() + ".";
+  NamedTensors within = at_.model_->parameters;
+  std::erase_if(within, [&](const NamedTensor& parameter) { return !parameter.name.starts_with(prefix); });
+  return within;
+}
+
+int64_t ModuleBase::parameter_count() const {
+  int64_t count = 0;
+  for (const NamedTensor& parameter : parameters()) count += parameter.tensor.size();
+  return count;
+}
+
+void ModuleBase::set_training(bool training) const { at_.model_->training = training; }
+
+bool ModuleBase::training() const { return at_.model_->training; }
+
+}  // namespace heed::nn

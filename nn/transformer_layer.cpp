@@ -1,0 +1,25 @@
+#include <heed/autograd/ops.h>
+#include <heed/nn/batch_layout.h>
+#include <heed/nn/transformer_layer.h>
+
+namespace heed::nn {
+
+TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
+    : Module(at),
+      attend_(at / "attend", config),
+      attention_(at / "attention", config),
+      transform_(at / "transform", config),
+      feed_forward_(at / "feed_forward", config) {}
+
+// Each token asks every token it may see for information, then thinks on its own.
+Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache) const {
+  const PackedRows rows(sequences);  // x: [tokens, width]
+  x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, mask, cache); });
+  return transform_(x, [&](const Tensor& h) { return feed_forward_(h); });
+}
+
+Tensor TransformerLayer::forward(const Tensor& x, Mask mask) const {
+  return reshape(forward(reshape(x, {-1, x.shape(-1)}), sequences_of_vectors(x), mask), x.shape());
+}
+
+}  // namespace heed::nn
