@@ -29,7 +29,7 @@ class Optimizer {
   double rate() const { return rate_; }
   void set_rate(double rate);
 
-  // Everything that the optimizer remembers, by name. The tensors are its own, not copies.
+  // Everything that the optimizer remembers, by name. The moments are its own tensors, not copies.
   NamedTensors state() const;
   void load_state(const NamedTensors& state);
 
