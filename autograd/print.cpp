@@ -1,5 +1,7 @@
 #include <heed/autograd/print.h>
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <ostream>
@@ -108,3 +110,8 @@ std::string to_string(const Tensor& tensor) {
 std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) { return stream << to_string(tensor); }
 
 }  // namespace heed
+
+fmt::format_context::iterator fmt::formatter<heed::Tensor>::format(const heed::Tensor& tensor,
+                                                                   fmt::format_context& context) const {
+  return fmt::formatter<fmt::string_view>::format(heed::to_string(tensor), context);
+}

@@ -17,7 +17,5 @@ std::ostream& operator<<(std::ostream& stream, const Tensor& tensor);
 
 template <>
 struct fmt::formatter<heed::Tensor> : fmt::formatter<fmt::string_view> {
-  auto format(const heed::Tensor& tensor, fmt::format_context& context) const {
-    return fmt::formatter<fmt::string_view>::format(heed::to_string(tensor), context);
-  }
+  fmt::format_context::iterator format(const heed::Tensor& tensor, fmt::format_context& context) const;
 };

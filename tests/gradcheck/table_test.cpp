@@ -59,11 +59,16 @@ bool starts_with_any(const std::string& name, const std::vector<std::string>& pr
   return std::any_of(prefixes.begin(), prefixes.end(), [&](const std::string& p) { return name.starts_with(p); });
 }
 
-// Every `{"name", "formula` and `{.name = "name"` in the sources of autograd.
+// An operation is written as {"name", "formula", ...}.
 std::set<std::string> operations_in_the_sources() {
   std::set<std::string> names;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(HEED_TESTS_DIR "/../autograd")) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(HEED_TESTS_DIR "/../autograd/ops")) {
     if (entry.path().extension() != ".cpp") continue;
+    const std::string text = read_file(entry.path());
+    for (size_t brace = text.find("{\""); brace != std::string::npos; brace = text.find("{\"", brace + 1)) {
+      const size_t begin = brace + 2;
+      names.insert(text.substr(begin, text.find('"', begin) - begin));
+    }
   }
   return names;
 }
@@ -164,7 +169,7 @@ TEST_CASE("the table reaches every operation") {
     reached.emplace(step.op);
     return step.value;
   });
-  for (const Case& c : small_cases()) run_case(c, DType::f64);
+  for (const Case& c : small_cases()) run_case(c, DType::f32);
 
   const std::set<std::string> written = operations_in_the_sources();
   for (const std::string& name : written) CHECK_MESSAGE(reached.contains(name), "no case reaches ", name);
