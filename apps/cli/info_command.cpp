@@ -10,10 +10,11 @@ namespace heed::cli {
 namespace {
 
 void describe_machine(bool json) {
+  const std::string kernels = kernels_in_use();
   if (json) {
     return print_json({{"version", HEED_VERSION},
                        {"processor", bench::processor_name()},
-                       {"kernels", kernels_in_use()},
+                       {"kernels", kernels},
                        {"available_kernels", available_kernels()},
                        {"threads", threads()},
                        {"precision", precision_name()},
@@ -21,7 +22,7 @@ void describe_machine(bool json) {
   }
   print_line("version    {}", HEED_VERSION);
   print_line("processor  {}", bench::processor_name());
-  print_line("kernels    {} (HEED_KERNELS can be {})", kernels_in_use(), fmt::join(available_kernels(), ", "));
+  print_line("kernels    {} (HEED_KERNELS can be {})", kernels, fmt::join(available_kernels(), ", "));
   print_line("threads    {}", threads());
   print_line("precision  {} (bf16 runs in {})", precision_name(), has_native_bf16() ? "hardware" : "software");
 }

@@ -1,4 +1,4 @@
-// The one file that includes CLI11, which takes longer to compile than all the commands together.
+// The one file that includes CLI11, which takes ten seconds to compile.
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/parser.h>
 

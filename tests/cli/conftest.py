@@ -58,3 +58,25 @@ class Heed:
 @pytest.fixture(scope="session")
 def heed():
     return Heed(Path(os.environ.get("HEED_BINARY", ROOT / "build" / "heed")).resolve())
+
+
+def train_by_heart(heed, folder, lines, *flags):
+    """A tiny model that has read `lines` so often that it can recite them."""
+    (folder / "text.txt").write_text(lines * 200, encoding="utf-8")
+    size = ("--layers", 2, "--heads", 2, "--width", 32, "--context", 32, "--dropout", 0)
+    length = ("--batch", 8, "--steps", 400, "--lr", 0.01)
+    heed("train", "gpt", folder / "text.txt", "--out", folder / "model", *size, *length, *flags)
+    return folder / "model"
+
+
+@pytest.fixture(scope="session")
+def char_model(heed, tmp_path_factory):
+    """Its tokens are the characters of one English line."""
+    return train_by_heart(heed, tmp_path_factory.mktemp("char"), "time flies like an arrow\n", "--tokenizer", "char")
+
+
+@pytest.fixture(scope="session")
+def byte_model(heed, tmp_path_factory):
+    """Its tokens are single bytes, so each accented letter of its Vietnamese line takes two or three."""
+    bytes_only = ("--tokenizer", "bpe", "--vocab", 257)
+    return train_by_heart(heed, tmp_path_factory.mktemp("byte"), "tiếng Việt đẹp\n", *bytes_only)

@@ -1,0 +1,61 @@
+"""`info`, `bench` and `toy`."""
+
+import resource
+
+import pytest
+
+
+def test_info_shows_the_settings_in_force(heed):
+    result = heed.json("info", "--threads", 3, "--precision", "bf16", env={"HEED_KERNELS": "reference"})
+    assert (result["threads"], result["precision"], result["kernels"]) == (3, "bf16", "reference")
+    assert "threads    3\n" in heed("info", "--threads", 3).stdout
+
+
+def test_unknown_kernels_are_refused(heed):
+    assert "avx1024" in heed.error("info", env={"HEED_KERNELS": "avx1024"})
+
+
+def test_info_counts_a_models_parameters(heed, byte_model):
+    width, vocabulary, context = 32, 257, 32
+    layer = 12 * width**2 + 13 * width
+    total = (vocabulary + context) * width + 2 * layer + 2 * width
+
+    result = heed.json("info", byte_model)
+    assert [result[key] for key in ("layers", "heads", "width", "context", "vocabulary")] == [2, 2, 32, 32, 257]
+    assert result["parameters"] == sum(tensor["parameters"] for tensor in result["tensors"]) == total
+
+    rows = heed("info", byte_model).stdout.splitlines()[2:]
+    *counts, shown_total = (int(row.split()[-1].replace(",", "")) for row in rows)
+    assert sum(counts) == shown_total == total
+    assert layer in counts
+
+
+def test_bench_counts_as_the_pytorch_peer_does(heed):
+    result = heed.json("bench", "gpt-tiny", "--seconds", 0)
+    assert (result["workload"], result["parameters"], result["steps"]) == ("gpt-tiny", 809_856, 5)
+    flop = 3 * 12 * 64 * (4 * (24 * 128**2 + 2 * 64 * 128) + 2 * 128 * 65)
+    assert result["gflops"] * result["step_ms"] * 1e6 == pytest.approx(flop)
+    assert result["peak_mb"] * 2**20 > 4 * 4 * 809_856  # weights, gradients and two moments
+
+
+def test_running_out_of_memory_is_one_line(heed):
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
+
+    with heed.start("bench", "gpt2", "--threads", 1, preexec_fn=limit_memory) as process:
+        (message,) = process.stderr.read().decode().splitlines()
+    assert process.returncode == 1
+    assert message.startswith("error: ") and "memory" in message
+
+
+def test_toy_lists_corpora_and_prints_each(heed):
+    corpora = heed.json_lines("toy")
+    assert [line.split()[0] for line in heed("toy").stdout.splitlines()] == [f"toy:{c['name']}" for c in corpora] != []
+    for corpus in corpora:
+        text = heed("toy", corpus["name"]).stdout
+        assert corpus["prompt"] in text
+        assert heed.json("toy", f"toy:{corpus['name']}")["text"] == text
+
+
+def test_an_unknown_toy_names_the_known_ones(heed):
+    assert "stories" in heed.error("toy", "novels")
