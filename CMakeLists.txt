@@ -3,6 +3,7 @@ project(heed VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEED_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_WERROR "Treat compiler warnings as errors" OFF)
+option(HEED_UNITY "Compile the sources of each folder together: faster from clean, slower after one edit" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -22,20 +23,38 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off $<$<BOOL
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+# Most of a short file's build time goes into the standard headers, so each folder is compiled as one unit, and its
+# private names must differ from file to file. Kernels stand alone: Highway includes one again for each instruction set.
+function(heed_unite target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEED_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    if(NOT folder MATCHES "^autograd/kernels")
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # Makes the calling folder the library heed::NAME, with its headers at <heed/NAME/...>. Each library has an include
 # root of its own, so including a folder that it does not link fails the build.
 function(heed_library name)
   set(root ${PROJECT_BINARY_DIR}/include/${name})
   file(MAKE_DIRECTORY ${root}/heed)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/heed/${name} SYMBOLIC)
-  add_library(heed_${name} STATIC ${ARGN} CMakeLists.txt)
-  set_target_properties(heed_${name} PROPERTIES LINKER_LANGUAGE CXX)
+  add_library(heed_${name} STATIC ${ARGN})
   add_library(heed::${name} ALIAS heed_${name})
   target_include_directories(heed_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
   target_compile_features(heed_${name} PUBLIC cxx_std_20)
+  heed_unite(heed_${name})
 endfunction()
 
 add_subdirectory(autograd)
+# Its private kOp would be shadowed by those of its neighbours.
+set_source_files_properties(autograd/ops/fused/attention.cpp DIRECTORY autograd PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(nn)
 add_subdirectory(optim)
 add_subdirectory(data)
@@ -43,5 +62,6 @@ add_subdirectory(apps)
 
 if(HEED_TESTS)
   enable_testing()
+  add_subdirectory(apps/examples)
   add_subdirectory(tests)
 endif()

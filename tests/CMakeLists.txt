@@ -9,6 +9,7 @@ target_link_libraries(heed_test_main PUBLIC doctest::doctest)
 function(heed_test folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(test_${folder} ${sources})
+  heed_unite(test_${folder})
   target_include_directories(test_${folder} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_compile_definitions(test_${folder} PRIVATE HEED_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(test_${folder} PRIVATE -O0)  # the tests' own lines take longer to optimise than to run
