@@ -80,6 +80,8 @@ Shape resolve_shape(std::string_view op, Shape shape, int64_t size) {
   const Shape asked = shape;
   if (const auto unknown = std::find(shape.begin(), shape.end(), -1); unknown != shape.end()) {
     *unknown = 1;
+    if (std::count(shape.begin(), shape.end(), -1) > 0)
+      fail_in(op, "only one size may be -1, got {}", to_string(asked));
     *unknown = size / std::max<int64_t>(checked_size(shape), 1);
   }
   if (checked_size(shape) != size) fail_in(op, "{} elements do not make the shape {}", size, to_string(asked));

@@ -1,5 +1,7 @@
 #include <heed/autograd/detail/op.h>
 
+#include <cmath>
+
 namespace heed {
 
 using namespace detail;
@@ -20,8 +22,9 @@ Tensor log_softmax(const Tensor& x, int64_t axis) {
   constexpr Op kOp{"log_softmax", "y = x - ln(sum(e^x))", "dx = dy - e^y * sum(dy)"};
   axis = checked_axis(kOp.name, axis, x.rank());
   const Tensor y = unrecorded([&] {
-    const Tensor shifted = x - max(x, axis, Axis::keep);  // the same result, and e^x cannot overflow
-    return shifted - log(sum(exp(shifted), axis, Axis::keep));
+    const Tensor most = max(x, axis, Axis::keep), all_masked = equal(most, -INFINITY);
+    const Tensor shifted = x - most;  // the same result, and e^x cannot overflow
+    return where(all_masked, x, shifted - log(sum(exp(shifted), axis, Axis::keep)));
   });
   return record(kOp, y, {{x, [y = Saved(y), axis](Dy dy) { return dy - exp(y()) * sum(dy, axis, Axis::keep); }}});
 }

@@ -1,5 +1,6 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
+#include <heed/autograd/print.h>
 #include <heed/nn/batch_layout.h>
 #include <heed/nn/models/gpt2.h>
 
@@ -82,6 +83,9 @@ Tensor Gpt2::forward(const Tensor& ids) const {
 }
 
 Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets) const {
+  if (ids.shape() != targets.shape()) {
+    fail("GPT-2: expected targets {}, one for each id, got {}", to_string(ids.shape()), to_string(targets.shape()));
+  }
   return loss(reshape(ids, {-1}), reshape(targets, {-1}), sequences_of_ids(ids));
 }
 

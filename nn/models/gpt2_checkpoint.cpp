@@ -1,3 +1,4 @@
+#include <heed/autograd/ops.h>
 #include <heed/autograd/safetensors.h>
 #include <heed/nn/detail/config_file.h>
 #include <heed/nn/detail/tensor_names.h>
@@ -92,6 +93,16 @@ Gpt2Config read_config(const ConfigFile& file) {
           .end_token = static_cast<int32_t>(file.get<int64_t>("eos_token_id", -1))};
 }
 
+// The tied table may be stored under either of its names, or under both.
+void tie_output_table(NamedTensors& stored) {
+  const Tensor input = find_tensor(stored, "transformer.wte.weight");
+  const Tensor output = find_tensor(stored, "transformer.lm_head.weight");
+  if (output && !input) stored.push_back({"transformer.wte.weight", output});
+  if (output && input && (output.shape() != input.shape() || sum(not_equal(output, input)).item() > 0)) {
+    fail("lm_head.weight differs from wte.weight, but heed's GPT-2 uses one table for both");
+  }
+}
+
 Gpt2 build(const Gpt2Config& config, NamedTensors& stored, DType dtype) {
   if (config.layers > std::ssize(stored))
     fail("config.json calls for {} layers, but there are only {} tensors", config.layers, stored.size());
@@ -103,6 +114,7 @@ Gpt2 build(const Gpt2Config& config, NamedTensors& stored, DType dtype) {
     if (!names.knows(name) && !holds_no_weights)
       fail("the tensor {} has no place in the model that config.json describes", name);
   }
+  tie_output_table(stored);
   return Gpt2(config,
               Builder(kDefaultSeed, dtype, [names, stored = &stored](const std::string& path, const Shape& shape) {
                 return names.from_stored(*stored, path, shape);

@@ -116,6 +116,10 @@ TEST_CASE("a row that is all masked gives zeros, and gets no gradient") {
     CHECK(numbers(y) == Numbers{0.5, 0.5, 0, 0});
     backward(y, tensor({1, 0, 1, 0}, {2, 2}));
     CHECK(numbers(x.grad()) == Numbers{0.25, -0.25, 0, 0});
+
+    x.zero_grad();
+    cross_entropy(x, tensor({1, kNoTarget}, {2}, DType::i32)).backward();
+    CHECK(distance(x.grad(), tensor({0.5, -0.5, 0, 0}, {2, 2})) < 1e-6);
   });
 }
 
@@ -154,13 +158,13 @@ TEST_CASE("operations refuse what does not fit") {
   const auto ids = [](double first, double second) { return tensor({first, second}, {2}, DType::i32); };
   check_error([&] { matmul(ones({2, 2, 3}), ones({5, 3, 2})); }, {"matmul"});
   check_error([&] { matmul(scalar(1), x); }, {"matmul"});
-  check_error([&] { reshape(x, {4, -1}); }, {"reshape", "[2, 3]"});
+  check_error([&] { reshape(x, {4, -1}); }, {"reshape", "6 elements", "[4, -1]"});
   check_error([&] { reshape(x, {-1, -1}); }, {"reshape"});
   check_error([&] { reshape(x, {0, -1}); }, {"reshape"});
   check_error([&] { sum(x, 2); }, {"sum", "axis"});
   check_error([&] { permute(x, {0, 0}); }, {"permute"});
   check_error([&] { squeeze(x, 0); }, {"squeeze"});
-  check_error([&] { broadcast_to(x, {3}); }, {"broadcast_to"});
+  check_error([&] { broadcast_to(x, {3}); }, {"broadcast", "[2, 3]", "[3]"});
   check_error([&] { concat({x, ones({2, 4})}); }, {"concat", "[2, 4]"});
   check_error([&] { concat({}); }, {"concat"});
   check_error([&] { slice(x, 1, 2, 5); }, {"slice"});
@@ -177,7 +181,7 @@ TEST_CASE("operations refuse what does not fit") {
   check_error([&] { pad(x, Sequences({3})); }, {"pad"});
   check_error([&] { pack(x, Sequences({4, 1})); }, {"pack"});
   check_error([&] { dropout(x, 1.5); }, {"dropout", "1.5"});
-  check_error([&] { exp(Tensor()); }, {"no tensor"});
+  check_error([&] { exp(Tensor()); }, {"tensor is missing"});
 }
 
 TEST_CASE("shortcuts refuse what does not fit") {

@@ -72,7 +72,7 @@ TEST_CASE("a tensor refuses what does not fit") {
   check_error([] { tensor({1, 2, 3}, {2, 2}); }, {"[2, 2]"});
   check_error([] { zeros({-2}); }, {"-2"});
   check_error([] { zeros({int64_t{1} << 40, int64_t{1} << 40}); }, {"1099511627776"});
-  check_error([] { Tensor().shape(); }, {"no tensor"});
+  check_error([] { Tensor().shape(); }, {"tensor is missing"});
 }
 
 TEST_CASE("the runtime refuses unknown kernels and thread counts") {

@@ -137,7 +137,7 @@ TEST_CASE("a checkpoint that heed would misread is refused") {
   }
   SUBCASE("a size that is not a number") {
     change("n_embd", "24", R"("wide")");
-    refused_with("config.json");
+    refused_with("n_embd");
   }
   SUBCASE("a configuration that is not JSON") {
     checkpoint.set_config("{", "");

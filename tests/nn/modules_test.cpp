@@ -138,12 +138,12 @@ TEST_CASE("sinusoids") {
   CHECK(sinusoids(5000, 4).at({4999, 2}) == doctest::Approx(std::sin(49.99)).epsilon(1e-6));
 }
 
-TEST_CASE("positions add nothing, fixed waves, or learned rows") {
+TEST_CASE("positions add nothing, fixed waves to the scaled tokens, or learned rows") {
   const Tensor x = ones({2, 4}), places = tensor({2, 0}, {2}, DType::i32);
   const PositionEmbedding none(Builder(), Positions::none, 3, 4), waves(Builder(), Positions::sinusoidal, 3, 4);
   const PositionEmbedding learned(Builder(), Positions::learned, 3, 4);
   CHECK(distance(none(x, places), x) == 0);
   CHECK(none.parameter_count() + waves.parameter_count() == 0);
-  CHECK(distance(waves(x, places), x + lookup(sinusoids(3, 4), places)) < 1e-6);
+  CHECK(distance(waves(x, places), x * std::sqrt(4) + lookup(sinusoids(3, 4), places)) < 1e-6);
   CHECK(distance(learned(x, places), x + lookup(learned.parameters().at(0).tensor, places)) == 0);
 }

@@ -184,7 +184,7 @@ Cases large_single_cases() {
     linear({389, 131}, 263), linear({1031, 33}, 65, Activation::gelu_tanh), linear({29, 1031}, 67, Activation::silu),
     linear({31, 67}, 1543, Activation::gelu_tanh), linear({3, 3079}, 35),
     layer_norm({1031, 129}), layer_norm({67, 1031}),
-    tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(263, 17, 4099),
+    tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(409, 5, 8209),
     gpt2("two layers", {.vocabulary = 131, .context = 67, .layers = 2, .heads = 3, .width = 48, .dropout = 0.1},
          {67, 1, 32, 50}),
   };

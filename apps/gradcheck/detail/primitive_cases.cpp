@@ -30,7 +30,7 @@ void add_binary(Cases& cases, const std::string& name, Tensor (*f)(const Operand
   const auto a = [](In in) { return in.positive("a", {4, 4}); };
   cases.push_back({name + ": views", [=](In in) { return f(transpose(a(in)), slice(a(in), 1, 2, 3) * 1.1); }});
   cases.push_back({name + ": one input twice", [=](In in) { return f(a(in), a(in)) + a(in); }});
-  cases.push_back({name + ": numbers", [=](In in) { return f(a(in), 0.9) * f(1.2, a(in)); }});
+  cases.push_back({name + ": numbers", [=](In in) { return f(a(in), 0.9) + 3 * f(1.2, a(in)); }});
 }
 
 void add_comparison(Cases& cases, const std::string& name, Tensor (*f)(const Operand&, const Operand&)) {
@@ -54,8 +54,10 @@ void add_softmax(Cases& cases, const std::string& name, Tensor (*f)(const Tensor
   }
   cases.push_back({name + ": a view", [=](In in) { return f(transpose(in("x", {4, 3})), -1); }});
   cases.push_back({name + ": no rows", [=](In in) { return f(in("x", {0, 3}), -1); }});
-  cases.push_back(
-      {name + ": masked", [=](In in) { return f(masked_fill(in("x", {3, 4}), hidden_places(), -kInfinity), -1); }});
+  cases.push_back({name + ": masked", [=](In in) {
+                     const Tensor y = f(masked_fill(in("x", {3, 4}), hidden_places(), -kInfinity), -1);
+                     return maximum(y, -100);  // -infinity has no slope to check
+                   }});
 }
 
 void add_products(Cases& cases) {
