@@ -19,7 +19,7 @@ struct Extents {
   int64_t outer, reduced, inner;
 };
 
-// c = activation(a b + bias), or c += a b. The operands a and b may have any strides.
+// c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
 struct Product {
   Matrix c, a, b;
   bool bf16 = false;  // round a and b to bf16 first; f64 ignores it

@@ -22,6 +22,12 @@ kernels::Matrix matrix_at(const Tensor& x, Shape leading, int64_t place) {
 
 Tensor as_rows(const Tensor& x) { return reshape(x, {checked_size(leading_axes(x)) * x.shape(-2), x.shape(-1)}); }
 
+// The kernels take matrices whose rows or whose columns are contiguous.
+Tensor operand(const Tensor& x, DType dtype) {
+  const Shape& strides = TensorData::of(x).strides;
+  return x.dtype() == dtype && (strides[x.rank() - 1] == 1 || strides[x.rank() - 2] == 1) ? x : copy_of(x, dtype);
+}
+
 Tensor product(const Tensor& left, const Tensor& right) {
   const DType dtype = real_dtype(common_dtype(left.dtype(), right.dtype()));
   const Shape leading = broadcast_shapes("matmul", leading_axes(left), leading_axes(right));
@@ -29,7 +35,7 @@ Tensor product(const Tensor& left, const Tensor& right) {
   shape.insert(shape.end(), {left.shape(-2), right.shape(-1)});
   if (left.rank() > 2 && right.rank() == 2) return reshape(product(as_rows(left), right), shape);  // one large product
 
-  const Tensor a = cast(left, dtype), b = cast(right, dtype);
+  const Tensor a = operand(left, dtype), b = operand(right, dtype);
   Tensor y = uninitialized(shape, dtype);
   for (int64_t place = 0, count = checked_size(leading); place < count; ++place) {
     device().matmul(
