@@ -29,7 +29,7 @@ class Carver {
 };
 
 // Room for a row of scores. The extra cache line keeps rows out of each other's cache sets.
-inline int64_t score_stride(int64_t keys) { return round_up(keys, 16) + 16; }
+inline int64_t score_stride(int64_t keys) { return round_up(keys, kLine) + kLine; }
 
 HWY_INLINE Mask lanes_before(int64_t end, int64_t first_lane) {
   return hn::RebindMask(kFloats, hn::Iota(kIntegers, 0) < hn::Set(kIntegers, static_cast<int32_t>(end - first_lane)));

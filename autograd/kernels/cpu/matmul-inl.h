@@ -14,7 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
 constexpr int64_t kDeepestBlock = 384;
-constexpr int64_t kBlockSize = 64 * 1024;  // floats of packed B: half of a small L2
+// Floats in a block of B: half of a small L2. If A must be packed too, which is repeated for each block, wider pays.
+constexpr int64_t kBlockSize = 64 * 1024, kWideBlockSize = 144 * 1024;
 constexpr int64_t kRowsPackedAtOnce = 48;
 
 // Cuts `size` into at most `parts` pieces that are multiples of `unit`, and gives the size of one.
@@ -69,7 +70,7 @@ inline void multiply_block(const Product& product, int64_t block_depth) {
                               : has_native_bf16() ? multiply<NativeBf16>
                                                   : multiply<WidenedBf16>;
 
-  const int64_t b_size = panels_size(block_depth, c.columns), a_size = round_up(kRowsPackedAtOnce * block_depth, 16);
+  const int64_t b_size = panels_size(block_depth, c.columns), a_size = round_up(kRowsPackedAtOnce * block_depth, kLine);
   float* packed_b =
       scratch(b_size + a_size + (product.bf16 ? pairs_size(block_depth, std::max(c.columns, kRowsPackedAtOnce)) : 0));
   float *packed_a = packed_b + b_size, *pairs = packed_a + a_size;
@@ -131,7 +132,7 @@ inline void matmul(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
   if (c.rows <= 2 && product.a.column_stride == 1 && product.b.row_stride == 1) {
-    return parallel_ranges(c.columns, round_up(rows_per_task(depth), 16), [&](int64_t begin, int64_t end) {
+    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kLine), [&](int64_t begin, int64_t end) {
       (product.bf16 ? multiply_by_dots<true>
                     : multiply_by_dots<false>)(part_of(product, 0, begin, {c.rows, end - begin}));
     });
@@ -139,7 +140,8 @@ inline void matmul(const Product& product) {
 
   const int64_t per_element = product.bf16 ? 2 : 1;
   const int64_t block_depth = piece_size(depth, divide_up(depth, kDeepestBlock * per_element), 2);
-  const int64_t widest = round_up(std::min<int64_t>(kBlockSize * per_element / block_depth, 1024), kPanelWidth);
+  const int64_t block_size = product.a.column_stride == 1 && !product.bf16 ? kBlockSize : kWideBlockSize;
+  const int64_t widest = round_up(std::min<int64_t>(block_size * per_element / block_depth, 1024), kPanelWidth);
   const TaskShape shape = choose_task_shape(c, depth, widest);
   const int64_t across = divide_up(c.columns, shape.columns);
   parallel_for(divide_up(c.rows, shape.rows) * across, [&](int64_t task) {

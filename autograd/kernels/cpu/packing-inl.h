@@ -57,6 +57,7 @@ inline Panels pack_panels(float* to, const Matrix& b) {
     float* panel = to + first * kPanelWidth;
     for (int64_t j = 0; j < whole; j += kPanelWidth, panel += stride) {
       for (int64_t k = 0; k < count; ++k) {
+        hwy::Prefetch(from + (k + kRun) * row_stride + j);
 #pragma GCC unroll 8
         for (int64_t v = 0; v < kPanelWidth; v += kLanes)
           store(panel + k * kPanelWidth + v, load(from + k * row_stride + j + v));
@@ -77,6 +78,7 @@ inline void pack_strips(float* to, const Matrix& a) {
   const int64_t depth = a.columns, whole = a.rows / kTileRows * kTileRows, stride = a.column_stride;
   const float* column = a.f32();
   for (int64_t k = 0; k < depth; ++k, column += stride, to += kTileRows) {
+    for (int64_t i = 0; i < a.rows + kLine - 1; i += kLine) hwy::Prefetch(column + 8 * stride + i);
     for (int64_t i = 0; i < whole; i += kTileRows) std::memcpy(to + i * depth, column + i, kTileRows * sizeof(float));
     for (int64_t i = whole; i < a.rows; ++i) to[whole * depth + i - whole] = column[i];
   }

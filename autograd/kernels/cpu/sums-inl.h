@@ -28,7 +28,7 @@ template <typename AddRows>
 void sum_of_rows(float* totals, int64_t rows, int64_t width, const AddRows& add_rows) {
   constexpr int64_t kMostPieces = 32, kFewestRows = 16;
   const int64_t grain = std::max({divide_up(rows, kMostPieces), rows_per_task(width) * 2, kFewestRows});
-  const int64_t pieces = divide_up(rows, grain), stride = round_up(width, 16);
+  const int64_t pieces = divide_up(rows, grain), stride = round_up(width, kLine);
   const std::unique_ptr<std::byte, decltype(&release)> memory(allocate(pieces * stride * sizeof(float)), release);
   auto* parts = reinterpret_cast<float*>(memory.get());
   parallel_ranges(rows, grain, [&](int64_t begin, int64_t end) {

@@ -78,13 +78,18 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
   const float* b = strip.b.data + column / kPanelWidth * strip.b.stride + column % kPanelWidth;
   const Rows c{strip.c.data + column, strip.c.stride};
 
+  // Each of a strip's first tiles fetches one row of the next strip, which the processor would not foresee.
+  if (const int64_t tile = column / kPanelWidth; depth_stride == 1 && tile < kTileRows) {
+    for (int64_t k = 0; k < strip.depth; k += kLine) __builtin_prefetch(a + (kTileRows + tile) * row_stride + k, 0, 2);
+  }
+
   Vec sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (int64_t i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
     for (int64_t v = 0; v < kVectors; ++v) {
       sums[i][v] = zero();
-      if (v * kLanes % 16 == 0) hwy::Prefetch(c.data + i * c.stride + v * kLanes);
+      if (v * kLanes % kLine == 0) hwy::Prefetch(c.data + i * c.stride + v * kLanes);
     }
   }
 

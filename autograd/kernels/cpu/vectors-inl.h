@@ -28,6 +28,7 @@ using Vec = hn::Vec<decltype(kFloats)>;
 using Words = hn::Vec<decltype(kWords)>;
 using Mask = hn::Mask<decltype(kFloats)>;
 constexpr int64_t kLanes = hn::MaxLanes(kFloats);
+constexpr int64_t kLine = 16;  // floats in a cache line
 
 // Work is handed to another thread only in pieces of about this many elements.
 constexpr int64_t kGrain = 1 << 13;
