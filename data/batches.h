@@ -16,6 +16,7 @@ struct Batch {
   std::vector<int32_t> ids;      // [tokens]
   std::vector<int32_t> targets;  // [tokens]; kNoTarget where the loss ignores a token
   Sequences sequences;
+  std::vector<int32_t> segments = {};  // [tokens], or empty if the examples have none
 };
 
 struct BatchShape {

@@ -14,9 +14,53 @@ namespace detail {
 struct Pipeline;
 }
 
+enum class TokenizerMethod { characters, bpe, wordpiece };
+
+// The kind of model that a tokenizer is for. It decides the special tokens, and the template of a model's input.
+enum class TokenizerFamily {
+  gpt,   // A                                     <|endoftext|> has the last id
+  bert,  // [CLS] A [SEP],  [CLS] A [SEP] B [SEP]   the first ids are [PAD] [UNK] [CLS] [SEP] [MASK]
+  t5,    // A </s>,  A </s> B </s>                  the first ids are <pad> </s>
+};
+
+struct TokenizerOptions {
+  TokenizerMethod method = TokenizerMethod::bpe;
+  TokenizerFamily family = TokenizerFamily::gpt;
+  // Counts the special tokens too. There are fewer once no pair of tokens occurs twice, and more if WordPiece's
+  // alphabet alone needs more. A character tokenizer ignores it.
+  int64_t size = 8000;
+  bool lowercase = false;  // accents stay
+  int64_t sentinels = 0;   // how many of T5's <extra_id_N>, for span corruption
+};
+
 struct EncodeOptions {
   // Whether "<|endoftext|>" in the text means that token, as in a prompt, or is plain text, as in a training file.
   bool parse_special_tokens = false;
+};
+
+struct InputOptions {
+  // Counts the template's tokens too. A text loses its end; of a pair, the longer text is cut first.
+  int64_t max_length = INT64_MAX;
+  bool parse_special_tokens = false;  // as in EncodeOptions
+};
+
+// The code points [begin, end) of a text.
+struct Offsets {
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  bool operator==(const Offsets&) const = default;
+};
+
+// A model's input: the tokens of a text or a pair, within the special tokens of the template.
+struct Encoding {
+  static constexpr int32_t kNoWord = -1;
+
+  std::vector<int32_t> ids;       // [tokens]
+  std::vector<int32_t> segments;  // [tokens]; BERT's token types: 1 for the second text and its [SEP]
+  std::vector<Offsets> offsets;   // [tokens]; within the token's own text, and {0, 0} for the template's tokens
+  std::vector<int32_t> words;     // [tokens]; which word of that text, and kNoWord for the template's tokens
+  bool truncated = false;
 };
 
 struct DecodeOptions {
@@ -35,6 +79,8 @@ struct TokenizerFiles {
 // Immutable, cheap to copy, and safe to share between threads. All text is UTF-8, as read_text gives it.
 class Tokenizer {
  public:
+  // Any method goes with any family. Accents are kept, and composed and decomposed text give the same tokens.
+  static Tokenizer train(std::string_view text, const TokenizerOptions& options);
   // One token for each character of `text`, then "<unk>" and "<|endoftext|>".
   static Tokenizer train_characters(std::string_view text);
   // Byte-level BPE: the 256 bytes, the merges learned from `text`, then "<|endoftext|>". The result has fewer than
@@ -46,15 +92,34 @@ class Tokenizer {
   static Tokenizer from_files(const TokenizerFiles& files, const std::string& source);
   TokenizerFiles to_files(int64_t model_max_length) const;
 
+  // The text's own tokens, without the template.
   std::vector<int32_t> encode(std::string_view text, const EncodeOptions& options = {}) const;
+  // Puts ids that `encode` gave into the template of one text.
+  std::vector<int32_t> with_template(std::span<const int32_t> ids) const;
+
+  Encoding encode_input(std::string_view text, const InputOptions& options = {}) const;
+  Encoding encode_pair(std::string_view first, std::string_view second, const InputOptions& options = {}) const;
+  // Of a sentence that is already cut into words: `words` indexes these, and offsets count from a word's start. A word
+  // that would give no token gives the unknown one.
+  Encoding encode_words(std::span<const std::string> words, const InputOptions& options = {}) const;
+
   // Bytes that form no character become U+FFFD.
   std::string decode(std::span<const int32_t> ids, const DecodeOptions& options = {}) const;
   // The characters of `text` that have no token, each once, in order of appearance.
   std::vector<std::string> unknown_characters(std::string_view text) const;
+  // Whether letters of `text` lose their accents, as in an uncased BERT, to which "má" and "mà" are one word.
+  bool strips_accents(std::string_view text) const;
 
   int64_t size() const;
   std::optional<int32_t> end_id() const;
   std::optional<int32_t> unknown_id() const;
+  std::optional<int32_t> pad_id() const;
+  std::optional<int32_t> cls_id() const;
+  std::optional<int32_t> sep_id() const;
+  std::optional<int32_t> mask_id() const;
+  // Of "<extra_id_{index}>".
+  std::optional<int32_t> sentinel_id(int64_t index) const;
+  bool is_special(int32_t id) const;
   // As the vocabulary spells it: "Ġthe".
   const std::string& token(int32_t id) const;
   // For people: " the". Control characters and parts of a character are escaped: "\n", "\xE1\xBB".
@@ -82,6 +147,7 @@ class StreamDecoder {
   Tokenizer tokenizer_;
   DecodeOptions options_;
   std::string unfinished_;
+  bool first_ = true;  // a text's first token has no space before it
 };
 
 }  // namespace heed::data
