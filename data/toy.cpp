@@ -22,7 +22,7 @@ struct Entry {
   std::string (*generate)();
 };
 
-constexpr std::array kEntries = {
+const std::array kEntries = {
     Entry{{"stories", "little stories in English, about a child, an animal and a favourite thing", "Once upon a time"},
           [] { return tell_stories(detail::kEnglishStories, 1500); }},
     Entry{{"stories-vi", "little stories in Vietnamese, with the same plots", "Ngày xửa ngày xưa"},

@@ -23,11 +23,11 @@ class Toy final : public Command {
   }
 
   static void list_corpora(bool json) {
-    for (const auto& [name, description, prompt] : data::toy_corpora()) {
+    for (const data::ToyCorpus& corpus : data::toy_corpora()) {
       if (json) {
-        print_json({{"name", name}, {"description", description}, {"prompt", prompt}});
+        print_json({{"name", corpus.name}, {"description", corpus.description}, {"prompt", corpus.prompt}});
       } else {
-        print_line("{}{:<12} {}", data::kToyPrefix, name, description);
+        print_line("{}{:<18} {}", data::kToyPrefix, corpus.name, corpus.description);
       }
     }
   }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <vector>
+
+namespace heed::metrics {
+
+// The correlation of the ranks, from -1 to 1. Equal values share their mean rank. It is NaN where one side does not
+// vary, or holds a NaN.
+double spearman(const std::vector<double>& gold, const std::vector<double>& predicted);
+
+}  // namespace heed::metrics

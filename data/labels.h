@@ -1,0 +1,47 @@
+// The classes of a table, and its division into rows for training and rows for validation.
+#pragma once
+
+#include <heed/autograd/random.h>
+#include <heed/data/table.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::data {
+
+struct LabelCount {
+  std::string name;
+  int64_t count;
+
+  bool operator==(const LabelCount&) const = default;
+};
+
+// Sorted by name, so a class's number does not depend on the order of the rows.
+std::vector<LabelCount> count_labels(const std::vector<LabelledText>& rows);
+
+// Fails unless there are two classes or more. `path` says in the message where they came from.
+void check_classes(const std::vector<LabelCount>& labels, std::string_view path);
+
+// Row numbers from 0, each side in a random order.
+struct RowSplit {
+  std::vector<int64_t> train;
+  std::vector<int64_t> valid;
+};
+
+// A tenth of the rows is for validation, and at least one. Fewer than two rows are an error.
+RowSplit split_rows(int64_t count, uint64_t seed = kDefaultSeed);
+// The same, with each class in proportion. Every class keeps a row for training, so one must have two.
+RowSplit split_by_label(const std::vector<LabelledText>& rows, uint64_t seed = kDefaultSeed);
+
+// take_rows(table.rows, split.train)
+template <typename Row>
+std::vector<Row> take_rows(const std::vector<Row>& rows, const std::vector<int64_t>& numbers) {
+  std::vector<Row> taken;
+  taken.reserve(numbers.size());
+  for (const int64_t number : numbers) taken.push_back(rows.at(number));
+  return taken;
+}
+
+}  // namespace heed::data
