@@ -4,8 +4,6 @@ find_package(spdlog REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|examples)/")
 heed_library(apps ${sources})
-# Its private names are also those of its neighbours.
-set_source_files_properties(gradcheck/detail/primitive_cases.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(heed_apps PUBLIC heed::data heed::nn heed::optim PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(heed_all INTERFACE)

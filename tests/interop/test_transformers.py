@@ -66,13 +66,15 @@ def test_same_loss(heed, run, tmp_path):
 
 
 def test_same_greedy_text(heed, run):
-    prompt = " ".join(run.text.split()[:3])
-    ours = heed.json("generate", run.folder, prompt, "--temperature", 0, "--max-tokens", 30, *F32)
-    inputs = run.tokenizer(prompt, return_tensors="pt")
-    theirs = run.model.generate(**inputs, do_sample=False, max_new_tokens=30)[0, inputs.input_ids.shape[1] :]
-    assert len(set(ours["ids"])) > 3
-    assert ours["ids"] == theirs.tolist()
-    assert ours["text"] == run.tokenizer.decode(theirs)
+    written = set()
+    for prompt in (run.text[:length] for length in (1, 6, 11, 19, 30)):
+        ours = heed.json("generate", run.folder, prompt, "--temperature", 0, "--max-tokens", 20, *F32)
+        inputs = run.tokenizer(prompt, return_tensors="pt")
+        theirs = run.model.generate(**inputs, do_sample=False, max_new_tokens=20)[0, inputs.input_ids.shape[1] :]
+        assert ours["ids"] == theirs.tolist()
+        assert ours["text"] == run.tokenizer.decode(theirs)
+        written.update(ours["ids"])
+    assert len(written) > 3, "a model that repeats one token would prove little"
 
 
 def test_heed_opens_the_folder_once_transformers_has_saved_it_again(heed, run, tmp_path):

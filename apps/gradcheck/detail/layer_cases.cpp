@@ -91,7 +91,7 @@ Case product(int64_t m, int64_t k, int64_t n, bool transpose_a, bool transpose_b
 constexpr nn::BlockConfig kBlock{.width = 4, .heads = 2, .hidden = 5, .dropout = 0.2};
 
 // clang-format off
-Cases single_cases() {
+Cases single_layers() {
   return {
     linear({4}, 3), linear({2, 3, 4}, 2), linear({0, 4}, 3),
     {"Linear: a transposed view", [](In in) { return in.layer<nn::Linear>(4, 3)(transpose(in("x", {4, 5}))); }},
@@ -139,14 +139,16 @@ Cases single_cases() {
        const Tensor x = transpose(in("x", {4, 3})), bias = broadcast_to(in("bias", {3, 3}), {2, 3, 3});
        return transpose(nn::attention(x, x, x, Sequences({3}), Sequences({3}), {.heads = 2, .bias = bias}));
      }},
-    {"MultiHeadAttention", [](In in) { return in.layer<nn::MultiHeadAttention>(kBlock)(in("x", {2, 3, 4}), Mask::causal); }},
+    {"MultiHeadAttention",
+     [](In in) { return in.layer<nn::MultiHeadAttention>(kBlock)(in("x", {2, 3, 4}), Mask::causal); }},
     {"MultiHeadAttention: cross", [](In in) {
        const auto& attention = in.layer<nn::MultiHeadAttention>(kBlock);
        return attention(in("x", {5, 4}), Sequences({3, 2}), in("memory", {5, 4}), Sequences({1, 4}));
      }},
     {"FeedForward", [](In in) { return in.layer<nn::FeedForward>(kBlock)(in("x", {3, 4})); }},
-    {"TransformerLayer",
-     [](In in) { return in.layer<nn::TransformerLayer>(kBlock)(in("x", {5, 4}), Sequences({2, 3}), Mask::bidirectional); }},
+    {"TransformerLayer", [](In in) {
+       return in.layer<nn::TransformerLayer>(kBlock)(in("x", {5, 4}), Sequences({2, 3}), Mask::bidirectional);
+     }},
 
     gpt2("as published", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .dropout = 0.1}, {4, 2}),
     gpt2("post-norm, sinusoids", {.vocabulary = 7, .context = 4, .layers = 1, .heads = 2, .width = 4,
@@ -154,7 +156,7 @@ Cases single_cases() {
   };
 }
 
-Cases large_single_cases() {
+Cases large_singles() {
   return {
     {"matmul: batches", [](In in) { return matmul(in("a", {3, 5, 33, 17}), transpose(in("b", {5, 49, 17}))); }},
     {"matmul: sliced views",
@@ -209,12 +211,12 @@ Cases layer_cases() {
   add_attention(cases, {.queries = {4, 2}, .dropout = 0.3});
   add_attention(cases, {.queries = {4, 2}, .bias = true});
   add_attention(cases, {.queries = {2, 3}, .keys = {4, 2}, .scale = 1, .dropout = 0.3, .bias = true});
-  for (const Case& single : single_cases()) cases.push_back(single);
+  for (const Case& single : single_layers()) cases.push_back(single);
   return cases;
 }
 
 Cases large_cases() {
-  Cases cases = large_single_cases();
+  Cases cases = large_singles();
 
   // Each size comes once as the rows, the inner size and the columns, and backward swaps their roles again.
   constexpr std::array kEdges = {1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 97};

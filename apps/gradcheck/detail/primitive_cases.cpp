@@ -2,13 +2,12 @@
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
 
-#include <limits>
+#include <cmath>
 
 namespace heed::detail {
 namespace {
 
 using In = CaseInputs&;
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Rows that see one, three and none of their four columns.
 Tensor hidden_places() { return tensor({0, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1}, {3, 4}, DType::i32); }
@@ -55,7 +54,7 @@ void add_softmax(Cases& cases, const std::string& name, Tensor (*f)(const Tensor
   cases.push_back({name + ": a view", [=](In in) { return f(transpose(in("x", {4, 3})), -1); }});
   cases.push_back({name + ": no rows", [=](In in) { return f(in("x", {0, 3}), -1); }});
   cases.push_back({name + ": masked", [=](In in) {
-                     const Tensor y = f(masked_fill(in("x", {3, 4}), hidden_places(), -kInfinity), -1);
+                     const Tensor y = f(masked_fill(in("x", {3, 4}), hidden_places(), -INFINITY), -1);
                      return maximum(y, -100);  // -infinity has no slope to check
                    }});
 }
@@ -73,7 +72,7 @@ void add_products(Cases& cases) {
 }
 
 // clang-format off
-Cases single_cases() {
+Cases single_primitives() {
   return {
     {"pow", [](In in) { return pow(in.positive("x", {3, 4}), 2.5); }},
     {"pow: negative exponent", [](In in) { return pow(in.positive("x", {3, 4}), -0.5); }},
@@ -150,7 +149,7 @@ Cases single_cases() {
      [](In in) { return cross_entropy(in("logits", {3, 5}), full({3}, kNoTarget, DType::i32)); }},
     {"cross_entropy: a view", [](In in) { return 3 * cross_entropy(transpose(in("logits", {5, 4})), in.ids({4}, 5)); }},
     {"cross_entropy: masked classes", [](In in) {
-       return cross_entropy(masked_fill(in("logits", {3, 4}), equal(arange(4), 3), -kInfinity), in.ids({3}, 3));
+       return cross_entropy(masked_fill(in("logits", {3, 4}), equal(arange(4), 3), -INFINITY), in.ids({3}, 3));
      }},
   };
 }
@@ -199,7 +198,7 @@ Cases primitive_cases() {
   add_softmax(cases, "softmax", softmax);
   add_softmax(cases, "log_softmax", log_softmax);
   add_products(cases);
-  for (const Case& single : single_cases()) cases.push_back(single);
+  for (const Case& single : single_primitives()) cases.push_back(single);
   return cases;
 }
 
