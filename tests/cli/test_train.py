@@ -194,12 +194,13 @@ def test_from_goes_on_from_a_model_and_resumes_without_it(heed, command, text, o
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_resumes_to_the_same_bits(heed, command, out, tmp_path, stop):
-    command += ["--steps", 1200, "--dropout", 0.1, "--valid-every", 1]
+    command += ["--steps", 120, "--dropout", 0.1, "--valid-every", 1]
     heed(*command, "--out", tmp_path / "whole", "--save-every", 1000)
 
     # Nobody reads this pipe, so once it is full the run waits, and cannot end before the signal.
     unread, progress = os.pipe()
-    process = heed.start(*command, "--save-every", 50, stderr=progress)
+    fcntl.fcntl(progress, fcntl.F_SETPIPE_SZ, 4096)
+    process = heed.start(*command, "--save-every", 20, stderr=progress)
     os.close(progress)
     wait_for((out / "model.safetensors").exists, process)
     process.send_signal(stop)
