@@ -27,7 +27,8 @@ void keep_top_p(Weights& weights, double p) {
   std::vector<int32_t> ranked;
   for (int32_t id = 0; id < std::ssize(weights); ++id)
     if (weights[id] > 0) ranked.push_back(id);
-  std::stable_sort(ranked.begin(), ranked.end(), [&](int32_t a, int32_t b) { return weights[a] > weights[b]; });
+  std::sort(ranked.begin(), ranked.end(),
+            [&](int32_t a, int32_t b) { return weights[a] != weights[b] ? weights[a] > weights[b] : a < b; });
 
   const double enough = p * total(weights);
   double kept = 0;
