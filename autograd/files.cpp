@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 namespace heed {
 namespace {
@@ -36,13 +37,30 @@ void flush_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& file) {
+std::string read_file(const std::filesystem::path& file, int64_t max_bytes) {
+  const auto check_size = [&](uintmax_t bytes) {
+    if (std::cmp_less_equal(bytes, max_bytes)) return;
+    fail("{} is larger than {:g} MiB, the most that heed reads; use a part of it", file.string(),
+         static_cast<double>(max_bytes) / (1 << 20));
+  };
+  std::error_code error;
+  if (std::filesystem::is_directory(file, error)) {
+    fail("{} is a folder, not a file; name a file inside it", file.string());
+  }
   const Stream stream(std::fopen(file.c_str(), "rb"));
+  if (!stream && errno == ENOENT) fail("{}: no such file; check the name and the folder", file.string());
   if (!stream) fail("cannot read {}: {}", file.string(), last_error());
+
   std::string contents, chunk(1 << 16, '\0');
+  if (const uintmax_t size = std::filesystem::file_size(file, error); !error) {  // a pipe has no size
+    check_size(size);
+    contents.reserve(size);
+  }
   while (!std::feof(stream.get())) {
-    contents.append(chunk, 0, std::fread(chunk.data(), 1, chunk.size(), stream.get()));
+    const size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get());
     if (std::ferror(stream.get())) fail("cannot read {}: {}", file.string(), last_error());
+    check_size(contents.size() + count);
+    contents.append(chunk, 0, count);
   }
   return contents;
 }

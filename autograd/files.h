@@ -1,6 +1,7 @@
 // Whole files, read and written.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -8,7 +9,8 @@
 
 namespace heed {
 
-std::string read_file(const std::filesystem::path& file);
+// Reads a pipe too. More than `max_bytes` is an error: for a file before it is read, for a pipe on passing the limit.
+std::string read_file(const std::filesystem::path& file, int64_t max_bytes = INT64_MAX);
 
 // Replaces the file in one step: after a crash or a full disk it holds the old contents or the new, whole.
 void replace_file(const std::filesystem::path& file, std::string_view contents);

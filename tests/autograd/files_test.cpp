@@ -115,8 +115,8 @@ TEST_CASE("a file is read and replaced whole") {
   replace_file(folder / "a", std::vector<std::string_view>{"one", "", " two"});
   CHECK(read_file(folder / "a") == "one two");
   CHECK(count_files(folder) == 1);
-  check_error([&] { read_file(folder / "absent"); }, {"absent", "No such file"});
-  check_error([&] { read_file(folder.path()); }, {"directory"});
+  check_error([&] { read_file(folder / "absent"); }, {"absent", "no such file"});
+  check_error([&] { read_file(folder.path()); }, {"is a folder"});
   check_error([&] { replace_file(folder / "absent/a", "text"); }, {"absent/a", "No such file"});
 }
 
