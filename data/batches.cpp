@@ -1,8 +1,8 @@
 #include <heed/autograd/error.h>
 #include <heed/data/batches.h>
+#include <heed/data/detail/shuffle.h>
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
 namespace heed::data {
@@ -24,7 +24,7 @@ void check_arguments(const std::vector<int32_t>& tokens, const BatchShape& shape
   }
 }
 
-Batch pack(const std::vector<int32_t>& tokens, const std::vector<Window>& windows) {
+Batch pack_windows(const std::vector<int32_t>& tokens, const std::vector<Window>& windows) {
   Batch batch;
   std::vector<int64_t> lengths;
   for (const auto& [start, length] : windows) {
@@ -35,23 +35,6 @@ Batch pack(const std::vector<int32_t>& tokens, const std::vector<Window>& window
   }
   batch.sequences = Sequences(lengths);
   return batch;
-}
-
-// Element `index` of a random order of [0, count), found without storing the order. A Feistel network shuffles the
-// numbers below a power of four; applying it again until the result is below `count` shuffles just those.
-int64_t shuffled(int64_t index, int64_t count, RandomKey key) {
-  constexpr uint64_t kRounds = 6;
-  const int half_bits = static_cast<int>(std::bit_width(static_cast<uint64_t>(count)) + 1) / 2;
-  const uint64_t mask = (uint64_t{1} << half_bits) - 1;
-  do {
-    uint64_t high = index >> half_bits;
-    uint64_t low = index & mask;
-    for (uint64_t round = 0; round < kRounds; ++round) {
-      high = std::exchange(low, high ^ ((key / round / low).bits() & mask));
-    }
-    index = static_cast<int64_t>(high << half_bits | low);
-  } while (index >= count);
-  return index;
 }
 
 int64_t divide_up(int64_t total, int64_t part) { return (total - 1) / part + 1; }
@@ -75,7 +58,7 @@ Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
   }
   std::vector<Window> windows(count);
   for (int64_t i = 0; i < count; ++i) windows[i] = {window_start(step * examples_ + first + i), window_length_};
-  return pack(tokens_, windows);
+  return pack_windows(tokens_, windows);
 }
 
 int64_t TrainingBatches::windows_per_epoch() const { return (std::ssize(tokens_) - 1) / window_length_; }
@@ -90,7 +73,7 @@ int64_t TrainingBatches::window_start(int64_t example) const {
   const int64_t starts = std::ssize(tokens_) - window_length_;
   const RandomKey epoch = key_ / (example / windows);
   const int64_t offset = (epoch / "offset").below(starts);
-  return (offset + shuffled(example % windows, windows, epoch / "order") * window_length_) % starts;
+  return (offset + detail::shuffled(example % windows, windows, epoch / "order") * window_length_) % starts;
 }
 
 EvaluationBatches::EvaluationBatches(std::vector<int32_t> tokens, const BatchShape& shape)
@@ -110,7 +93,7 @@ Batch EvaluationBatches::at(int64_t index) const {
     const int64_t start = (first + i) * shape_.context;
     chosen[i] = {start, std::min(shape_.context, targets() - start)};
   }
-  return pack(tokens_, chosen);
+  return pack_windows(tokens_, chosen);
 }
 
 }  // namespace heed::data

@@ -1,5 +1,5 @@
 #include <heed/autograd/error.h>
-#include <heed/data/detail/file.h>
+#include <heed/autograd/files.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 #include <heed/data/toy.h>
@@ -58,27 +58,20 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-bool is_blank(std::string_view text) {
-  while (!text.empty()) {
-    const detail::Character character = detail::first_character(text);
-    if (detail::class_of(character.code) != detail::CharacterClass::space) return false;
-    text.remove_prefix(character.bytes.size());
-  }
-  return true;
-}
-
 }  // namespace
 
 std::string read_text(const std::string& path, std::string_view encoding) {
   if (path.starts_with(kToyPrefix)) return toy_text(path.substr(kToyPrefix.size()));
-  std::string text = decode_text(detail::read_file(path), path, encoding);
+  std::string text = decode_text(read_file(path, kMaxTextBytes), path, encoding);
   if (text.empty()) fail("{} is empty; give a file with text in it", path);
-  if (is_blank(text)) fail("{} holds only white space; give a file with text in it", path);
+  if (detail::is_blank(text)) fail("{} holds only white space; give a file with text in it", path);
   return text;
 }
 
 std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding) {
-  detail::check_size(bytes.size(), source);
+  if (bytes.size() > kMaxTextBytes) {
+    fail("{} is larger than {} MiB, the most that heed reads; use a part of it", source, kMaxTextBytes >> 20);
+  }
   icu::LocalUConverterPointer converter = open_converter(std::string(encoding));
   if (bytes.empty()) return {};
   UErrorCode status = U_ZERO_ERROR;

@@ -1,9 +1,11 @@
 #include <heed/autograd/error.h>
-#include <heed/data/detail/file.h>
+#include <heed/autograd/files.h>
 #include <heed/data/detail/tokenizer_json.h>
 #include <heed/data/detail/unicode.h>
+#include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <unordered_set>
 #include <utility>
@@ -13,7 +15,24 @@ namespace {
 
 using detail::Character;
 
-constexpr int64_t kSmallestBpe = 257;
+constexpr int64_t kMaxSentinels = 1000;
+
+// `text` is normalised.
+detail::Vocabulary learn_vocabulary(std::string_view text, const TokenizerOptions& options) {
+  const detail::SpecialTokens specials = detail::special_tokens(options);
+  const int64_t reserved = std::ssize(specials.first) + std::ssize(specials.last);
+  if (options.method == TokenizerMethod::characters) return detail::learn_characters(text);
+  if (options.method == TokenizerMethod::wordpiece) {
+    return detail::learn_word_pieces(text, std::max(options.size, reserved) - reserved);
+  }
+  if (options.size < 256 + reserved) {
+    fail(
+        "a byte-level vocabulary needs at least {} tokens (256 bytes and {}), not {}; ask for more, or use the "
+        "character tokenizer",
+        256 + reserved, reserved == 1 ? "the end token" : fmt::format("{} special tokens", reserved), options.size);
+  }
+  return detail::learn_byte_pairs(text, options.size - reserved, detail::wants_prefix_space(options));
+}
 
 std::string replace_invalid_bytes(std::string_view bytes) {
   std::string text;
@@ -40,26 +59,31 @@ std::string escape(const Character& character) {
 Tokenizer::Tokenizer(std::shared_ptr<const detail::Pipeline> pipeline) : pipeline_(std::move(pipeline)) {}
 
 // A new tokenizer is read from its own tokenizer.json, so it cannot differ from the one that is loaded later.
+Tokenizer Tokenizer::train(std::string_view text, const TokenizerOptions& options) {
+  if (options.sentinels < 0 || options.sentinels > (options.family == TokenizerFamily::t5 ? kMaxSentinels : 0)) {
+    fail("cannot add {} sentinels: a T5 tokenizer has up to {}, and any other has none", options.sentinels,
+         kMaxSentinels);
+  }
+  const auto build = [&](const detail::Vocabulary& learned) {
+    return from_files({detail::write_tokenizer(options, learned)}, "new");
+  };
+  const Tokenizer untrained = build({});
+  return build(learn_vocabulary(untrained.pipeline_->normalize(text), options));
+}
+
 Tokenizer Tokenizer::train_characters(std::string_view text) {
-  return from_files({detail::write_character_tokenizer(detail::learn_characters(detail::to_nfc(text)))}, "new");
+  return train(text, {.method = TokenizerMethod::characters});
 }
 
 Tokenizer Tokenizer::train_bpe(std::string_view text, int64_t size) {
-  if (size < kSmallestBpe) {
-    fail(
-        "a byte-level vocabulary needs at least {} tokens (256 bytes and the end token), not {}; ask for more, or use "
-        "the character tokenizer",
-        kSmallestBpe, size);
-  }
-  return from_files({detail::write_byte_level_tokenizer(detail::learn_byte_pairs(detail::to_nfc(text), size - 1))},
-                    "new");
+  return train(text, {.method = TokenizerMethod::bpe, .size = size});
 }
 
 Tokenizer Tokenizer::load(const std::string& folder) {
   const std::filesystem::path tokenizer = std::filesystem::path(folder) / TokenizerFiles::kTokenizerName;
   const std::filesystem::path config = std::filesystem::path(folder) / TokenizerFiles::kConfigName;
-  TokenizerFiles files{detail::read_file(tokenizer.string())};
-  if (std::error_code error; std::filesystem::exists(config, error)) files.config = detail::read_file(config.string());
+  TokenizerFiles files{read_file(tokenizer, kMaxTextBytes)};
+  if (std::error_code error; std::filesystem::exists(config, error)) files.config = read_file(config, kMaxTextBytes);
   return from_files(files, folder);
 }
 
@@ -94,17 +118,36 @@ std::vector<std::string> Tokenizer::unknown_characters(std::string_view text) co
   return unknown;
 }
 
+bool Tokenizer::strips_accents(std::string_view text) const {
+  return !detail::has_accents(pipeline_->normalize("á")) && detail::has_accents(text);
+}
+
 int64_t Tokenizer::size() const { return std::ssize(pipeline_->tokens); }
 
 std::optional<int32_t> Tokenizer::end_id() const { return pipeline_->end_id; }
 
 std::optional<int32_t> Tokenizer::unknown_id() const { return pipeline_->unknown_id; }
 
+std::optional<int32_t> Tokenizer::pad_id() const { return pipeline_->pad_id; }
+
+std::optional<int32_t> Tokenizer::cls_id() const { return pipeline_->cls_id; }
+
+std::optional<int32_t> Tokenizer::sep_id() const { return pipeline_->sep_id; }
+
+std::optional<int32_t> Tokenizer::mask_id() const { return pipeline_->mask_id; }
+
+std::optional<int32_t> Tokenizer::sentinel_id(int64_t index) const {
+  if (index < 0 || index >= std::ssize(pipeline_->sentinel_ids)) return std::nullopt;
+  return pipeline_->sentinel_ids[index];
+}
+
+bool Tokenizer::is_special(int32_t id) const { return pipeline_->token(id).special; }
+
 const std::string& Tokenizer::token(int32_t id) const { return pipeline_->token(id).spelling; }
 
 std::string Tokenizer::readable_token(int32_t id) const {
   std::string readable;
-  detail::for_each_character(pipeline_->decoder(token(id)),
+  detail::for_each_character(pipeline_->decoder(token(id), /*first=*/true),
                              [&](const Character& character) { readable += escape(character); });
   return readable;
 }
@@ -115,7 +158,9 @@ StreamDecoder::StreamDecoder(Tokenizer tokenizer, const DecodeOptions& options)
 std::string StreamDecoder::push(int32_t id) {
   const detail::Token& token = tokenizer_.pipeline_->token(id);
   if (token.special && options_.skip_special_tokens) return {};
-  const std::string bytes = unfinished_ + tokenizer_.pipeline_->decoder(token.spelling);
+  const bool first = std::exchange(first_, false);
+  std::string bytes = unfinished_ + tokenizer_.pipeline_->decoder(token.spelling, first);
+  if (first && tokenizer_.pipeline_->strips_prefix_space && bytes.starts_with(' ')) bytes.erase(0, 1);
   const size_t finished = bytes.size() - detail::unfinished_bytes(bytes);
   unfinished_ = bytes.substr(finished);
   return replace_invalid_bytes(std::string_view(bytes).substr(0, finished));

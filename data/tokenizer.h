@@ -122,7 +122,8 @@ class Tokenizer {
   bool is_special(int32_t id) const;
   // As the vocabulary spells it: "Ġthe".
   const std::string& token(int32_t id) const;
-  // For people: " the". Control characters and parts of a character are escaped: "\n", "\xE1\xBB".
+  // For people: " the", or WordPiece's "##ing". Control characters and parts of a character are escaped: "\n",
+  // "\xE1\xBB".
   std::string readable_token(int32_t id) const;
 
  private:
@@ -133,7 +134,8 @@ class Tokenizer {
 };
 
 // Decodes ids as they are generated. A token may end inside a character: that part waits for the token that completes
-// it, and nothing else waits. The pieces, joined, equal Tokenizer::decode of all the ids.
+// it, and nothing else waits. The pieces, joined, equal Tokenizer::decode of all the ids. To continue a prompt,
+// push its ids first: a text's first token may be written differently.
 class StreamDecoder {
  public:
   explicit StreamDecoder(Tokenizer tokenizer, const DecodeOptions& options = {});

@@ -1,13 +1,14 @@
 #include <heed/data/detail/added_tokens.h>
+#include <heed/data/detail/unicode.h>
 
 #include <utility>
 
 namespace heed::data::detail {
 
-void AddedTokens::add(std::string content, int32_t id, bool special) {
-  (special ? any_special_ : any_ordinary_) = true;
-  std::vector<Entry>& entries = by_first_byte_[static_cast<unsigned char>(content.front())];
-  entries.push_back({std::move(content), id, special});
+void AddedTokens::add(Entry entry) {
+  (entry.special ? any_special_ : any_ordinary_) = true;
+  std::vector<Entry>& entries = by_first_byte_[static_cast<unsigned char>(entry.content.front())];
+  entries.push_back(std::move(entry));
 }
 
 const AddedTokens::Entry* AddedTokens::longest_prefix(std::string_view text) const {
@@ -20,21 +21,22 @@ const AddedTokens::Entry* AddedTokens::longest_prefix(std::string_view text) con
   return longest;
 }
 
-void AddedTokens::encode(std::string_view text, bool parse_special, std::vector<int32_t>& ids,
-                         const std::function<void(std::string_view)>& encode_between) const {
+void AddedTokens::split(std::string_view text, bool parse_special, const Visit& visit) const {
   const bool any_to_find = any_ordinary_ || (any_special_ && parse_special);
   size_t done = 0;
   for (size_t at = 0; any_to_find && at < text.size();) {
     const Entry* found = longest_prefix(text.substr(at));
     const size_t next = at + (found ? found->content.size() : 1);
     if (found && (parse_special || !found->special)) {
-      if (at > done) encode_between(text.substr(done, at - done));
-      ids.push_back(found->id);
+      std::string_view before = text.substr(done, at - done);
+      if (found->takes_space) before = trim_end(before);
+      if (!before.empty()) visit(before, std::nullopt);
+      visit(text.substr(done + before.size(), next - done - before.size()), found->id);
       done = next;
     }
     at = next;
   }
-  if (done < text.size()) encode_between(text.substr(done));
+  if (done < text.size()) visit(text.substr(done), std::nullopt);
 }
 
 }  // namespace heed::data::detail

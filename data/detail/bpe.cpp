@@ -45,6 +45,7 @@ Bpe::Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::opti
     : merges_(std::move(merges)), unknown_id_(unknown_id.value_or(kNoId)) {
   for (int32_t id = 0; id < std::ssize(vocabulary); ++id) {
     const std::string& spelling = vocabulary[id].spelling;
+    widths_.push_back(id == unknown_id_ ? 1 : count_characters(spelling));
     if (count_characters(spelling) != 1) continue;
     const char32_t code = first_character(spelling).code;
     if (code >= character_ids_.size()) character_ids_.resize(code + 1, kNoId);

@@ -24,6 +24,7 @@ class Bpe final : public Model {
 
   void encode(std::string_view word, std::vector<int32_t>& ids) const override;
   bool covers(std::string_view word) const override;
+  int64_t width(int32_t id) const override { return widths_[id]; }
 
  private:
   static constexpr int32_t kNoId = -1;
@@ -34,6 +35,7 @@ class Bpe final : public Model {
   void apply_merges(Symbols& symbols) const;
 
   std::vector<int32_t> character_ids_;  // by code point
+  std::vector<int64_t> widths_;         // by id
   std::vector<Merge> merges_;           // by rank
   std::unordered_map<Pair, int32_t> ranks_;
   int32_t unknown_id_;

@@ -26,6 +26,7 @@ class ByteLevel final : public PreTokenizer {
   // As the pattern  's|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+  does.
   void split(std::string_view text, const Visit& visit) const override;
   std::string spell(std::string_view word) const override;
+  bool spells_bytes() const override { return true; }
 };
 
 // The inverse of `spell`. An added token with characters outside the alphabet stands for itself.

@@ -1,8 +1,10 @@
 // A tokenizer in the stages of a tokenizer.json:
-//   text -> added tokens -> normalizer -> pre-tokenizer -> model -> ids,  and ids -> decoder -> text.
+//   text -> added tokens -> normalizer -> pre-tokenizer -> model -> template -> ids,  and ids -> decoder -> text.
 #pragma once
 
 #include <heed/data/detail/added_tokens.h>
+#include <heed/data/detail/normalizers.h>
+#include <heed/data/tokenizer.h>
 
 #include <cstdint>
 #include <functional>
@@ -14,8 +16,6 @@
 
 namespace heed::data::detail {
 
-using Normalizer = std::function<std::string(std::string_view text)>;
-
 // Cuts text into words. No token spans two words.
 class PreTokenizer {
  public:
@@ -25,7 +25,9 @@ class PreTokenizer {
   // Each word is a view of `text`.
   virtual void split(std::string_view text, const Visit& visit) const = 0;
   // The word in the alphabet of the model's vocabulary.
-  virtual std::string spell(std::string_view word) const = 0;
+  virtual std::string spell(std::string_view word) const { return std::string(word); }
+  // Whether a character of that spelling stands for one byte of the word.
+  virtual bool spells_bytes() const { return false; }
 };
 
 // Cuts a word into tokens.
@@ -36,34 +38,55 @@ class Model {
   virtual void encode(std::string_view word, std::vector<int32_t>& ids) const = 0;
   // Whether the word encodes with nothing lost.
   virtual bool covers(std::string_view word) const = 0;
+  // How many characters of a word the token stands for, unless it is the whole word.
+  virtual int64_t width(int32_t id) const = 0;
 };
 
-// The bytes of text that a token stands for.
-using Decoder = std::function<std::string(std::string_view token)>;
+// The bytes of text that a token stands for, which may depend on whether it is the first.
+using Decoder = std::function<std::string(std::string_view token, bool first)>;
 
 struct Token {
   std::string spelling;
   bool special = false;
 };
 
+// A special token, or else one of the two texts.
+struct TemplatePart {
+  std::optional<int32_t> id = {};
+  int text = 0;
+  int32_t segment = 0;
+};
+using Template = std::vector<TemplatePart>;
+
 struct Pipeline {
-  AddedTokens raw_added_tokens;                 // found before the normalizer runs
-  Normalizer normalizer;                        // may be absent
-  AddedTokens normalized_added_tokens;          // found after it
+  AddedTokens raw_added_tokens;  // found before the normalizers run
+  std::vector<Normalizer> normalizers;
+  AddedTokens normalized_added_tokens;          // found after them
+  bool adds_prefix_space = false;               // so that a text's first word is spelled like any other
   std::unique_ptr<PreTokenizer> pre_tokenizer;  // if absent, the text is one word
   std::unique_ptr<Model> model;
+  Template single = {{.text = 0}};
+  Template pair = {{.text = 0}, {.text = 1, .segment = 1}};
   Decoder decoder;
+  bool strips_prefix_space = false;  // from decoded text
 
   std::vector<Token> tokens;  // by id: the model's vocabulary, then the other added tokens
   std::optional<int32_t> begin_id;
   std::optional<int32_t> end_id;
   std::optional<int32_t> unknown_id;
+  std::optional<int32_t> pad_id;
+  std::optional<int32_t> cls_id;
+  std::optional<int32_t> sep_id;
+  std::optional<int32_t> mask_id;
+  std::vector<int32_t> sentinel_ids;
   std::string json;  // the tokenizer.json that all this was built from
 
   const Token& token(int32_t id) const;
-  std::string normalize(std::string_view text) const;
+  std::string normalize(std::string_view text, Origins* origins = nullptr) const;
   std::vector<int32_t> encode(std::string_view text, bool parse_special_tokens) const;
-  bool covers(std::string_view word) const;
+  // Fills in the ids, the offsets and the words.
+  Encoding encode_with_offsets(std::string_view text, bool parse_special_tokens) const;
+  bool covers(std::string_view text) const;
 };
 
 }  // namespace heed::data::detail

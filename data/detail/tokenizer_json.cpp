@@ -3,6 +3,7 @@
 #include <heed/data/detail/byte_level.h>
 #include <heed/data/detail/tokenizer_json.h>
 #include <heed/data/detail/unicode.h>
+#include <heed/data/detail/wordpiece.h>
 
 #include <nlohmann/json.hpp>
 
@@ -35,6 +36,7 @@ class Field {
   const Json::array_t& array() const { return as<Json::array_t>("a list"); }
   const std::string& string() const { return as<std::string>("a string"); }
   uint64_t id() const { return as<uint64_t>("a token id"); }
+  uint64_t count() const { return as<uint64_t>("a whole number"); }
   bool flag() const { return as<bool>("true or false"); }
 
   int32_t look_up(const std::string& token, const Ids& ids) const {
@@ -72,11 +74,31 @@ class Field {
   std::string name_;
 };
 
-Normalizer read_normalizer(const Field& part) {
-  if (part.absent()) return nullptr;
-  if (part["type"].string() != "NFC") part["type"].refuse();
-  part.allow_keys({"type"});
-  return to_nfc;
+void read_normalizer(const Field& part, std::vector<Normalizer>& steps) {
+  const std::string& type = part["type"].string();
+  if (type == "NFC" || type == "Lowercase") {
+    part.allow_keys({"type"});
+    steps.emplace_back(type == "NFC" ? compose : lower_case);
+    return;
+  }
+  if (type != "BertNormalizer") part["type"].refuse();
+  part.allow_keys({"type", "clean_text", "handle_chinese_chars", "strip_accents", "lowercase"});
+  if (part["clean_text"].flag()) steps.emplace_back(clean_text);
+  if (part["handle_chinese_chars"].flag()) steps.emplace_back(isolate_ideographs);
+  if (part[part["strip_accents"].absent() ? "lowercase" : "strip_accents"].flag()) steps.emplace_back(strip_accents);
+  if (part["lowercase"].flag()) steps.emplace_back(lower_case);
+}
+
+std::vector<Normalizer> read_normalizers(const Field& part) {
+  std::vector<Normalizer> steps;
+  if (part.absent()) return steps;
+  if (part["type"].string() == "Sequence") {
+    const Field list = part["normalizers"];
+    for (const Json& step : list.array()) read_normalizer(list.item(step), steps);
+  } else {
+    read_normalizer(part, steps);
+  }
+  return steps;
 }
 
 void check_byte_level(const Field& part) {
@@ -84,29 +106,72 @@ void check_byte_level(const Field& part) {
   part.allow_keys({"type", "add_prefix_space", "trim_offsets", "use_regex"});
 }
 
-std::unique_ptr<PreTokenizer> read_pre_tokenizer(const Field& part) {
-  if (part.absent()) return nullptr;
-  check_byte_level(part);
-  if (part["add_prefix_space"].flag()) part["add_prefix_space"].refuse();
-  part["use_regex"].allow({true});
-  return std::make_unique<ByteLevel>();
-}
-
-// Only post-processors that add no token pass. `transformers` writes such a template when it saves a tokenizer.
-void check_post_processor(const Field& part) {
+void read_pre_tokenizer(const Field& part, Pipeline& pipeline) {
   if (part.absent()) return;
-  if (part["type"].string() == "TemplateProcessing" && part["single"].array().size() == 1 &&
-      part["single"].array().front().contains("Sequence")) {
+  if (part["type"].string() == "BertPreTokenizer") {
+    part.allow_keys({"type"});
+    pipeline.pre_tokenizer = std::make_unique<BertPreTokenizer>();
     return;
   }
   check_byte_level(part);
+  part["use_regex"].allow({true});
+  pipeline.adds_prefix_space = part["add_prefix_space"].flag();
+  pipeline.pre_tokenizer = std::make_unique<ByteLevel>();
 }
 
-Decoder read_decoder(const Field& part) {
+// `texts` is how many texts the template must hold: A, or A and then B.
+Template read_template(const Field& list, const Field& processor, int texts, const Pipeline& pipeline) {
+  Template parts;
+  int found = 0;
+  for (const Json& value : list.array()) {
+    const bool is_text = !list.item(value)["Sequence"].absent();
+    const Field part = list.item(value)[is_text ? "Sequence" : "SpecialToken"];
+    part["type_id"].allow({0, 1});
+    const int32_t segment = part["type_id"].json() == 1 ? 1 : 0;
+    if (is_text) {
+      if (part["id"].string() != (found == 0 ? "A" : "B")) part["id"].refuse();
+      parts.push_back({.text = found++, .segment = segment});
+      continue;
+    }
+    const Field ids = processor["special_tokens"][part["id"].string()]["ids"];
+    for (const Json& id : ids.array()) {
+      if (ids.item(id).id() >= pipeline.tokens.size()) ids.damaged("holds an id that is not in the vocabulary");
+      parts.push_back({.id = static_cast<int32_t>(ids.item(id).id()), .segment = segment});
+    }
+  }
+  if (found != texts) list.damaged(fmt::format("should hold {} texts, not {}", texts, found));
+  return parts;
+}
+
+void read_post_processor(const Field& part, Pipeline& pipeline) {
+  if (part.absent()) return;
+  if (part["type"].string() != "TemplateProcessing") return check_byte_level(part);  // which adds no token
+  pipeline.single = read_template(part["single"], part, 1, pipeline);
+  if (!part["pair"].absent()) pipeline.pair = read_template(part["pair"], part, 2, pipeline);
+}
+
+// The one sequence that heed implements: bytes, less the prefix space.
+void check_decoder_sequence(const Field& list) {
+  if (list.array().size() != 2) list.refuse();
+  check_byte_level(list.item(list.array()[0]));
+  if (list.array()[1] != Json{{"type", "Strip"}, {"content", " "}, {"start", 1}, {"stop", 0}}) list.refuse();
+}
+
+void read_decoder(const Field& part, Pipeline& pipeline) {
   if (part.absent()) part.refuse();  // that would mean spaces between the tokens
-  if (part["type"].string() == "Fuse") return [](std::string_view token) { return std::string(token); };
-  check_byte_level(part);
-  return decode_byte_level;
+  const std::string& type = part["type"].string();
+  if (type == "Fuse") {
+    pipeline.decoder = [](std::string_view token, bool) { return std::string(token); };
+  } else if (type == "WordPiece") {
+    part["prefix"].allow({kContinuation});
+    pipeline.decoder = [clean_up = part["cleanup"].flag()](std::string_view token, bool first) {
+      return decode_word_piece(token, first, clean_up);
+    };
+  } else {
+    pipeline.strips_prefix_space = type == "Sequence";
+    pipeline.strips_prefix_space ? check_decoder_sequence(part["decoders"]) : check_byte_level(part);
+    pipeline.decoder = [](std::string_view token, bool) { return decode_byte_level(token); };
+  }
 }
 
 Ids read_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
@@ -144,8 +209,22 @@ Merge read_merge(const Field& merge, const Ids& ids) {
   return {pair_of(merge.look_up(left, ids), merge.look_up(right, ids)), merge.look_up(left + right, ids)};
 }
 
+Ids read_word_piece(const Field& model, Pipeline& pipeline) {
+  model.allow_keys({"type", "vocab", "unk_token", "continuing_subword_prefix", "max_input_chars_per_word"});
+  model["continuing_subword_prefix"].allow({kContinuation});
+  Ids ids = read_vocabulary(model["vocab"], pipeline.tokens);
+  const int32_t unknown = model["unk_token"].look_up(model["unk_token"].string(), ids);
+  const uint64_t longest_word = std::min<uint64_t>(model["max_input_chars_per_word"].count(), INT64_MAX);
+  pipeline.unknown_id = unknown;
+  pipeline.model = std::make_unique<WordPiece>(pipeline.tokens, unknown, static_cast<int64_t>(longest_word));
+  return ids;
+}
+
 Ids read_model(const Field& model, Pipeline& pipeline) {
-  model["type"].allow({"BPE"});  // old files leave it out
+  model["type"].allow({"BPE", "WordPiece"});  // old files leave it out
+  if (model["type"].absent() ? !model["max_input_chars_per_word"].absent() : model["type"].string() == "WordPiece") {
+    return read_word_piece(model, pipeline);
+  }
   model.allow_keys({"type", "vocab", "merges", "unk_token", "dropout", "continuing_subword_prefix",
                     "end_of_word_suffix", "fuse_unk", "byte_fallback", "ignore_merges"});
   model["dropout"].allow({0});
@@ -170,7 +249,7 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
   for (const Json& value : list.array()) {
     const Field token = list.item(value);
     token.allow_keys({"id", "content", "special", "normalized", "single_word", "lstrip", "rstrip"});
-    for (const char* option : {"single_word", "lstrip", "rstrip"}) token[option].allow({false});
+    for (const char* option : {"single_word", "rstrip"}) token[option].allow({false});
     const std::string& content = token["content"].string();
     const auto known = vocabulary.find(content);
     const int32_t id = known != vocabulary.end() ? known->second : static_cast<int32_t>(pipeline.tokens.size());
@@ -180,13 +259,29 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
     }
     if (known == vocabulary.end()) pipeline.tokens.push_back({content});
     const bool special = pipeline.tokens[id].special = token["special"].flag();
-    if (token["normalized"].flag()) {
-      pipeline.normalized_added_tokens.add(pipeline.normalize(content), id, special);
-    } else {
-      pipeline.raw_added_tokens.add(content, id, special);
+    const bool takes_space = !token["lstrip"].absent() && token["lstrip"].flag();
+    if (!token["normalized"].flag()) {
+      pipeline.raw_added_tokens.add({content, id, special, takes_space});
+    } else if (std::string normalized = pipeline.normalize(content); !normalized.empty()) {
+      pipeline.normalized_added_tokens.add({std::move(normalized), id, special, takes_space});
     }
   }
   return added;
+}
+
+// The families' conventions hold unless the configuration names other tokens.
+void assign_usual_roles(const Ids& added, Pipeline& pipeline) {
+  const auto find = [&](std::string_view token) -> std::optional<int32_t> {
+    const auto found = added.find(std::string(token));
+    return found == added.end() ? std::nullopt : std::optional(found->second);
+  };
+  pipeline.begin_id = find(kEndToken);
+  pipeline.end_id = find(kEndToken) ? find(kEndToken) : find(kT5EndToken);
+  pipeline.pad_id = find(kBertPadToken) ? find(kBertPadToken) : find(kT5PadToken);
+  pipeline.cls_id = find(kClsToken);
+  pipeline.sep_id = find(kSepToken);
+  pipeline.mask_id = find(kMaskToken);
+  while (const auto id = find(sentinel_token(std::ssize(pipeline.sentinel_ids)))) pipeline.sentinel_ids.push_back(*id);
 }
 
 Ids read_tokenizer(const Field& file, Pipeline& pipeline) {
@@ -195,26 +290,40 @@ Ids read_tokenizer(const Field& file, Pipeline& pipeline) {
                    "post_processor", "decoder"});
   file["version"].allow({"1.0"});
   const Ids vocabulary = read_model(file["model"], pipeline);
-  pipeline.normalizer = read_normalizer(file["normalizer"]);
-  pipeline.pre_tokenizer = read_pre_tokenizer(file["pre_tokenizer"]);
-  check_post_processor(file["post_processor"]);
-  pipeline.decoder = read_decoder(file["decoder"]);
+  pipeline.normalizers = read_normalizers(file["normalizer"]);
+  read_pre_tokenizer(file["pre_tokenizer"], pipeline);
+  read_decoder(file["decoder"], pipeline);
   Ids added = read_added_tokens(file["added_tokens"], vocabulary, pipeline);
-  // GPT-2's convention holds unless the configuration names other tokens.
-  if (const auto end = added.find(std::string(kEndToken)); end != added.end()) {
-    pipeline.begin_id = pipeline.end_id = end->second;
-  }
+  read_post_processor(file["post_processor"], pipeline);
+  assign_usual_roles(added, pipeline);
   return added;
 }
 
+// A family's own class rebuilds parts of the tokenizer from the configuration, so the two files must agree.
+void check_tokenizer_class(const Field& file, const Pipeline& pipeline) {
+  const Field name = file["tokenizer_class"];
+  if (!dynamic_cast<const WordPiece*>(pipeline.model.get())) {
+    return name.allow({"PreTrainedTokenizerFast", "TokenizersBackend", "GPT2Tokenizer", "GPT2TokenizerFast"});
+  }
+  name.allow({"PreTrainedTokenizerFast", "TokenizersBackend", "BertTokenizer", "BertTokenizerFast",
+              "DistilBertTokenizer", "DistilBertTokenizerFast"});
+  file["do_lower_case"].allow({pipeline.normalize("A") == "a"});
+  file["strip_accents"].allow({pipeline.normalize("á") == "a"});
+}
+
 void read_config(const Field& file, const Ids& added, Pipeline& pipeline) {
-  file["tokenizer_class"].allow({"PreTrainedTokenizerFast", "TokenizersBackend", "GPT2Tokenizer", "GPT2TokenizerFast"});
-  for (const char* option : {"add_prefix_space", "add_bos_token", "add_eos_token"}) file[option].allow({false});
+  check_tokenizer_class(file, pipeline);
+  file["add_prefix_space"].allow({pipeline.adds_prefix_space});
+  for (const char* option : {"add_bos_token", "add_eos_token"}) file[option].allow({false});
   const auto read_role = [&](const Field& role, std::optional<int32_t>& id) {
     if (!role.absent()) id = role.look_up(role.json().is_object() ? role["content"].string() : role.string(), added);
   };
   read_role(file["bos_token"], pipeline.begin_id);
   read_role(file["eos_token"], pipeline.end_id);
+  read_role(file["pad_token"], pipeline.pad_id);
+  read_role(file["cls_token"], pipeline.cls_id);
+  read_role(file["sep_token"], pipeline.sep_id);
+  read_role(file["mask_token"], pipeline.mask_id);
 }
 
 // Parses `text` and hands it to `read`, naming the file in any error.
@@ -229,56 +338,6 @@ void read_json(const std::string& text, const std::string& path, const std::func
   } catch (const Error& error) {
     fail("{}: {}", path, error.what());
   }
-}
-
-std::string quote(std::string_view text) { return Json(text).dump(); }
-
-// The parts of a tokenizer.json in which heed's tokenizers differ, as JSON.
-struct Parts {
-  std::string_view pre_tokenizer;
-  std::string_view decoder;
-  std::string unknown_token;
-};
-
-// Written as text, to keep the tokens in the order of their ids and each merge on one line.
-std::string write_tokenizer(BpeVocabulary vocabulary, std::initializer_list<std::string_view> specials,
-                            const Parts& parts) {
-  const auto append = [](std::string& list, const std::string& item) { list += (list.empty() ? "\n" : ",\n") + item; };
-  std::vector<std::string>& tokens = vocabulary.tokens;
-  std::string added;
-  for (const std::string_view special : specials) {
-    append(added, fmt::format(R"(    {{"id": {}, "content": {}, "single_word": false, "lstrip": false, )"
-                              R"("rstrip": false, "normalized": false, "special": true}})",
-                              tokens.size(), quote(special)));
-    tokens.emplace_back(special);
-  }
-  std::string ids;
-  for (size_t id = 0; id < tokens.size(); ++id) append(ids, fmt::format("      {}: {}", quote(tokens[id]), id));
-  std::string merges;
-  for (const Pair pair : vocabulary.merges) {
-    append(merges, fmt::format("      [{}, {}]", quote(tokens[left_of(pair)]), quote(tokens[right_of(pair)])));
-  }
-  return fmt::format(R"({{
-  "version": "1.0",
-  "truncation": null,
-  "padding": null,
-  "added_tokens": [{}
-  ],
-  "normalizer": {{"type": "NFC"}},
-  "pre_tokenizer": {},
-  "post_processor": null,
-  "decoder": {},
-  "model": {{
-    "type": "BPE",
-    "unk_token": {},
-    "vocab": {{{}
-    }},
-    "merges": [{}
-    ]
-  }}
-}}
-)",
-                     added, parts.pre_tokenizer, parts.decoder, parts.unknown_token, ids, merges);
 }
 
 }  // namespace
@@ -297,35 +356,6 @@ std::shared_ptr<const Pipeline> read_pipeline(const TokenizerFiles& files, const
               [&](const Field& file) { read_config(file, added, *pipeline); });
   }
   return pipeline;
-}
-
-std::string write_character_tokenizer(BpeVocabulary vocabulary) {
-  return write_tokenizer(
-      std::move(vocabulary), {kUnknownToken, kEndToken},
-      {.pre_tokenizer = "null", .decoder = R"({"type": "Fuse"})", .unknown_token = quote(kUnknownToken)});
-}
-
-std::string write_byte_level_tokenizer(BpeVocabulary vocabulary) {
-  constexpr std::string_view kByteLevel =
-      R"({"type": "ByteLevel", "add_prefix_space": false, "trim_offsets": true, "use_regex": true})";
-  return write_tokenizer(std::move(vocabulary), {kEndToken},
-                         {.pre_tokenizer = kByteLevel, .decoder = kByteLevel, .unknown_token = "null"});
-}
-
-std::string write_config(const Pipeline& pipeline, int64_t model_max_length) {
-  const auto name = [&](std::optional<int32_t> id) { return id ? quote(pipeline.token(*id).spelling) : "null"; };
-  return fmt::format(R"({{
-  "tokenizer_class": "PreTrainedTokenizerFast",
-  "bos_token": {},
-  "eos_token": {},
-  "unk_token": {},
-  "model_max_length": {},
-  "model_input_names": ["input_ids", "attention_mask"],
-  "add_prefix_space": false,
-  "clean_up_tokenization_spaces": false
-}}
-)",
-                     name(pipeline.begin_id), name(pipeline.end_id), name(pipeline.unknown_id), model_max_length);
 }
 
 }  // namespace heed::data::detail

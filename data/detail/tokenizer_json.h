@@ -12,13 +12,31 @@ namespace heed::data::detail {
 
 inline constexpr std::string_view kEndToken = "<|endoftext|>";
 inline constexpr std::string_view kUnknownToken = "<unk>";
+inline constexpr std::string_view kBertPadToken = "[PAD]";
+inline constexpr std::string_view kBertUnknownToken = "[UNK]";
+inline constexpr std::string_view kClsToken = "[CLS]";
+inline constexpr std::string_view kSepToken = "[SEP]";
+inline constexpr std::string_view kMaskToken = "[MASK]";
+inline constexpr std::string_view kT5PadToken = "<pad>";
+inline constexpr std::string_view kT5EndToken = "</s>";
+std::string sentinel_token(int64_t index);
+
+// The special tokens of a new tokenizer, in the order of their ids.
+struct SpecialTokens {
+  std::vector<std::string> first;  // before the learned tokens
+  std::vector<std::string> last;   // after them
+  std::string_view unknown;        // one of these, or empty
+};
+SpecialTokens special_tokens(const TokenizerOptions& options);
+
+// A GPT reads running text, but BERT and T5 read sentences, whose first word has no space of its own.
+inline bool wants_prefix_space(const TokenizerOptions& options) {
+  return options.method == TokenizerMethod::bpe && options.family != TokenizerFamily::gpt;
+}
 
 std::shared_ptr<const Pipeline> read_pipeline(const TokenizerFiles& files, const std::string& source);
 
-// Each writes a tokenizer.json, with the special tokens after the learned ones.
-std::string write_character_tokenizer(BpeVocabulary vocabulary);
-std::string write_byte_level_tokenizer(BpeVocabulary vocabulary);
-
+std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& learned);
 std::string write_config(const Pipeline& pipeline, int64_t model_max_length);
 
 }  // namespace heed::data::detail

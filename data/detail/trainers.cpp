@@ -2,6 +2,8 @@
 #include <heed/data/detail/byte_level.h>
 #include <heed/data/detail/trainers.h>
 #include <heed/data/detail/unicode.h>
+#include <heed/data/detail/wordpiece.h>
+#include <heed/data/text.h>
 
 #include <algorithm>
 #include <optional>
@@ -24,11 +26,9 @@ struct Word {
   uint64_t lot;  // orders equally frequent words, so that those kept come from all over the text
 };
 
-std::vector<Word> frequent_words(std::string_view text) {
-  std::unordered_map<std::string_view, int64_t> counts;
-  ByteLevel().split(text, [&](std::string_view word) {
-    for (size_t start = 0; start < word.size(); start += kMaxWordBytes) ++counts[word.substr(start, kMaxWordBytes)];
-  });
+using WordCounts = std::unordered_map<std::string_view, int64_t>;
+
+std::vector<Word> frequent_words(const WordCounts& counts) {
   std::vector<Word> words;
   words.reserve(counts.size());
   for (const auto& [bytes, count] : counts) words.push_back({bytes, count, (RandomKey(kDefaultSeed) / bytes).bits()});
@@ -44,10 +44,11 @@ std::vector<Word> frequent_words(std::string_view text) {
 // Knows how often and where each pair of neighbours occurs, so that a merge visits only the places that it changes.
 class PairCounts {
  public:
-  PairCounts(const std::vector<Word>& words, const std::array<int32_t, 256>& byte_ids) {
+  // `spell` appends the ids that a word starts out as.
+  PairCounts(const std::vector<Word>& words, const std::function<void(std::string_view, Symbols&)>& spell) {
     symbols_.push_back(Symbols::kBoundary);
     for (const Word& word : words) {
-      for (const char byte : word.bytes) symbols_.push_back(byte_ids[static_cast<unsigned char>(byte)]);
+      spell(word.bytes, symbols_);
       symbols_.push_back(Symbols::kBoundary);
       weights_.resize(symbols_.size(), word.count);
     }
@@ -128,35 +129,120 @@ class PairCounts {
   std::priority_queue<Queued> queue_;
 };
 
+// Each line with a space before it, and no line ends.
+std::string with_prefix_spaces(std::string_view text) {
+  std::string spaced;
+  spaced.reserve(text.size() + 1);
+  bool starts_line = true;
+  for (const char byte : text) {
+    if (starts_line && byte != ' ' && byte != '\n') spaced += ' ';
+    starts_line = byte == '\n';
+    if (!starts_line) spaced += byte;
+  }
+  return spaced;
+}
+
+// The first `alphabet` pieces, and those of the others that some word is cut into.
+std::vector<std::string> used_pieces(const std::vector<Token>& pieces, size_t alphabet,
+                                     const std::vector<Word>& words) {
+  const WordPiece model(pieces, /*unknown_id=*/0, kLongestWord);  // no word is unknown
+  std::vector<bool> used(pieces.size());
+  std::vector<int32_t> ids;
+  for (const Word& word : words) {
+    ids.clear();
+    model.encode(word.bytes, ids);
+    for (const int32_t id : ids) used[id] = true;
+  }
+  std::vector<std::string> kept;
+  for (size_t id = 0; id < pieces.size(); ++id) {
+    if (id < alphabet || used[id]) kept.push_back(pieces[id].spelling);
+  }
+  return kept;
+}
+
 }  // namespace
 
-BpeVocabulary learn_characters(std::string_view text) {
+Vocabulary learn_characters(std::string_view text) {
   constexpr char32_t kCodePoints = 0x110000;
   std::vector<bool> seen(kCodePoints);
   for_each_character(text, [&](const Character& character) { seen[character.code] = true; });
-  BpeVocabulary vocabulary;
+  Vocabulary vocabulary;
   for (char32_t code = 0; code < kCodePoints; ++code) {
     if (seen[code]) vocabulary.tokens.push_back(to_utf8(code));
   }
   return vocabulary;
 }
 
-BpeVocabulary learn_byte_pairs(std::string_view text, int64_t size) {
+Vocabulary learn_byte_pairs(std::string_view text, int64_t size, bool prefix_space) {
   // The bytes take their ids in the order of their characters, as in GPT-2.
   std::string alphabet;
   for (const char32_t code : kByteAlphabet) alphabet += to_utf8(code);
-  BpeVocabulary vocabulary = learn_characters(alphabet);
+  Vocabulary vocabulary = learn_characters(alphabet);
   std::vector<std::string>& tokens = vocabulary.tokens;
   std::array<int32_t, 256> byte_ids{};
   for (int32_t id = 0; id < 256; ++id) byte_ids[static_cast<unsigned char>(decode_byte_level(tokens[id])[0])] = id;
 
-  PairCounts counts(frequent_words(text), byte_ids);
+  const std::string spaced = prefix_space ? with_prefix_spaces(text) : "";
+  const auto count_words = [&] {
+    WordCounts seen;
+    ByteLevel().split(prefix_space ? spaced : text, [&](std::string_view word) {
+      for (size_t start = 0; start < word.size(); start += kMaxWordBytes) ++seen[word.substr(start, kMaxWordBytes)];
+    });
+    return frequent_words(seen);
+  };
+  PairCounts counts(count_words(), [&](std::string_view word, Symbols& symbols) {
+    for (const char byte : word) symbols.push_back(byte_ids[static_cast<unsigned char>(byte)]);
+  });
   while (std::ssize(tokens) < size) {
     const std::optional<Pair> pair = counts.take_most_frequent();
     if (!pair) break;
     counts.merge(*pair, static_cast<int32_t>(tokens.size()));
     tokens.push_back(tokens[left_of(*pair)] + tokens[right_of(*pair)]);
     vocabulary.merges.push_back(*pair);
+  }
+  return vocabulary;
+}
+
+Vocabulary learn_word_pieces(std::string_view text, int64_t size) {
+  // Character i has the id i at the start of a word, and characters + i inside one.
+  Vocabulary vocabulary = learn_characters(text);
+  std::erase_if(vocabulary.tokens, is_blank);
+  const auto characters = static_cast<int32_t>(vocabulary.tokens.size());
+  std::unordered_map<char32_t, int32_t> character_ids;
+  for (int32_t id = 0; id < characters; ++id) {
+    character_ids[first_character(vocabulary.tokens[id]).code] = id;
+    vocabulary.tokens.push_back(std::string(kContinuation) + vocabulary.tokens[id]);
+  }
+  std::vector<Token> pieces;
+  for (const std::string& token : vocabulary.tokens) pieces.push_back({token});
+  const size_t alphabet = pieces.size();
+
+  WordCounts seen;
+  BertPreTokenizer().split(text, [&](std::string_view word) {
+    if (count_characters(word) <= kLongestWord) ++seen[word];
+  });
+  const std::vector<Word> words = frequent_words(seen);
+  PairCounts counts(words, [&](std::string_view word, Symbols& symbols) {
+    for_each_character(word, [&](const Character& character) {
+      symbols.push_back(character_ids.at(character.code) + (character.bytes.data() == word.data() ? 0 : characters));
+    });
+  });
+
+  // Each round fills the places that unused pieces left free. They soon become few, and a round reads every word.
+  constexpr int kRounds = 8;
+  for (int round = 0; round < kRounds; ++round) {
+    const size_t before = pieces.size();
+    for (int64_t room = size - std::ssize(vocabulary.tokens); room > 0; --room) {
+      const std::optional<Pair> pair = counts.take_most_frequent();
+      if (!pair) break;
+      counts.merge(*pair, static_cast<int32_t>(pieces.size()));
+      pieces.push_back(
+          {pieces[left_of(*pair)].spelling + pieces[right_of(*pair)].spelling.substr(kContinuation.size())});
+    }
+    if (pieces.size() == before) break;
+    std::vector<std::string> used = used_pieces(pieces, alphabet, words);
+    if (std::ssize(used) > size) break;  // a new piece can bring an unused one back
+    vocabulary.tokens = std::move(used);
   }
   return vocabulary;
 }

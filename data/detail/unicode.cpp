@@ -34,6 +34,29 @@ CharacterClass class_of(char32_t code) {
   return u_isUWhiteSpace(static_cast<UChar32>(code)) ? CharacterClass::space : CharacterClass::other;
 }
 
+bool is_punctuation(char32_t code) {
+  const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(code));
+  return category & (code < 0x80 ? U_GC_P_MASK | U_GC_S_MASK : U_GC_P_MASK);
+}
+
+bool is_blank(std::string_view text) {
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    if (class_of(character.code) != CharacterClass::space) return false;
+    text.remove_prefix(character.bytes.size());
+  }
+  return true;
+}
+
+std::string_view trim_end(std::string_view text) {
+  size_t length = 0;
+  for_each_character(text, [&](const Character& character) {
+    if (class_of(character.code) == CharacterClass::space) return;
+    length = character.bytes.data() + character.bytes.size() - text.data();
+  });
+  return text.substr(0, length);
+}
+
 std::string to_utf8(char32_t code) {
   std::string bytes(U8_MAX_LENGTH, '\0');
   size_t length = 0;

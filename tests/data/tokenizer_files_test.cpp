@@ -126,22 +126,19 @@ TEST_CASE("the configuration names the end token") {
 }
 
 TEST_CASE("a part that heed does not implement is refused by name") {
-  CHECK_FAILS(load_changed("/model/type", R"("WordPiece")"),
-              R"(runs/x/tokenizer.json: heed does not implement model.type = "WordPiece")");
+  CHECK_FAILS(load_changed("/model/type", R"("Unigram")"),
+              R"(runs/x/tokenizer.json: heed does not implement model.type = "Unigram")");
   CHECK_FAILS(load_changed("/normalizer/type", R"("NFKC")"), "NFKC");
   CHECK_FAILS(load_changed("/pre_tokenizer/type", R"("Metaspace")"), "Metaspace");
   CHECK_FAILS(load_changed("/post_processor", R"({"type": "RobertaProcessing"})"), "RobertaProcessing");
-  CHECK_FAILS(load_changed("/post_processor",
-                           R"({"type": "TemplateProcessing", "single": [{"SpecialToken": {}}, {"Sequence": {}}]})"),
-              "TemplateProcessing");
   CHECK_FAILS(load_changed("/decoder", "null"), "decoder = null");
-  CHECK_FAILS(load_changed("/pre_tokenizer/add_prefix_space", "true"), "add_prefix_space");
+  CHECK_FAILS(load_with_config(R"({"add_prefix_space": true})"), "add_prefix_space");
   CHECK_FAILS(load_changed("/pre_tokenizer/use_regex", "false"), "use_regex");
   CHECK_FAILS(load_changed("/model/dropout", "0.1"), "dropout");
   CHECK_FAILS(load_changed("/model/byte_fallback", "true"), "byte_fallback");
   CHECK_FAILS(load_changed("/model/end_of_word_suffix", R"("</w>")"), "end_of_word_suffix");
   CHECK_FAILS(load_changed("/model/novelty", "1"), "model.novelty");
-  CHECK_FAILS(load_changed("/added_tokens/0/lstrip", "true"), "lstrip");
+  CHECK_FAILS(load_changed("/added_tokens/0/rstrip", "true"), "rstrip");
   CHECK_FAILS(load_with_config(R"({"add_bos_token": true})"),
               "tokenizer_config.json: heed does not implement add_bos_token");
   CHECK_FAILS(load_with_config(R"({"tokenizer_class": "BertTokenizer"})"), "BertTokenizer");

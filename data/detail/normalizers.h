@@ -1,0 +1,32 @@
+// Normalizers rewrite text before it is cut into words, and can say where each byte of the result came from.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::data::detail {
+
+// For each byte of a text, the index of the code point of the user's text that it stems from.
+using Origins = std::vector<int32_t>;
+
+// `origins` may be null. Otherwise it describes `text` before the call, and the result after it.
+using Normalizer = std::function<std::string(std::string_view text, Origins* origins)>;
+
+// NFC. As in the `tokenizers` library, a composed character stems from the first of its parts.
+std::string compose(std::string_view text, Origins* origins);
+// One character at a time, whatever its neighbours.
+std::string lower_case(std::string_view text, Origins* origins);
+// Decomposes each character and drops the non-spacing marks.
+std::string strip_accents(std::string_view text, Origins* origins);
+// Drops control characters and U+FFFD, and turns all white space into spaces.
+std::string clean_text(std::string_view text, Origins* origins);
+// Puts spaces round each CJK ideograph, which makes it a word.
+std::string isolate_ideographs(std::string_view text, Origins* origins);
+
+// Whether `text` has a mark that sits on a letter, composed or not.
+bool has_accents(std::string_view text);
+
+}  // namespace heed::data::detail

@@ -1,0 +1,174 @@
+#include <heed/autograd/error.h>
+#include <heed/data/detail/tokenizer_json.h>
+#include <heed/data/detail/wordpiece.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace heed::data::detail {
+namespace {
+
+std::string quote(std::string_view text) { return nlohmann::json(text).dump(); }
+
+void append_line(std::string& list, const std::string& item) { list += (list.empty() ? "\n" : ",\n") + item; }
+
+std::string write_normalizer(const TokenizerOptions& options) {
+  constexpr std::string_view kNfc = R"({"type": "NFC"})";
+  std::string second = R"({"type": "Lowercase"})";
+  if (options.method == TokenizerMethod::wordpiece) {
+    second = fmt::format(R"({{"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, )"
+                         R"("strip_accents": false, "lowercase": {}}})",
+                         options.lowercase);
+  } else if (!options.lowercase) {
+    return std::string(kNfc);
+  }
+  return fmt::format(R"({{"type": "Sequence", "normalizers": [{}, {}]}})", kNfc, second);
+}
+
+std::string write_pre_tokenizer(const TokenizerOptions& options) {
+  if (options.method == TokenizerMethod::characters) return "null";
+  if (options.method == TokenizerMethod::wordpiece) return R"({"type": "BertPreTokenizer"})";
+  return fmt::format(R"({{"type": "ByteLevel", "add_prefix_space": {}, "trim_offsets": true, "use_regex": true}})",
+                     wants_prefix_space(options));
+}
+
+std::string write_decoder(const TokenizerOptions& options) {
+  if (options.method == TokenizerMethod::characters) return R"({"type": "Fuse"})";
+  if (options.method == TokenizerMethod::wordpiece) return R"({"type": "WordPiece", "prefix": "##", "cleanup": true})";
+  if (!wants_prefix_space(options)) return write_pre_tokenizer(options);
+  return fmt::format(
+      R"({{"type": "Sequence", "decoders": [{}, {{"type": "Strip", "content": " ", "start": 1, "stop": 0}}]}})",
+      write_pre_tokenizer(options));
+}
+
+std::string write_post_processor(TokenizerFamily family, const std::vector<std::string>& tokens) {
+  if (family == TokenizerFamily::gpt) return "null";
+  const auto part = [](std::string_view name, int segment) {
+    const bool text = name == "A" || name == "B";
+    return fmt::format(R"({{"{}": {{"id": "{}", "type_id": {}}}}})", text ? "Sequence" : "SpecialToken", name, segment);
+  };
+  const auto entry = [&](std::string_view name) {
+    return fmt::format(R"("{0}": {{"id": "{0}", "ids": [{1}], "tokens": ["{0}"]}})", name,
+                       std::find(tokens.begin(), tokens.end(), name) - tokens.begin());
+  };
+  const bool bert = family == TokenizerFamily::bert;
+  const std::string_view end = bert ? kSepToken : kT5EndToken;
+  const int second = bert ? 1 : 0;
+  return fmt::format(R"({{
+    "type": "TemplateProcessing",
+    "single": [{0}],
+    "pair": [{0}, {1}, {2}],
+    "special_tokens": {{{3}}}
+  }})",
+                     (bert ? part(kClsToken, 0) + ", " : "") + part("A", 0) + ", " + part(end, 0), part("B", second),
+                     part(end, second), (bert ? entry(kClsToken) + ", " : "") + entry(end));
+}
+
+std::string write_model(const TokenizerOptions& options, const Vocabulary& learned,
+                        const std::vector<std::string>& tokens) {
+  std::string ids;
+  for (size_t id = 0; id < tokens.size(); ++id) append_line(ids, fmt::format("      {}: {}", quote(tokens[id]), id));
+  std::string merges;
+  for (const Pair pair : learned.merges) {
+    append_line(merges, fmt::format("      [{}, {}]", quote(learned.tokens[left_of(pair)]),
+                                    quote(learned.tokens[right_of(pair)])));
+  }
+  const bool wordpiece = options.method == TokenizerMethod::wordpiece;
+  const std::string_view unknown = special_tokens(options).unknown;
+  return fmt::format(
+      R"({{
+    "type": "{}",
+    "unk_token": {},
+    "vocab": {{{}
+    }},
+    {}
+  }})",
+      wordpiece ? "WordPiece" : "BPE", unknown.empty() ? "null" : quote(unknown), ids,
+      wordpiece ? fmt::format(R"("continuing_subword_prefix": "##", "max_input_chars_per_word": {})", kLongestWord)
+                : fmt::format("\"merges\": [{}\n    ]", merges));
+}
+
+}  // namespace
+
+std::string sentinel_token(int64_t index) { return fmt::format("<extra_id_{}>", index); }
+
+SpecialTokens special_tokens(const TokenizerOptions& options) {
+  SpecialTokens specials;
+  if (options.family == TokenizerFamily::bert) {
+    specials.unknown = kBertUnknownToken;
+    for (const auto token : {kBertPadToken, kBertUnknownToken, kClsToken, kSepToken, kMaskToken}) {
+      specials.first.emplace_back(token);
+    }
+    return specials;
+  }
+  const bool t5 = options.family == TokenizerFamily::t5;
+  if (t5) specials.first = {std::string(kT5PadToken), std::string(kT5EndToken)};
+  if (options.method != TokenizerMethod::bpe) {
+    specials.unknown = kUnknownToken;
+    (t5 ? specials.first : specials.last).emplace_back(kUnknownToken);
+  }
+  if (!t5) specials.last.emplace_back(kEndToken);
+  for (int64_t index = options.sentinels - 1; index >= 0; --index) specials.last.push_back(sentinel_token(index));
+  return specials;
+}
+
+// Written as text, to keep the tokens in the order of their ids and each merge on one line.
+std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& learned) {
+  std::vector<std::string> tokens;
+  std::string added;
+  const auto add_special = [&](const std::string& token) {
+    // A byte-level word carries the space before it, so the mask that stands for a word must take that space too.
+    append_line(added, fmt::format(R"(    {{"id": {}, "content": {}, "single_word": false, "lstrip": {}, )"
+                                   R"("rstrip": false, "normalized": false, "special": true}})",
+                                   tokens.size(), quote(token), token == kMaskToken && wants_prefix_space(options)));
+    tokens.push_back(token);
+  };
+  const SpecialTokens specials = special_tokens(options);
+  for (const std::string& token : specials.first) add_special(token);
+  tokens.insert(tokens.end(), learned.tokens.begin(), learned.tokens.end());
+  for (const std::string& token : specials.last) add_special(token);
+  return fmt::format(R"({{
+  "version": "1.0",
+  "truncation": null,
+  "padding": null,
+  "added_tokens": [{}
+  ],
+  "normalizer": {},
+  "pre_tokenizer": {},
+  "post_processor": {},
+  "decoder": {},
+  "model": {}
+}}
+)",
+                     added, write_normalizer(options), write_pre_tokenizer(options),
+                     write_post_processor(options.family, tokens), write_decoder(options),
+                     write_model(options, learned, tokens));
+}
+
+std::string write_config(const Pipeline& pipeline, int64_t model_max_length) {
+  const auto name = [&](std::optional<int32_t> id) { return id ? quote(pipeline.token(*id).spelling) : "null"; };
+  std::string more;
+  for (const auto& [role, id] : {std::pair{"pad", pipeline.pad_id}, std::pair{"cls", pipeline.cls_id},
+                                 std::pair{"sep", pipeline.sep_id}, std::pair{"mask", pipeline.mask_id}}) {
+    if (id) more += fmt::format("\n  \"{}_token\": {},", role, name(id));
+  }
+  std::string sentinels;
+  for (const int32_t id : pipeline.sentinel_ids) append_line(sentinels, "    " + name(id));
+  if (!sentinels.empty()) more += fmt::format("\n  \"additional_special_tokens\": [{}\n  ],", sentinels);
+  return fmt::format(R"({{
+  "tokenizer_class": "PreTrainedTokenizerFast",
+  "bos_token": {},
+  "eos_token": {},
+  "unk_token": {},{}
+  "model_max_length": {},
+  "model_input_names": ["input_ids", {}"attention_mask"],
+  "add_prefix_space": {},
+  "clean_up_tokenization_spaces": false
+}}
+)",
+                     name(pipeline.begin_id), name(pipeline.end_id), name(pipeline.unknown_id), more, model_max_length,
+                     pipeline.cls_id ? R"("token_type_ids", )" : "", pipeline.adds_prefix_space);
+}
+
+}  // namespace heed::data::detail

@@ -1,0 +1,100 @@
+#include <heed/autograd/error.h>
+#include <heed/data/detail/shuffle.h>
+#include <heed/data/detail/unicode.h>
+#include <heed/data/examples.h>
+
+#include <algorithm>
+
+namespace heed::data {
+namespace {
+
+// Views of the units of `text` that are not blank.
+std::vector<std::string_view> split_units(std::string_view text, TextUnit unit) {
+  std::vector<std::string_view> units;
+  bool continues = false;  // whether the next line belongs to the last unit
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = text.substr(start, end - start);
+    const bool blank = detail::is_blank(line);
+    if (!blank && continues) units.back() = {units.back().data(), line.data() + line.size()};
+    if (!blank && !continues) units.push_back(line);
+    continues = !blank && unit == TextUnit::paragraph;
+  }
+  return units;
+}
+
+}  // namespace
+
+Batch pack(std::span<const Example> examples) {
+  Batch batch;
+  std::vector<int64_t> lengths;
+  for (const Example& example : examples) {
+    const auto append = [&](std::vector<int32_t>& to, const std::vector<int32_t>& from, std::string_view what) {
+      to.insert(to.end(), from.begin(), from.end());
+      if (!to.empty() && to.size() != batch.ids.size()) {
+        fail("cannot pack example {}, with {} ids and {} {}: either every id of a batch has one, or none has",
+             lengths.size(), example.ids.size(), from.size(), what);
+      }
+    };
+    batch.ids.insert(batch.ids.end(), example.ids.begin(), example.ids.end());
+    append(batch.targets, example.targets, "targets");
+    append(batch.segments, example.segments, "segments");
+    lengths.push_back(std::ssize(example.ids));
+  }
+  batch.sequences = Sequences(lengths);
+  return batch;
+}
+
+ExampleOrder::ExampleOrder(int64_t examples, int64_t per_step, uint64_t seed)
+    : examples_(examples), per_step_(per_step), key_(RandomKey(seed) / "examples") {
+  if (examples < 1 || per_step < 1) {
+    fail("training needs at least one example and a batch of at least one, not {} and {}", examples, per_step);
+  }
+}
+
+ExampleOrder::Draw ExampleOrder::at(int64_t step, int64_t place) const {
+  if (step < 0) fail("training steps count from 0, so there is no step {}", step);
+  if (place < 0 || place >= per_step_) fail("a batch of {} examples has no place {}", per_step_, place);
+  const int64_t drawn = step * per_step_ + place;
+  const int64_t epoch = drawn / examples_;
+  return {detail::shuffled(drawn % examples_, examples_, key_ / epoch), epoch};
+}
+
+double ExampleOrder::steps_per_epoch() const { return static_cast<double>(examples_) / static_cast<double>(per_step_); }
+
+std::vector<Group> group_examples(std::span<const int64_t> lengths, int64_t tokens) {
+  if (tokens < 1) fail("a batch needs room for at least one token, not {}", tokens);
+  std::vector<Group> groups;
+  int64_t room = 0;
+  for (int64_t index = 0; index < std::ssize(lengths); ++index) {
+    if (groups.empty() || lengths[index] > room) {
+      groups.push_back({index, 0});
+      room = tokens;
+    }
+    ++groups.back().count;
+    room -= lengths[index];
+  }
+  return groups;
+}
+
+std::vector<std::vector<int32_t>> cut_into_examples(std::string_view text, const Tokenizer& tokenizer, int64_t context,
+                                                    TextUnit unit) {
+  const int64_t specials = std::ssize(tokenizer.with_template({}));
+  if (context <= specials) {
+    fail("a context of {} has no room for text beside {} special tokens; make it at least {}", context, specials,
+         specials + 1);
+  }
+  std::vector<std::vector<int32_t>> examples;
+  for (const std::string_view part : split_units(text, unit)) {
+    const std::vector<int32_t> ids = tokenizer.encode(part);
+    const int64_t length = std::ssize(ids);
+    const int64_t pieces = length == 0 ? 0 : (length - 1) / (context - specials) + 1;
+    for (int64_t i = 0; i < pieces; ++i) {
+      examples.push_back(
+          tokenizer.with_template({ids.begin() + length * i / pieces, ids.begin() + length * (i + 1) / pieces}));
+    }
+  }
+  return examples;
+}
+
+}  // namespace heed::data
