@@ -53,8 +53,6 @@ function(heed_library name)
 endfunction()
 
 add_subdirectory(autograd)
-# Its private kOp would be shadowed by those of its neighbours.
-set_source_files_properties(autograd/ops/fused/attention.cpp DIRECTORY autograd PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(nn)
 add_subdirectory(optim)
 add_subdirectory(data)

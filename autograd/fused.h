@@ -36,6 +36,14 @@ struct LayerNorm {
   Tensor run() const;
 };
 
+// x / sqrt(mean(x^2) + epsilon) * weight, over the last axis.
+struct RmsNorm {
+  Tensor x, weight;
+  double epsilon = 1e-6;
+
+  Tensor run() const;
+};
+
 // dropout(softmax(query key^T * scale + bias)) value, for each head of each sequence. It keeps no matrix of scores.
 struct Attention {
   Tensor query, key, value;  // packed: [tokens, heads * head size]

@@ -63,24 +63,24 @@ Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask
 MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& config)
     : Module(at),
       heads_(config.heads),
-      query_(at / "query", config.width, config.width, {.init_std = config.init_std}),
-      key_(at / "key", config.width, config.width, {.init_std = config.init_std}),
-      value_(at / "value", config.width, config.width, {.init_std = config.init_std}),
-      output_(at / "output", config.width, config.width, {.init_std = config.output_init_std}),
+      scale_(config.scale_scores ? std::nullopt : std::optional(1.0)),
+      query_(at / "query", config.width, config.width, {.bias = config.bias, .init_std = config.query_init_std}),
+      key_(at / "key", config.width, config.width, {.bias = config.bias, .init_std = config.init_std}),
+      value_(at / "value", config.width, config.width, {.bias = config.bias, .init_std = config.init_std}),
+      output_(at / "output", config.width, config.width, {.bias = config.bias, .init_std = config.output_init_std}),
       dropout_(at / "dropout", config.attention_dropout) {
   if (heads_ < 1 || config.width % heads_ != 0) {
     fail("a width of {} does not divide into {} heads; make the width a multiple of the heads", config.width, heads_);
   }
 }
 
-Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache) const {
+Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
+                                   const Tensor& bias) const {
   const Tensor q = query_(x), k = key_(x), v = value_(x);
-  if (!cache) return output_(attention(q, k, v, sequences, sequences, options(mask)));
+  if (!cache) return output_(attention(q, k, v, sequences, sequences, options(mask, bias)));
 
-  if (sequences.count() != 1) fail("{}: a cache holds one sequence, got {}", path(), sequences.count());
-  cache->append(k, v);
-  const Sequences so_far = Sequences::uniform(1, cache->length());
-  return output_(attention(q, cache->keys(), cache->values(), sequences, so_far, options(mask)));
+  cache->append(k, v, sequences);
+  return output_(attention(q, cache->keys(), cache->values(), sequences, cache->sequences(), options(mask, bias)));
 }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
@@ -88,13 +88,14 @@ Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
 }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,
-                                   const Sequences& remembered) const {
-  const Tensor q = query_(x), k = key_(memory), v = value_(memory);
+                                   const Sequences& remembered, KeyValueCache* cache) const {
+  if (cache && cache->length() == 0) cache->append(key_(memory), value_(memory));
+  const Tensor q = query_(x), k = cache ? cache->keys() : key_(memory), v = cache ? cache->values() : value_(memory);
   return output_(attention(q, k, v, sequences, remembered, options(Mask::bidirectional)));
 }
 
-AttentionOptions MultiHeadAttention::options(Mask mask) const {
-  return {.heads = heads_, .mask = mask, .dropout = dropout_.rate()};
+AttentionOptions MultiHeadAttention::options(Mask mask, const Tensor& bias) const {
+  return {.heads = heads_, .mask = mask, .scale = scale_, .dropout = dropout_.rate(), .bias = bias};
 }
 
 }  // namespace heed::nn

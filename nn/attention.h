@@ -33,17 +33,20 @@ class MultiHeadAttention : public Module<MultiHeadAttention> {
  public:
   MultiHeadAttention(const Builder& at, const BlockConfig& config);
 
-  // Self-attention. x: [tokens, width]. With a cache, x goes on from the one sequence that the cache holds.
-  Tensor forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr) const;
+  // Self-attention. x: [tokens, width]. With a cache, x goes on from the sequences that the cache holds.
+  Tensor forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr,
+                 const Tensor& bias = {}) const;
   // The same for x: [batch, time, width], or [time, width].
   Tensor forward(const Tensor& x, Mask mask) const;
-  // Cross-attention: the queries come from x, the keys and values from `memory`.
-  Tensor forward(const Tensor& x, const Sequences& sequences, const Tensor& memory, const Sequences& remembered) const;
+  // Cross-attention: the queries come from x, the keys and values from `memory`. A cache computes those once.
+  Tensor forward(const Tensor& x, const Sequences& sequences, const Tensor& memory, const Sequences& remembered,
+                 KeyValueCache* cache = nullptr) const;
 
  private:
-  AttentionOptions options(Mask mask) const;
+  AttentionOptions options(Mask mask, const Tensor& bias = {}) const;
 
   int64_t heads_;
+  std::optional<double> scale_;
   Linear query_, key_, value_, output_;
   Dropout dropout_;
 };

@@ -9,14 +9,18 @@ Embedding::Embedding(const Builder& at, int64_t count, int64_t width, double ini
 
 Tensor Embedding::forward(const Tensor& ids) const { return lookup(weight_, ids); }
 
-Tensor Embedding::logits(const Tensor& x) const {
+Tensor Embedding::logits(const Tensor& x, const Tensor& bias) const {
   const InModule scope(path());
-  return fused(shortcut::Linear{x, weight_}, [&] { return matmul(x, transpose(weight_)); });
+  return fused(shortcut::Linear{x, weight_, bias}, [&] {
+    const Tensor scores = matmul(x, transpose(weight_));
+    return bias ? scores + bias : scores;
+  });
 }
 
-Tensor Embedding::loss(const Tensor& x, const Tensor& targets) const {
+Tensor Embedding::loss(const Tensor& x, const Tensor& targets, const Tensor& bias) const {
   const InModule scope(path());
-  return fused(shortcut::ProjectedLoss{x, weight_, {}, targets}, [&] { return cross_entropy(logits(x), targets); });
+  return fused(shortcut::ProjectedLoss{x, weight_, bias, targets},
+               [&] { return cross_entropy(logits(x, bias), targets); });
 }
 
 }  // namespace heed::nn

@@ -10,8 +10,9 @@ class Embedding : public Module<Embedding> {
   Embedding(const Builder& at, int64_t count, int64_t width, double init_std = 0.02);
   Tensor forward(const Tensor& ids) const;  // [...] to [..., width]
 
-  Tensor logits(const Tensor& x) const;                       // [..., width] to [..., count]
-  Tensor loss(const Tensor& x, const Tensor& targets) const;  // the cross-entropy of those logits
+  Tensor logits(const Tensor& x, const Tensor& bias = {}) const;  // [..., width] to [..., count]
+  Tensor loss(const Tensor& x, const Tensor& targets,
+              const Tensor& bias = {}) const;  // the cross-entropy of those logits
 
   const Tensor& weight() const { return weight_; }  // [count, width]
 

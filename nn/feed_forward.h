@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/nn/block_config.h>
+#include <heed/nn/dropout.h>
 #include <heed/nn/linear.h>
 
 namespace heed::nn {
@@ -12,7 +13,9 @@ class FeedForward : public Module<FeedForward> {
   Tensor forward(const Tensor& x) const;  // [..., width]
 
  private:
-  Linear up_, down_;
+  Linear up_;
+  Dropout dropout_;
+  Linear down_;
 };
 
 }  // namespace heed::nn

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <heed/autograd/sequences.h>
 #include <heed/autograd/tensor.h>
 
 namespace heed::nn {
 
-// The keys and values that one attention layer has computed for one sequence so far. Later tokens cannot change them,
-// so each generated token costs one row of work. No gradient flows through a cache.
+// The keys and values that one attention layer has computed so far, for one sequence or several of equal length.
+// Later tokens cannot change them, so each generated token costs one row of work. No gradient flows through a cache.
 class KeyValueCache {
  public:
   KeyValueCache() = default;
@@ -15,13 +16,18 @@ class KeyValueCache {
   KeyValueCache& operator=(KeyValueCache&&) = default;
 
   void append(const Tensor& keys, const Tensor& values);  // [new tokens, width]
+  void append(const Tensor& keys, const Tensor& values, const Sequences& sequences);
 
-  int64_t length() const { return length_; }
-  Tensor keys() const;  // [length, width]
+  // Goes on with these of its sequences, in this order. One may be named twice, or not at all.
+  void keep(const std::vector<int32_t>& sequences);
+
+  int64_t length() const { return length_; }  // of each sequence
+  Sequences sequences() const;
+  Tensor keys() const;  // packed: [tokens, width]
   Tensor values() const;
 
  private:
-  Tensor keys_, values_;  // with room for more rows
+  Tensor keys_, values_;  // [sequences, length and room for more, width]
   int64_t length_ = 0;
 };
 

@@ -4,13 +4,18 @@
 
 namespace heed::nn {
 
-LayerNorm::LayerNorm(const Builder& at, int64_t width, double epsilon)
+LayerNorm::LayerNorm(const Builder& at, int64_t width, double epsilon, NormKind kind)
     : Module(at),
+      kind_(kind),
       weight_(at.parameter("weight", {width}, {.mean = 1})),
-      bias_(at.parameter("bias", {width}, {.mean = 0})),
+      bias_(kind == NormKind::layer ? at.parameter("bias", {width}, {.mean = 0}) : Tensor()),
       epsilon_(epsilon) {}
 
 Tensor LayerNorm::forward(const Tensor& x) const {
+  if (kind_ == NormKind::rms) {
+    return fused(shortcut::RmsNorm{x, weight_, epsilon_},
+                 [&] { return x / sqrt(mean(square(x), -1, Axis::keep) + epsilon_) * weight_; });
+  }
   return fused(shortcut::LayerNorm{x, weight_, bias_, epsilon_}, [&] {
     const Tensor centered = x - mean(x, -1, Axis::keep);
     const Tensor deviation = sqrt(mean(square(centered), -1, Axis::keep) + epsilon_);

@@ -4,13 +4,17 @@
 
 namespace heed::nn {
 
-// Gives each token's vector mean 0 and variance 1, then a learned scale and shift.
+// `layer` gives each token's vector mean 0 and variance 1, then a learned scale and shift. `rms`, as in T5, only
+// divides it by its root mean square, and scales.
+enum class NormKind { layer, rms };
+
 class LayerNorm : public Module<LayerNorm> {
  public:
-  LayerNorm(const Builder& at, int64_t width, double epsilon = 1e-5);
+  LayerNorm(const Builder& at, int64_t width, double epsilon = 1e-5, NormKind kind = NormKind::layer);
   Tensor forward(const Tensor& x) const;  // [..., width]
 
  private:
+  NormKind kind_;
   Tensor weight_, bias_;
   double epsilon_;
 };

@@ -3,6 +3,8 @@
 #include <heed/autograd/print.h>
 #include <heed/nn/module.h>
 
+#include <map>
+
 namespace heed::nn {
 
 struct Builder::Model {
@@ -10,6 +12,7 @@ struct Builder::Model {
   DType dtype;
   Source source;
   NamedTensors parameters = {};
+  std::map<std::string, Init, std::less<>> inits = {};
   bool training = true;
 };
 
@@ -38,6 +41,7 @@ Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init) 
   }
   if (!values && init.std == 0) values = full(shape, init.mean, dtype());
   if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
+  model_->inits[path] = init;
   model_->parameters.push_back({path, variable(clone(cast(values, dtype())))});
   return model_->parameters.back().tensor;
 }
@@ -53,6 +57,12 @@ int64_t ModuleBase::parameter_count() const {
   int64_t count = 0;
   for (const NamedTensor& parameter : parameters()) count += parameter.tensor.size();
   return count;
+}
+
+Init ModuleBase::init_of(std::string_view parameter) const {
+  const auto found = at_.model_->inits.find(parameter);
+  if (found == at_.model_->inits.end()) fail("the model has no parameter named {}", parameter);
+  return found->second;
 }
 
 void ModuleBase::set_training(bool training) const { at_.model_->training = training; }

@@ -42,6 +42,7 @@ class ModuleBase {
   // Those of this module and all within it, by path, in the order they were made.
   NamedTensors parameters() const;
   int64_t parameter_count() const;
+  Init init_of(std::string_view parameter) const;  // how it starts when it is fresh
 
   // Dropout acts only in training, which is how a new model starts. The switch is for the whole model.
   void set_training(bool training) const;
@@ -52,6 +53,20 @@ class ModuleBase {
 
  private:
   Builder at_;
+};
+
+// Switches a model's dropout off until the end of the block, and records no gradients meanwhile.
+class [[nodiscard]] Evaluating {
+ public:
+  explicit Evaluating(const ModuleBase& model) : model_(model), was_training_(model.training()) {
+    model.set_training(false);
+  }
+  ~Evaluating() { model_.set_training(was_training_); }
+
+ private:
+  const ModuleBase& model_;
+  bool was_training_;
+  NoGrad no_grad_;
 };
 
 // A layer or a model. Derive from Module<YourClass> and write forward(); calling the module runs it under its path.

@@ -4,7 +4,8 @@
 
 namespace heed::nn {
 
-enum class Positions { none, sinusoidal, learned };
+// Relative positions add nothing to a token's vector: see RelativePositions.
+enum class Positions { none, sinusoidal, learned, relative };
 
 // Row p is sin(p f0), cos(p f0), sin(p f1), cos(p f1), ..., where fi = 10000^(-2i / width).
 Tensor sinusoids(int64_t count, int64_t width, DType dtype = DType::f32);
@@ -16,8 +17,29 @@ class PositionEmbedding : public Module<PositionEmbedding> {
   Tensor forward(const Tensor& x, const Tensor& places) const;  // x: [..., width], places: [...]
 
  private:
-  Positions kind_;
+  double token_scale_ = 1;
   Tensor table_;  // [context, width]
+};
+
+// Tells attention how far apart two tokens are, not where each stands: a learned number for each head and distance,
+// which is added to the score. Near distances have a bucket each, and far ones share.
+class RelativePositions : public Module<RelativePositions> {
+ public:
+  struct Options {
+    bool bidirectional = true;  // or else only distances backward are told apart
+    int64_t buckets = 32;
+    int64_t farthest = 128;  // all distances from here on share one bucket
+    double init_std = 0.02;
+  };
+
+  RelativePositions(const Builder& at, int64_t heads, const Options& options);
+  Tensor forward(int64_t queries, int64_t keys) const;  // [heads, queries, keys]; the last query is at the last key
+
+  int32_t bucket(int64_t key_minus_query) const;
+
+ private:
+  Options options_;
+  Tensor table_;  // [buckets, heads]
 };
 
 }  // namespace heed::nn

@@ -6,7 +6,7 @@ namespace heed::nn {
 Residual::Residual(const Builder& at, const BlockConfig& config)
     : Module(at),
       placement_(config.norm),
-      norm_(at / "norm", config.width, config.norm_epsilon),
+      norm_(at / "norm", config.width, config.norm_epsilon, config.norm_kind),
       dropout_(at / "dropout", config.dropout) {}
 
 Tensor Residual::forward(const Tensor& x, const Sublayer& sublayer) const {

@@ -12,9 +12,10 @@ TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
       feed_forward_(at / "feed_forward", config) {}
 
 // Each token asks every token it may see for information, then thinks on its own.
-Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache) const {
+Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
+                                 const Tensor& bias) const {
   const PackedRows rows(sequences);  // x: [tokens, width]
-  x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, mask, cache); });
+  x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, mask, cache, bias); });
   return transform_(x, [&](const Tensor& h) { return feed_forward_(h); });
 }
 

@@ -11,7 +11,8 @@ class TransformerLayer : public Module<TransformerLayer> {
  public:
   TransformerLayer(const Builder& at, const BlockConfig& config);
 
-  Tensor forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr) const;
+  Tensor forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr,
+                 const Tensor& bias = {}) const;
   Tensor forward(const Tensor& x, Mask mask) const;  // x: [batch, time, width], or [time, width]
 
  private:

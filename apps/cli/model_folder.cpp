@@ -1,6 +1,6 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
-#include <heed/nn/models/gpt2_checkpoint.h>
+#include <heed/nn/models/checkpoint.h>
 
 #include <algorithm>
 #include <filesystem>

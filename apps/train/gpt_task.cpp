@@ -4,7 +4,7 @@
 #include <heed/apps/train/detail/numbers.h>
 #include <heed/apps/train/gpt_task.h>
 #include <heed/autograd/error.h>
-#include <heed/nn/models/gpt2_checkpoint.h>
+#include <heed/nn/models/checkpoint.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -173,7 +173,7 @@ double GptTask::validate(int64_t most_tokens) const { return held_out().loss(obj
 
 void GptTask::save_model(const NamedTensors& weights, const fs::path& folder) const {
   const nn::Gpt2Config& config = objective().model().config();
-  nn::save_gpt2(make_model(config, kDefaultSeed, weights), folder);
+  nn::save_model(make_model(config, kDefaultSeed, weights), folder);
   const TokenizerFiles files = tokenizer().to_files(config.context);
   write_file(folder / TokenizerFiles::kTokenizerName, files.tokenizer);
   write_file(folder / TokenizerFiles::kConfigName, files.config);

@@ -32,6 +32,7 @@ struct Product {
 struct Norm {
   Matrix x, weight;
   Matrix statistics;  // [rows, 2]: the mean and 1 / deviation, from the forward pass
+  bool centered;      // or else the mean is taken to be 0
 };
 
 struct NormGradients {

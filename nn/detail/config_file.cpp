@@ -3,14 +3,18 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 namespace heed::nn::detail {
 
-ConfigFile::ConfigFile() : json_(std::make_shared<nlohmann::json>(nlohmann::json::object())) {}
+using nlohmann::json;
 
-ConfigFile::ConfigFile(const std::filesystem::path& file) : ConfigFile() {
+ConfigFile::ConfigFile() : json_(std::make_shared<json>(json::object())) {}
+
+ConfigFile::ConfigFile(const std::filesystem::path& file) : reading_(true) {
   try {
-    *json_ = nlohmann::json::parse(read_file(file));
-  } catch (const nlohmann::json::exception& error) {
+    json_ = std::make_shared<json>(json::parse(read_file(file)));
+  } catch (const json::exception& error) {
     fail("{} is not valid JSON: {}", file.string(), error.what());
   }
   if (!json_->is_object()) fail("{}: expected a JSON object, got {}", file.string(), json_->type_name());
@@ -19,32 +23,53 @@ ConfigFile::ConfigFile(const std::filesystem::path& file) : ConfigFile() {
 void ConfigFile::save(const std::filesystem::path& file) const { replace_file(file, json_->dump(2) + "\n"); }
 
 template <typename T>
-T ConfigFile::get(const std::string& key, const T& fallback) const {
-  const auto found = json_->find(key);
-  if (found == json_->end() || found->is_null()) return fallback;
-  const nlohmann::json example = fallback;
-  const bool fits = example.is_number_integer() ? found->is_number_integer()
-                    : example.is_number()       ? found->is_number()
-                                                : found->type() == example.type();
+void ConfigFile::bind(const std::string& key, T& value) {
+  json& entry = (*json_)[key];
+  const json example = value;
+  if (!reading_) entry = example;
+  if (entry.is_null()) return;
+  const bool is_whole = example.is_number_integer();
+  const bool fits = is_whole ? entry.is_number_integer() : std::string_view(entry.type_name()) == example.type_name();
   if (!fits)
-    fail("expected {} to be a {} such as {}, got a {}", key,
-         example.is_number_integer() ? "whole number" : example.type_name(), example.dump(), found->type_name());
-  return found->get<T>();
+    fail("expected {} to be of the type {}, got {}", key, is_whole ? "whole number" : example.type_name(),
+         entry.type_name());
+  if (entry.is_array() && !std::all_of(entry.begin(), entry.end(), [](const json& item) { return item.is_string(); })) {
+    fail("expected {} to be a list of strings", key);
+  }
+  value = entry.get<T>();
+}
+template void ConfigFile::bind(const std::string&, bool&);
+template void ConfigFile::bind(const std::string&, int64_t&);
+template void ConfigFile::bind(const std::string&, double&);
+template void ConfigFile::bind(const std::string&, std::string&);
+template void ConfigFile::bind(const std::string&, std::vector<std::string>&);
+
+void ConfigFile::bind_token(const std::string& key, int32_t& id) {
+  int64_t wide = id;
+  bind(key, wide);
+  if (wide < -1 || wide > INT32_MAX) fail("expected {} to be a token's id, got {}", key, wide);
+  if (wide < 0) (*json_)[key] = nullptr;
+  id = static_cast<int32_t>(wide);
 }
 
-template <typename T>
-void ConfigFile::set(const std::string& key, const std::optional<T>& value) {
-  (*json_)[key] = value ? nlohmann::json(*value) : nlohmann::json();
+void ConfigFile::bind_size(const std::string& key, int64_t& size, int64_t if_zero) {
+  if (!reading_ && size == 0) size = if_zero;
+  bind(key, size);
 }
 
-template bool ConfigFile::get(const std::string&, const bool&) const;
-template int64_t ConfigFile::get(const std::string&, const int64_t&) const;
-template double ConfigFile::get(const std::string&, const double&) const;
-template std::string ConfigFile::get(const std::string&, const std::string&) const;
-template void ConfigFile::set(const std::string&, const std::optional<bool>&);
-template void ConfigFile::set(const std::string&, const std::optional<int64_t>&);
-template void ConfigFile::set(const std::string&, const std::optional<double>&);
-template void ConfigFile::set(const std::string&, const std::optional<std::string>&);
-template void ConfigFile::set(const std::string&, const std::optional<std::vector<std::string>>&);
+void ConfigFile::bind_labels(std::vector<std::string>& labels) {
+  for (size_t id = 0; !reading_ && id < labels.size(); ++id) {
+    (*json_)["id2label"][std::to_string(id)] = labels[id];
+    (*json_)["label2id"][labels[id]] = id;
+  }
+  if (!reading_ || !json_->contains("id2label")) return;
+  const json& names = (*json_)["id2label"];
+  labels.resize(names.size());
+  for (size_t id = 0; id < labels.size(); ++id) {
+    const auto name = names.find(std::to_string(id));
+    if (name == names.end() || !name->is_string()) fail("id2label has no name for label {}", id);
+    labels[id] = name->get<std::string>();
+  }
+}
 
 }  // namespace heed::nn::detail

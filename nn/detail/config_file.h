@@ -1,4 +1,4 @@
-// A model's config.json.
+// A model's config.json. A family describes its keys once, with bind(), which serves for reading and for writing.
 #pragma once
 
 #include <heed/autograd/error.h>
@@ -7,8 +7,6 @@
 
 #include <filesystem>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -23,34 +21,46 @@ struct Spelling {
 
 class ConfigFile {
  public:
-  ConfigFile();
-  explicit ConfigFile(const std::filesystem::path& file);
+  ConfigFile();                                            // to write
+  explicit ConfigFile(const std::filesystem::path& file);  // to read
   void save(const std::filesystem::path& file) const;
 
-  // T is bool, int64_t, double or std::string. A key that is absent or null gives `fallback`.
+  // Writes `value` under `key`, or reads it from there. A key that is absent or null leaves it as it is.
+  // T is bool, int64_t, double, std::string or a list of strings.
   template <typename T>
-  T get(const std::string& key, const T& fallback) const;
-  template <typename T>
-  void set(const std::string& key, const std::optional<T>& value);  // also a list of strings; nothing is null
+  void bind(const std::string& key, T& value);
+  void bind_token(const std::string& key, int32_t& id);  // -1 is null
+  void bind_size(const std::string& key, int64_t& size, int64_t if_zero);
+  void bind_labels(std::vector<std::string>& labels);
 
   template <typename T, size_t kCount>
-  T get_choice(const std::string& key, const Spelling<T> (&choices)[kCount]) const {  // the first is the default
-    const auto text = get<std::string>(key, std::string(choices[0].text));
+  void bind(const std::string& key, T& value, const Spelling<T> (&choices)[kCount]) {
+    std::string text;
+    for (const Spelling<T>& choice : choices) text = text.empty() && choice.value == value ? choice.text : text;
+    bind(key, text);
     for (const Spelling<T>& choice : choices) {
-      if (choice.text == text) return choice.value;
+      if (choice.text == text) return void(value = choice.value);
     }
     fail("{} is \"{}\", which heed does not implement", key, text);
   }
 
-  template <typename T, size_t kCount>
-  void set_choice(const std::string& key, const Spelling<T> (&choices)[kCount], T value) {
-    for (const Spelling<T>& choice : choices) {
-      if (choice.value == value) return set<std::string>(key, std::string(choice.text));
-    }
+  // A setting of which heed implements only this value.
+  template <typename T>
+  void require(const std::string& key, const T& expected) {
+    T value = expected;
+    bind(key, value);
+    if (value != expected) fail("{} is {}, which heed does not implement", key, value);
+  }
+
+  // A key that only other tools read.
+  template <typename T>
+  void tell(const std::string& key, T value) {
+    if (!reading_) bind(key, value);
   }
 
  private:
   std::shared_ptr<nlohmann::json> json_;
+  bool reading_ = false;
 };
 
 }  // namespace heed::nn::detail

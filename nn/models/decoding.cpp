@@ -7,21 +7,6 @@
 namespace heed::nn {
 namespace {
 
-// Switches dropout off until the end of the block.
-class NotTraining {
- public:
-  explicit NotTraining(const ModuleBase& model) : model_(model), was_training_(model.training()) {
-    model_.set_training(false);
-  }
-  NotTraining(const NotTraining&) = delete;
-  NotTraining& operator=(const NotTraining&) = delete;
-  ~NotTraining() { model_.set_training(was_training_); }
-
- private:
-  const ModuleBase& model_;
-  bool was_training_;
-};
-
 // The part of a growing text that the model can see.
 //
 // Positions are absolute: every cached key was computed for its place in the window, so the oldest token cannot simply
@@ -66,8 +51,7 @@ Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const Ge
                     const std::function<void(int32_t)>& on_token) {
   check_request(model.config(), prompt, options);
   const int32_t end_token = model.config().end_token;
-  const NoGrad no_grad;
-  const NotTraining not_training(model);
+  const Evaluating evaluating(model);
 
   std::vector<int32_t> text(prompt.begin(), prompt.end());
   if (text.empty()) text.push_back(end_token);

@@ -2,6 +2,7 @@
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
 #include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/config_checks.h>
 #include <heed/nn/models/gpt2.h>
 
 #include <cmath>
@@ -9,18 +10,6 @@
 namespace heed::nn {
 
 namespace {
-
-const Gpt2Config& checked(const Gpt2Config& config) {
-  const std::pair<const char*, int64_t> sizes[] = {{"vocabulary", config.vocabulary},
-                                                   {"context", config.context},
-                                                   {"layers", config.layers},
-                                                   {"heads", config.heads},
-                                                   {"width", config.width}};
-  for (const auto& [name, size] : sizes) {
-    if (size < 1) fail("GPT-2: expected {} to be at least 1, got {}", name, size);
-  }
-  return config;
-}
 
 BlockConfig block_config(const Gpt2Config& config) {
   return {.width = config.width,
@@ -38,7 +27,7 @@ BlockConfig block_config(const Gpt2Config& config) {
 
 Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
     : Module(at),
-      config_(checked(config)),
+      config_(detail::checked("GPT-2", config)),
       tokens_(at / "tokens", config.vocabulary, config.width),
       positions_(at / "positions", config.positions, config.context, config.width),
       dropout_(at / "dropout", config.dropout) {
@@ -49,9 +38,7 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
 // A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
 Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) const {
   const int64_t earlier = cache ? cache->front().length() : 0;
-  if (earlier + sequences.longest() > config_.context) {
-    fail("GPT-2: {} tokens do not fit in its context of {}", earlier + sequences.longest(), config_.context);
-  }
+  detail::check_fits("GPT-2", earlier + sequences.longest(), config_.context);
   const PackedRows rows(sequences);
   const Tensor places = tensor(sequences.positions()) + static_cast<double>(earlier);
 
@@ -73,7 +60,9 @@ Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets, const Sequences& seq
 Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
   const NoGrad no_grad;
   cache.resize(layers_.size());
-  return tokens_.logits(select(read(ids, sequences_of_ids(ids), &cache), 0, -1));
+  Shape shape = ids.shape();
+  shape.push_back(config_.width);
+  return tokens_.logits(select(reshape(read(reshape(ids, {-1}), sequences_of_ids(ids), &cache), shape), -2, -1));
 }
 
 Tensor Gpt2::forward(const Tensor& ids) const {

@@ -38,6 +38,7 @@ class Gpt2 : public Module<Gpt2> {
   Tensor loss(const Tensor& ids, const Tensor& targets) const;  // both [batch, time], or [time]
 
   // Reads ids [time] after those in the cache, and gives the logits of the one token to follow: [vocabulary].
+  // For several texts at once, [batch, time] gives [batch, vocabulary].
   Tensor next_logits(const Tensor& ids, Cache& cache) const;
 
   const Gpt2Config& config() const { return config_; }

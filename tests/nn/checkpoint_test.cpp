@@ -51,7 +51,7 @@ TEST_CASE("a saved model loads as it was, with dropout off") {
   for (const Gpt2Config& config : configs) {
     const ScratchFolder folder;
     const Gpt2 model = random_gpt2(config);
-    save_gpt2(model, folder.path());
+    save_model(model, folder.path());
     const Gpt2 loaded = load_gpt2(folder.path());
     CHECK_FALSE(loaded.training());
     CHECK(loaded.config().dropout == config.dropout);
@@ -68,7 +68,7 @@ TEST_CASE("a saved model loads as it was, with dropout off") {
 TEST_CASE("a folder from transformers is saved again with the same tensors") {
   const Checkpoint original;
   const ScratchFolder folder;
-  save_gpt2(original.load(), folder.path());
+  save_model(original.load(), folder.path());
   const NamedTensors saved = load_safetensors(folder / "model.safetensors").tensors;
   CHECK(saved.size() == original.tensors.size());
   for (const NamedTensor& theirs : original.tensors) {

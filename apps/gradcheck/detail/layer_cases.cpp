@@ -27,6 +27,11 @@ Case layer_norm(const Shape& x) {
   return {"LayerNorm: " + to_string(x), [=](In in) { return in.layer<nn::LayerNorm>(x.back())(in("x", x) + 10); }};
 }
 
+Case rms_norm(const Shape& x) {
+  return {"RMS norm: " + to_string(x),
+          [=](In in) { return in.layer<nn::LayerNorm>(x.back(), 1e-6, nn::NormKind::rms)(in("x", x) + 1); }};
+}
+
 Case tied_loss(const Shape& rows, int64_t width, int64_t vocabulary) {
   return {fmt::format("Embedding loss: {} rows of {}, vocabulary {}", to_string(rows), width, vocabulary), [=](In in) {
             Shape x = rows;
@@ -104,6 +109,7 @@ Cases single_layers() {
      }},
 
     layer_norm({3, 7}), layer_norm({2, 3, 4}), layer_norm({5}), layer_norm({3, 1}), layer_norm({0, 4}),
+    rms_norm({3, 7}), rms_norm({2, 3, 4}), rms_norm({0, 4}),
     {"LayerNorm: a view", [](In in) { return in.layer<nn::LayerNorm>(4)(transpose(in("x", {4, 3}))); }},
     {"LayerNorm: a large epsilon", [](In in) { return in.layer<nn::LayerNorm>(4, 0.5)(in("x", {3, 4})); }},
     {"LayerNorm: used twice, beside a residual", [](In in) {
@@ -185,7 +191,7 @@ Cases large_singles() {
 
     linear({389, 131}, 263), linear({1031, 33}, 65, Activation::gelu_tanh), linear({29, 1031}, 67, Activation::silu),
     linear({31, 67}, 1543, Activation::gelu_tanh), linear({3, 3079}, 35),
-    layer_norm({1031, 129}), layer_norm({67, 1031}),
+    layer_norm({1031, 129}), layer_norm({67, 1031}), rms_norm({1031, 129}),
     tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(409, 5, 8209),
     gpt2("two layers", {.vocabulary = 131, .context = 67, .layers = 2, .heads = 3, .width = 48, .dropout = 0.1},
          {67, 1, 32, 50}),

@@ -80,6 +80,7 @@ HWY_INLINE Softmax exponentiate(float* scores, int64_t visible, int64_t width, f
 
 template <bool kDropout>
 void attend(const Attention& all, const AttentionHead& head) {
+  if (head.queries == 0) return;
   const Matrix query = head.of_queries(all.query), output = head.of_queries(all.output), bias = head.of_bias(all.bias);
   const int64_t stride = score_stride(head.keys), across = panels_size(head.size, head.keys),
                 along = panels_size(head.keys, head.size);

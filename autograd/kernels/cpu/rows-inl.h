@@ -95,7 +95,7 @@ inline void layer_norm(const Matrix& y, const Norm& norm, const float* bias, flo
   for_rows(y, [&](int64_t i) {
     const float* x = norm.x.f32(i);
     float* out = y.f32(i);
-    const float mean = sum_of_row(x, width) * per_element;
+    const float mean = norm.centered ? sum_of_row(x, width) * per_element : 0;
     const auto centered = [&](int64_t j, auto lanes) { return load(x + j, lanes) - splat(mean); };
     const float squares =
         sum_vectors(width, [&](int64_t j, auto lanes) { return centered(j, lanes) * centered(j, lanes); });
@@ -128,7 +128,8 @@ inline void layer_norm_backward_row(const Norm& norm, const NormGradients& gradi
     store(dbias + j, incoming + load(dbias + j, lanes), lanes);
   });
   const float per_element = 1 / static_cast<float>(width);
-  const Vec mean_dz = splat(sum_of(sum_dz) * per_element), mean_dz_z = splat(sum_of(sum_dz_z) * per_element);
+  const Vec mean_dz = norm.centered ? splat(sum_of(sum_dz) * per_element) : zero();
+  const Vec mean_dz_z = splat(sum_of(sum_dz_z) * per_element);
   const bool accumulate = gradients.accumulate_dx;
   for_vectors(width, [&](int64_t j, auto lanes) {
     const Vec z = (load(x + j, lanes) - mean) * scale;

@@ -86,7 +86,7 @@ void Reference::layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias
   const auto width = static_cast<double>(x.columns);
   for (int64_t i = 0; i < x.rows; ++i) {
     double mean = 0, variance = 0;
-    for (int64_t j = 0; j < x.columns; ++j) mean += x(i, j) / width;
+    for (int64_t j = 0; norm.centered && j < x.columns; ++j) mean += x(i, j) / width;
     for (int64_t j = 0; j < x.columns; ++j) variance += (x(i, j) - mean) * (x(i, j) - mean) / width;
     const double scale = 1 / std::sqrt(variance + epsilon);
     for (int64_t j = 0; j < x.columns; ++j)
@@ -107,7 +107,7 @@ void Reference::layer_norm_backward(const Norm& norm, const NormGradients& gradi
     const auto dz = [&](int64_t j) { return dy(i, j) * norm.weight(0, j); };
     double mean_dz = 0, mean_dz_z = 0;
     for (int64_t j = 0; j < x.columns; ++j) {
-      mean_dz += dz(j) / width;
+      if (norm.centered) mean_dz += dz(j) / width;
       mean_dz_z += dz(j) * z(j) / width;
       dweight[j] += dy(i, j) * z(j);
       dbias[j] += dy(i, j);

@@ -7,8 +7,9 @@ using namespace detail;
 
 namespace {
 
-constexpr Op kOp{"attention", "Y = P V, P = softmax(S), S = Q K^T * scale + bias",
-                 "dV = P^T dY, dP = dY V^T, dS = P * (dP - sum(dP * P)), dQ = dS K * scale, dK = dS^T Q * scale"};
+constexpr Op kAttention{
+    "attention", "Y = P V, P = softmax(S), S = Q K^T * scale + bias",
+    "dV = P^T dY, dP = dY V^T, dS = P * (dP - sum(dP * P)), dQ = dS K * scale, dK = dS^T Q * scale"};
 
 // All that the kernels need of one call, forward and backward.
 struct Call {
@@ -31,16 +32,18 @@ struct Call {
 }  // namespace
 
 void Attention::check() const {
-  if (query.rank() != 2) fail_in(kOp.name, "expected packed queries [tokens, width], got {}", to_string(query.shape()));
+  if (query.rank() != 2)
+    fail_in(kAttention.name, "expected packed queries [tokens, width], got {}", to_string(query.shape()));
   const int64_t width = query.shape(1);
-  if (heads < 1 || width % heads != 0) fail_in(kOp.name, "a width of {} does not divide into {} heads", width, heads);
+  if (heads < 1 || width % heads != 0)
+    fail_in(kAttention.name, "a width of {} does not divide into {} heads", width, heads);
   if (queries.count() != keys.count())
-    fail_in(kOp.name, "{} query sequences meet {} key sequences", queries.count(), keys.count());
-  expect_packed(kOp.name, query, queries);
-  expect_shape(kOp.name, "keys", key, {keys.tokens(), width});
-  expect_shape(kOp.name, "values", value, {keys.tokens(), width});
-  if (bias) expect_shape(kOp.name, "a bias", bias, {heads, queries.longest(), keys.longest()});
-  expect_dropout_rate(kOp.name, dropout);
+    fail_in(kAttention.name, "{} query sequences meet {} key sequences", queries.count(), keys.count());
+  expect_packed(kAttention.name, query, queries);
+  expect_shape(kAttention.name, "keys", key, {keys.tokens(), width});
+  expect_shape(kAttention.name, "values", value, {keys.tokens(), width});
+  if (bias) expect_shape(kAttention.name, "a bias", bias, {heads, queries.longest(), keys.longest()});
+  expect_dropout_rate(kAttention.name, dropout);
 }
 
 Tensor Attention::run() const {
@@ -54,7 +57,7 @@ Tensor Attention::run() const {
             keys,     heads,    scale,    causal,   dropout,  site,     random_state().first_example};
   device().attention(call.arguments());
 
-  return record_joint(kOp, y, {q, k, v, b}, [call = std::move(call), dtype](Dy dy, Gradients& d) {
+  return record_joint(kAttention, y, {q, k, v, b}, [call = std::move(call), dtype](Dy dy, Gradients& d) {
     const Tensor doutput = contiguous(dy, dtype), dquery = uninitialized(dy.shape(), dtype);
     const Tensor dkey = uninitialized(call.key().shape(), dtype), dvalue = uninitialized(dkey.shape(), dtype);
     const Tensor dbias = d.wants(3) ? zeros(call.bias().shape(), dtype) : Tensor();

@@ -1,0 +1,26 @@
+#include <heed/nn/decoder_layer.h>
+
+namespace heed::nn {
+
+DecoderLayer::DecoderLayer(const Builder& at, const BlockConfig& config)
+    : Module(at),
+      attend_(at / "attend", config),
+      attention_(at / "attention", config),
+      consult_(at / "consult", config),
+      cross_attention_(at / "cross_attention", config),
+      transform_(at / "transform", config),
+      feed_forward_(at / "feed_forward", config) {}
+
+// Each token looks back at what has been written, then at the whole source, then thinks on its own.
+Tensor DecoderLayer::forward(Tensor x, const Sequences& sequences, const Memory& memory, Cache* cache,
+                             const Tensor& bias) const {
+  const PackedRows rows(sequences);  // x: [tokens, width]
+  KeyValueCache* own = cache ? &cache->own : nullptr;
+  KeyValueCache* source = cache ? &cache->memory : nullptr;
+  x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, Mask::causal, own, bias); });
+  x = consult_(
+      x, [&](const Tensor& h) { return cross_attention_(h, memory.readers, memory.vectors, memory.sources, source); });
+  return transform_(x, [&](const Tensor& h) { return feed_forward_(h); });
+}
+
+}  // namespace heed::nn

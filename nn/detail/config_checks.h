@@ -1,0 +1,29 @@
+#pragma once
+
+#include <heed/autograd/error.h>
+#include <heed/nn/positions.h>
+
+namespace heed::nn::detail {
+
+// Of the members that every family's configuration has.
+template <typename Config>
+const Config& checked(std::string_view family, const Config& config, bool has_relative_positions = false) {
+  const std::pair<const char*, int64_t> sizes[] = {{"vocabulary", config.vocabulary},
+                                                   {"context", config.context},
+                                                   {"layers", config.layers},
+                                                   {"heads", config.heads},
+                                                   {"width", config.width}};
+  for (const auto& [name, size] : sizes) {
+    if (size < 1) fail("{}: expected {} to be at least 1, got {}", family, name, size);
+  }
+  if (config.positions == Positions::relative && !has_relative_positions) {
+    fail("{} has no relative positions; choose learned, sinusoidal or none", family);
+  }
+  return config;
+}
+
+inline void check_fits(std::string_view family, int64_t tokens, int64_t context) {
+  if (tokens > context) fail("{}: {} tokens do not fit in its context of {}", family, tokens, context);
+}
+
+}  // namespace heed::nn::detail

@@ -1,0 +1,122 @@
+#include <heed/autograd/ops.h>
+#include <heed/nn/detail/config_checks.h>
+#include <heed/nn/models/bert.h>
+
+namespace heed::nn {
+
+namespace {
+
+BlockConfig block_config(const BertConfig& config) {
+  return {.width = config.width,
+          .heads = config.heads,
+          .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
+          .activation = config.activation,
+          .norm = config.norm,
+          .norm_epsilon = config.norm_epsilon,
+          .dropout = config.dropout};
+}
+
+int64_t label_count(const BertConfig& config) {
+  if (config.labels.size() < 2) fail("BERT: expected two labels or more, got {}", config.labels.size());
+  return std::ssize(config.labels);
+}
+
+Tensor first_rows(const Sequences& sequences) {
+  std::vector<int32_t> rows;
+  for (int64_t i = 0; i < sequences.count(); ++i) {
+    if (sequences.length(i) == 0) fail("BERT: text {} has no tokens, not even [CLS]", i);
+    rows.push_back(static_cast<int32_t>(sequences.start(i)));
+  }
+  return tensor(rows);
+}
+
+Tensor rows_with_target(const Tensor& targets) {
+  const std::vector<int32_t> ids = targets.to_vector<int32_t>();
+  std::vector<int32_t> rows;
+  for (int32_t row = 0; row < std::ssize(ids); ++row) {
+    if (ids[row] != kNoTarget) rows.push_back(row);
+  }
+  return tensor(rows);
+}
+
+}  // namespace
+
+Bert::Bert(const BertConfig& config, const Builder& at)
+    : Module(at),
+      config_(detail::checked("BERT", config)),
+      tokens_(at / "tokens", config.vocabulary, config.width),
+      segments_(at / "segments", config.segments, config.width),
+      positions_(at / "positions", config.positions, config.context, config.width),
+      embedding_norm_(at / "embedding_norm", config.width, config.norm_epsilon),
+      dropout_(at / "dropout", config.dropout) {
+  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config));
+  if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
+}
+
+Tensor Bert::forward(const Tokens& text) const {
+  detail::check_fits("BERT", text.sequences.longest(), config_.context);
+  const PackedRows rows(text.sequences);
+  const Tensor segments = text.segments ? text.segments : zeros(text.ids.shape(), DType::i32);
+
+  // A token starts as the sum of what it is, where it stands, and which text of a pair it belongs to.
+  Tensor x = positions_(tokens_(text.ids), tensor(text.sequences.positions())) + segments_(segments);
+  x = dropout_(embedding_norm_(x));
+  for (const TransformerLayer& layer : layers_) x = layer(x, text.sequences, Mask::bidirectional);
+  return final_norm_ ? (*final_norm_)(x) : x;
+}
+
+Tensor Bert::embed(const Tokens& text) const {
+  const Tensor lengths = sum(pad(ones({text.sequences.tokens(), 1}), text.sequences), 1);
+  return sum(pad((*this)(text), text.sequences), 1) / maximum(lengths, 1);
+}
+
+BertMaskedLm::BertMaskedLm(const BertConfig& config, const Builder& at)
+    : Module(at),
+      body_(config, at / "bert"),
+      transform_(at / "predictions" / "transform", config.width, config.width, {.activation = config.activation}),
+      norm_(at / "predictions" / "norm", config.width, config.norm_epsilon),
+      bias_((at / "predictions").parameter("bias", {config.vocabulary}, {.mean = 0})) {}
+
+Tensor BertMaskedLm::forward(const Tokens& text) const {
+  return body_.tokens().logits(norm_(transform_(body_(text))), bias_);
+}
+
+Tensor BertMaskedLm::forward(const Tokens& text, const Tensor& rows) const {
+  return body_.tokens().logits(norm_(transform_(lookup(body_(text), rows))), bias_);
+}
+
+// Only one token in seven has a target, and the head runs on those alone.
+Tensor BertMaskedLm::loss(const Tokens& text, const Tensor& targets) const {
+  if (targets.shape() != text.ids.shape())
+    fail("BERT: expected {} targets, one for each id, got {}", text.ids.size(), targets.size());
+  const Tensor rows = rows_with_target(targets);
+  return body_.tokens().loss(norm_(transform_(lookup(body_(text), rows))), lookup(targets, rows), bias_);
+}
+
+BertClassifier::BertClassifier(const BertConfig& config, const Builder& at)
+    : Module(at),
+      body_(config, at / "bert"),
+      pooler_(at / "pooler", config.width, config.width, {.activation = Activation::tanh}),
+      dropout_(at / "dropout", config.dropout),
+      classifier_(at / "classifier", config.width, label_count(config)) {}
+
+Tensor BertClassifier::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
+
+Tensor BertClassifier::head(const Tensor& vectors, const Sequences& sequences) const {
+  return classifier_(dropout_(pooler_(lookup(vectors, first_rows(sequences)))));
+}
+
+BertTagger::BertTagger(const BertConfig& config, const Builder& at)
+    : Module(at),
+      body_(config, at / "bert"),
+      dropout_(at / "dropout", config.dropout),
+      classifier_(at / "classifier", config.width, label_count(config)) {}
+
+Tensor BertTagger::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
+
+Tensor BertTagger::head(const Tensor& vectors, const Sequences& sequences) const {
+  const PackedRows rows(sequences);
+  return classifier_(dropout_(vectors));
+}
+
+}  // namespace heed::nn

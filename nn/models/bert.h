@@ -1,0 +1,101 @@
+#pragma once
+
+#include <heed/nn/embedding.h>
+#include <heed/nn/positions.h>
+#include <heed/nn/tokens.h>
+#include <heed/nn/transformer_layer.h>
+
+namespace heed::nn {
+
+struct BertConfig {
+  int64_t vocabulary = 0;
+  int64_t context = 128;  // the most tokens that it can see at once
+  int64_t layers = 2;
+  int64_t heads = 4;
+  int64_t width = 128;
+  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width
+  double dropout = 0.1;
+  Norm norm = Norm::post;
+  Positions positions = Positions::learned;
+  Activation activation = Activation::gelu;
+  double norm_epsilon = 1e-12;
+  int64_t segments = 2;
+  std::vector<std::string> labels = {};  // of a classifier or a tagger
+};
+
+// An encoder: it gives each token a vector made from the whole text. A head on top turns those into answers.
+class Bert : public Module<Bert> {
+ public:
+  explicit Bert(const BertConfig& config, const Builder& at = Builder() / "bert");
+
+  Tensor forward(const Tokens& text) const;  // [tokens, width]
+  Tensor embed(const Tokens& text) const;    // the mean of each text's vectors: [texts, width]
+
+  const BertConfig& config() const { return config_; }
+  const Embedding& tokens() const { return tokens_; }
+
+ private:
+  BertConfig config_;
+  Embedding tokens_, segments_;
+  PositionEmbedding positions_;
+  LayerNorm embedding_norm_;
+  Dropout dropout_;
+  std::vector<TransformerLayer> layers_;
+  std::optional<LayerNorm> final_norm_;
+};
+
+// Guesses the tokens that were hidden behind [MASK].
+class BertMaskedLm : public Module<BertMaskedLm> {
+ public:
+  explicit BertMaskedLm(const BertConfig& config, const Builder& at = Builder());
+
+  Tensor forward(const Tokens& text) const;                      // [tokens, vocabulary]
+  Tensor forward(const Tokens& text, const Tensor& rows) const;  // at these rows only: [rows, vocabulary]
+  Tensor loss(const Tokens& text, const Tensor& targets) const;  // targets: the hidden tokens, kNoTarget elsewhere
+
+  const Bert& body() const { return body_; }
+  const BertConfig& config() const { return body_.config(); }
+
+ private:
+  Bert body_;
+  Linear transform_;
+  LayerNorm norm_;
+  Tensor bias_;
+};
+
+// Gives each text a label. It reads only the vector of the first token, [CLS], which attention has filled from all.
+class BertClassifier : public Module<BertClassifier> {
+ public:
+  explicit BertClassifier(const BertConfig& config, const Builder& at = Builder());
+
+  Tensor forward(const Tokens& text) const;                              // [texts, labels]
+  Tensor head(const Tensor& vectors, const Sequences& sequences) const;  // the same, from the body's output
+
+  const Bert& body() const { return body_; }
+  const BertConfig& config() const { return body_.config(); }
+
+ private:
+  Bert body_;
+  Linear pooler_;
+  Dropout dropout_;
+  Linear classifier_;
+};
+
+// Gives each token a label.
+class BertTagger : public Module<BertTagger> {
+ public:
+  explicit BertTagger(const BertConfig& config, const Builder& at = Builder());
+
+  Tensor forward(const Tokens& text) const;                              // [tokens, labels]
+  Tensor head(const Tensor& vectors, const Sequences& sequences) const;  // the same, from the body's output
+
+  const Bert& body() const { return body_; }
+  const BertConfig& config() const { return body_.config(); }
+
+ private:
+  Bert body_;
+  Dropout dropout_;
+  Linear classifier_;
+};
+
+}  // namespace heed::nn
