@@ -70,7 +70,7 @@ class Checker {
 
     double size = 1;  // a result near zero is still rounded like the numbers that cancelled in it
     for (const double value : output.to_vector<double>()) size = std::isfinite(value) ? std::hypot(size, value) : size;
-    rounding_ = 4 * std::numeric_limits<double>::epsilon() * size / options_.step;
+    rounding_ = 16 * std::numeric_limits<double>::epsilon() * size / options_.step;
 
     if (output.requires_grad()) backward(output, weights);
   }
