@@ -16,3 +16,8 @@ heed_unite(heed)
 target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
 target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
+
+# GCC 12 sees an overlap that is not there in `"text" + std::string`.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  target_compile_options(heed_apps PRIVATE -Wno-restrict)
+endif()

@@ -1,6 +1,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
-#include <heed/apps/train/gpt_task.h>
+#include <heed/apps/train/data_task.h>
+#include <heed/apps/train/next_token.h>
 
 #include <cmath>
 

@@ -63,11 +63,4 @@ void report(Level level, std::string_view message) {
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 
-std::string with_commas(int64_t number) {
-  std::string digits = std::to_string(number);
-  const int64_t first_digit = number < 0 ? 1 : 0;
-  for (int64_t place = std::ssize(digits) - 3; place > first_digit; place -= 3) digits.insert(place, ",");
-  return digits;
-}
-
 }  // namespace heed::cli

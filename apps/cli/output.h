@@ -1,6 +1,8 @@
 // Results go to standard output. Notes, warnings and errors go to standard error, a line each.
 #pragma once
 
+#include <heed/apps/train/detail/numbers.h>
+
 #include <fmt/core.h>
 
 #include <concepts>
@@ -67,7 +69,6 @@ void warn(fmt::format_string<Args...> message, Args&&... args) {
 
 bool is_terminal(std::FILE* stream);
 
-// 1234567 as "1,234,567".
-std::string with_commas(int64_t number);
+using train::detail::with_commas;
 
 }  // namespace heed::cli

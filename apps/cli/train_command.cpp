@@ -1,16 +1,15 @@
+#include <heed/apps/cli/columns.h>
 #include <heed/apps/cli/command.h>
+#include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
-#include <heed/apps/train/gpt_task.h>
-#include <heed/nn/models/decoding.h>
+#include <heed/apps/train/data_task.h>
 
 #include <algorithm>
 #include <cmath>
 
 namespace heed::cli {
 namespace {
-
-constexpr int64_t kSampleCharacters = 400;
 
 // The flags that are set, as they are typed. The precision is one of them, because it changes the bits.
 std::string as_flags(train::Settings settings) {
@@ -22,15 +21,44 @@ std::string as_flags(train::Settings settings) {
   return flags + (precision() == Precision::bf16 ? "--precision bf16" : "--precision f32");
 }
 
+struct FinishedRun {
+  const train::DataTask& task;
+  const train::Outcome& outcome;
+  const train::Findings& findings;
+  const std::string& folder;
+  double seconds;
+};
+
+void print_record(const FinishedRun& run) {
+  std::vector<JsonField> fields{{"steps", run.outcome.steps},
+                                {"seconds", run.seconds},
+                                {"train_examples", run.task.summary().train_examples},
+                                {"valid_examples", run.task.summary().valid_examples},
+                                {"valid_loss", run.outcome.valid_loss},
+                                {"best_step", run.outcome.best_step},
+                                {"parameters", run.task.objective().model().parameter_count()},
+                                {"flags", as_flags(run.outcome.repeat)}};
+  for (const auto& [name, value] : run.findings.scores) fields.push_back({"valid_" + name, value});
+  print_json(fields);
+}
+
+void print_summary(const FinishedRun& run) {
+  print_line("Trained to step {} in {:.1f} s. {} holds the best weights, of step {}.", run.outcome.steps, run.seconds,
+             shell_quote(run.folder), run.outcome.best_step);
+  print_line("Validation loss: {:.4f} nats {}", run.outcome.valid_loss, run.task.summary().loss_unit);
+  print_findings(run.findings);
+}
+
 class Train final : public Command {
   Usage usage() override {
     const std::string saving = "Checkpoints";
     std::vector<Flag> flags = {
-        {"KIND", &kind_, "What to train. gpt learns to continue a text", one_of({"gpt"})},
-        {"FILE", &file_, "The text to learn from, or toy:NAME"},
+        {"KIND", &kind_, "What to train", one_of(train::task_kinds())},
+        {"FILE", &file_, "The text or table to learn from, or toy:NAME"},
         {"--out DIR", &out_, "The folder for the model; it is made if it is missing"},
-        {"--valid FILE", &valid_, "The text to measure on. Default: the last 10% of FILE"},
+        {"--valid FILE", &valid_, "The data to measure on. Default: 10% of FILE"},
     };
+    columns_.add_flags(flags);
     for (const train::Setting& setting : train::list_settings(settings_)) {
       if (setting.flag == "--seed") continue;  // every command has it
       Flag flag{fmt::format("{}{}", setting.flag, setting.flag == "--from" ? " MODEL" : ""),
@@ -54,8 +82,8 @@ class Train final : public Command {
   }
 
   void run(const CommonFlags& common) override {
-    // Under a time limit, a little is kept for the sample and for starting and leaving the process.
-    const double sample_seconds = common.json ? 0 : std::min(0.03 * settings_.time.value_or(0), 1.0);
+    // Under a time limit, a little is kept for the findings and for starting and leaving the process.
+    const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), 1.0);
     const train::LoopOptions options{.save_every = save_every_.value_or(0), .spare_seconds = 0.03 + sample_seconds};
     check_usage();
     settings_.seed = common.seed;
@@ -64,9 +92,10 @@ class Train final : public Command {
                                   : overwrite_ ? train::IfUsed::overwrite
                                                : train::IfUsed::refuse);
     const bool was_finished = folder.saved() != nullptr && folder.saved()->finished;
-    std::optional<train::GptTask> task;
-    TrainingDisplay display([&](int64_t step) { introduce(task.value(), step, was_finished); });
-    task.emplace(train::TextFiles{file_, valid_.value_or(""), common.encoding}, settings_, folder, display, options);
+    std::unique_ptr<train::DataTask> task;
+    TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished); });
+    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common)};
+    task = train::make_task(kind_, files, settings_, folder, display, options);
 
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);
     if (!outcome.finished) {
@@ -75,9 +104,12 @@ class Train final : public Command {
                       outcome.steps, shell_quote(out_), overwrite_ ? "without --overwrite, and with" : "with"));
     }
     if (task->settings().time) note("To repeat this run exactly: {}", as_flags(outcome.repeat));
-    common.json ? print_record(*task, outcome, options.stopwatch) : print_summary(*task, outcome, options.stopwatch);
-    note("Try next: {} generate {} {}{}", program_name(), shell_quote(out_),
-         task->opening().starts_with('-') ? "-- " : "", shell_quote(task->opening()));
+    const double deadline = 0.985 * task->settings().time.value_or(INFINITY) - 0.03;
+    const train::Findings findings = task->findings(deadline - options.stopwatch.seconds());
+    (common.json ? print_record : print_summary)({*task, outcome, findings, out_, options.stopwatch.seconds()});
+    const train::TaskSummary& summary = task->summary();
+    note("Try next: {} {} {} {}{}", program_name(), summary.command, shell_quote(out_),
+         summary.example.starts_with('-') ? "-- " : "", shell_quote(summary.example));
   }
 
   void check_usage() const {
@@ -91,16 +123,15 @@ class Train final : public Command {
     }
   }
 
-  void introduce(const train::GptTask& task, int64_t step, bool was_finished) const {
+  void introduce(const train::DataTask& task, int64_t step, bool was_finished) const {
     const train::Settings& settings = task.settings();
-    const auto& batches = task.objective().batches();
-    note("{}: {} tokens to train on and {} to validate on, from a vocabulary of {}", file_,
-         with_commas(task.train_tokens()), with_commas(task.valid_tokens() + 1), with_commas(task.tokenizer().size()));
+    for (const std::string& line : task.summary().lines) note("{}", line);
     const std::string length = settings.time
                                    ? fmt::format("{} seconds", *settings.time)
                                    : fmt::format("{} steps ({:.1f} epochs)", with_commas(settings.steps.value_or(0)),
-                                                 settings.steps.value_or(0) / batches.steps_per_epoch());
-    note("A GPT of {} parameters, for {}", with_commas(task.objective().model().parameter_count()), length);
+                                                 settings.steps.value_or(0) / task.summary().steps_per_epoch);
+    note("A {} of {} parameters, for {}", task.summary().model, with_commas(task.objective().model().parameter_count()),
+         length);
     note("Settings: {}", as_flags(settings));
     if (was_finished) {
       note("The run in {} has finished already", shell_quote(out_));
@@ -109,55 +140,9 @@ class Train final : public Command {
     }
   }
 
-  static void print_record(const train::GptTask& task, const train::Outcome& outcome,
-                           const train::Stopwatch& stopwatch) {
-    print_json({{"steps", outcome.steps},
-                {"seconds", stopwatch.seconds()},
-                {"train_examples", task.objective().batches().windows_per_epoch()},
-                {"valid_examples", task.held_out().windows()},
-                {"valid_loss", outcome.valid_loss},
-                {"best_step", outcome.best_step},
-                {"parameters", task.objective().model().parameter_count()},
-                {"flags", as_flags(outcome.repeat)}});
-  }
-
-  void print_summary(const train::GptTask& task, const train::Outcome& outcome,
-                     const train::Stopwatch& stopwatch) const {
-    print_line("Trained to step {} in {:.1f} s. {} holds the best weights, of step {}.", outcome.steps,
-               stopwatch.seconds(), shell_quote(out_), outcome.best_step);
-    print_line("Validation loss: {:.4f} nats a token\n\nA sample:\n", outcome.valid_loss);
-    print_sample(task, stopwatch);
-  }
-
-  // It ends at a line break once it is long enough, or when the time is up.
-  static void print_sample(const train::GptTask& task, const train::Stopwatch& stopwatch) {
-    const data::Tokenizer& tokenizer = task.tokenizer();
-    const double deadline = 0.985 * task.settings().time.value_or(INFINITY) - 0.03;
-    nn::GenerationOptions options{.max_tokens = 2 * kSampleCharacters,
-                                  .sampling = {.temperature = 0.8},
-                                  .key = RandomKey(task.settings().seed.value_or(kDefaultSeed))};
-    if (const auto unknown = tokenizer.unknown_id()) options.banned_tokens = {*unknown};
-
-    struct Enough {};
-    data::StreamDecoder decoder(tokenizer);
-    int64_t characters = 0;
-    print_text(task.opening());
-    try {
-      nn::generate(task.objective().model(), tokenizer.encode(task.opening()), options, [&](int32_t id) {
-        const std::string piece = decoder.push(id);
-        characters += data::count_characters(piece);
-        const bool at_good_end = characters >= kSampleCharacters && piece.starts_with('\n');
-        if (at_good_end || characters >= 1.25 * kSampleCharacters || stopwatch.seconds() > deadline) throw Enough();
-        print_text(piece);
-      });
-      print_text("\n\n");
-    } catch (const Enough&) {
-      print_text("\n\n");
-    }
-  }
-
   std::string kind_, file_, out_;
   std::optional<std::string> valid_;
+  Columns columns_;
   train::Settings settings_;
   std::optional<int64_t> save_every_;
   bool resume_ = false, overwrite_ = false;

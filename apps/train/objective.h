@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/nn/module.h>
+#include <heed/optim/optimizer.h>
 
 namespace heed::train {
 
@@ -25,6 +26,11 @@ class Objective {
   virtual const nn::ModuleBase& model() const = 0;
   virtual PartSize size(const Part& part) const = 0;
   virtual Tensor loss(const Part& part) const = 0;
+
+  // The parameters that are trained, and how.
+  virtual optim::ParameterGroups parameter_groups(double weight_decay) const {
+    return optim::decay_matrices(model().parameters(), weight_decay);
+  }
 };
 
 }  // namespace heed::train

@@ -21,8 +21,8 @@ constexpr const char* kStaging = ".saving";  // files are written here, and move
 
 // In the order of removal: at every moment, what is left is still known for a run.
 constexpr const char* kOwnFiles[] = {
-    kWeights, "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", kCheckpoint,
-    kStaging, kMetrics};
+    kWeights, "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", kCheckpoint, kStaging,
+    kMetrics, "report.html"};
 
 bool holds_run(const fs::path& folder) {
   if (fs::exists(folder / kCheckpoint)) return true;

@@ -33,10 +33,11 @@ std::vector<Setting> list_settings(Settings& settings) {
   constexpr Text kModel = "The model", kOptimisation = "The optimisation", kLength = "The length of the run";
   Settings& s = settings;
   return {
-      choice("--recipe", kModel, "classic: GPT-2 as published, with AdamW", &s.recipe, {"classic"}),
+      choice("--recipe", kModel, "classic: GPT-2, BERT or T5 as published, with AdamW", &s.recipe, {"classic"}),
       {"--from", kModel, "Start from the weights and tokenizer in this folder", &s.from},
-      choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer, {"char", "bpe"}),
-      {"--vocab", kModel, "The most tokens that bpe learns", &s.vocab, 257, 1e6},
+      choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer,
+             {"char", "bpe", "wordpiece"}),
+      {"--vocab", kModel, "The most tokens that bpe or wordpiece learns", &s.vocab, 257, 1e6},
       {"--layers", kModel, "Transformer layers", &s.layers, 1, 1024},
       {"--heads", kModel, "Attention heads in a layer; they must divide the width", &s.heads, 1, 1024},
       {"--width", kModel, "Numbers in each token's vector", &s.width, 1, 65536},
@@ -44,7 +45,7 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--dropout", kModel, "The share of activations dropped in training", &s.dropout, 0, 0.99},
       choice("--norm", kModel, "Normalise before each sublayer, or after it", &s.norm, {"pre", "post"}),
       choice("--positions", kModel, "How the model knows the order of tokens", &s.positions,
-             {"learned", "sinusoidal", "none"}),
+             {"learned", "sinusoidal", "relative", "none"}),
       choice("--activation", kModel, "Of the feed-forward layers", &s.activation,
              {"gelu_tanh", "gelu", "relu", "silu"}),
       {"--batch", kOptimisation, "Examples in a step", &s.batch, 1, 1e6},

@@ -8,10 +8,10 @@
 namespace heed::train {
 namespace {
 
-std::unique_ptr<optim::Optimizer> make_optimizer(const NamedTensors& parameters, const StepOptions& options) {
+std::unique_ptr<optim::Optimizer> make_optimizer(const Objective& objective, const StepOptions& options) {
   // With small batches, a shorter memory than Adam's usual 0.999 follows the gradients' size better.
   constexpr optim::AdamOptions kAdam{.beta1 = 0.9, .beta2 = 0.99};
-  const optim::ParameterGroups groups = optim::decay_matrices(parameters, options.weight_decay);
+  const optim::ParameterGroups groups = objective.parameter_groups(options.weight_decay);
   if (options.optimizer == OptimizerKind::adamw) return std::make_unique<optim::AdamW>(groups, kAdam);
   if (options.optimizer == OptimizerKind::adam) return std::make_unique<optim::Adam>(groups, kAdam);
   return std::make_unique<optim::Sgd>(groups, optim::SgdOptions{.momentum = 0.9});
@@ -23,7 +23,7 @@ Stepper::Stepper(const Objective& objective, const StepOptions& options)
     : objective_(objective),
       options_(options),
       parameters_(objective.model().parameters()),
-      optimizer_(make_optimizer(parameters_, options)) {
+      optimizer_(make_optimizer(objective, options)) {
   if (options.parts < 1 || options.parts > options.batch) {
     fail("a batch of {0} examples can be taken in 1 to {0} parts, not {1}", options.batch, options.parts);
   }

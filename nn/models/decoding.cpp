@@ -65,6 +65,7 @@ Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const Ge
     text.push_back(id);
     written.push_back(id);
     if (on_token) on_token(id);
+    if (options.goes_on && !options.goes_on(id)) return {written, StopReason::caller};
   }
   return {written, StopReason::max_tokens};
 }

@@ -12,10 +12,11 @@ struct GenerationOptions {
   int64_t max_tokens = 200;
   Sampling sampling = {};
   RandomKey key{kDefaultSeed};
-  std::vector<int32_t> banned_tokens = {};  // never chosen, such as the unknown token
+  std::vector<int32_t> banned_tokens = {};    // never chosen, such as the unknown token
+  std::function<bool(int32_t)> goes_on = {};  // sees each new token, and may say that it is the last
 };
 
-enum class StopReason { end_token, max_tokens };
+enum class StopReason { end_token, max_tokens, caller };
 
 struct Generation {
   std::vector<int32_t> ids;  // the new tokens, without the end token

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 
 namespace heed::train::detail {
@@ -23,28 +24,25 @@ double usable_bytes() {
   return bytes;
 }
 
-double hidden_size(const nn::Gpt2Config& config) { return config.hidden > 0 ? config.hidden : 4.0 * config.width; }
-
 }  // namespace
 
-// Of the matrices and tables; biases and norms add next to nothing.
-double count_parameters(const nn::Gpt2Config& config) {
-  const double width = config.width;
-  const double positions = config.positions == nn::Positions::none ? 0 : config.context;
-  return width * (config.layers * (4 * width + 2 * hidden_size(config)) + config.vocabulary + positions);
-}
-
-void check_memory(const nn::Gpt2Config& config, double tokens) {
+void check_memory(const Dimensions& model, double tokens) {
   // The weights, their gradients, two moments and the best weights; then what each layer keeps for backward.
-  const double model = 5 * sizeof(float) * count_parameters(config);
-  const double activations = sizeof(float) * tokens * config.layers * (8.0 * config.width + hidden_size(config));
+  const double weights = 5 * sizeof(float) * model.parameters();
+  const double activations = sizeof(float) * tokens * model.layers * (8.0 * model.width + model.hidden);
   const double usable = usable_bytes();
-  if (model + activations <= usable) return;
+  if (weights + activations <= usable) return;
   fail(
       "this run needs at least {:.1f} GB of memory ({:.1f} for the model, {:.1f} for a batch), and {:.1f} GB is all "
       "there is; {}",
-      (model + activations) / 1e9, model / 1e9, activations / 1e9, usable / 1e9,
-      model > usable / 2 ? "lower --width or --layers" : "lower --batch or --context, or raise --accumulate");
+      (weights + activations) / 1e9, weights / 1e9, activations / 1e9, usable / 1e9,
+      weights > usable / 2 ? "lower --width or --layers" : "lower --batch or --context, or raise --accumulate");
+}
+
+void check_memory(const Dimensions& model, const Settings& settings, double tokens_per_example) {
+  const double part_examples =
+      std::ceil(static_cast<double>(settings.batch.value_or(1)) / settings.accumulate.value_or(1));
+  check_memory(model, part_examples * tokens_per_example);
 }
 
 }  // namespace heed::train::detail

@@ -17,4 +17,12 @@ T parse_number(const std::string& text, std::string_view what) {
   return number;
 }
 
+// 1234567 as "1,234,567".
+inline std::string with_commas(int64_t number) {
+  std::string digits = std::to_string(number);
+  const int64_t first_digit = number < 0 ? 1 : 0;
+  for (int64_t place = std::ssize(digits) - 3; place > first_digit; place -= 3) digits.insert(place, ",");
+  return digits;
+}
+
 }  // namespace heed::train::detail

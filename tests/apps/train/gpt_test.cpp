@@ -1,4 +1,4 @@
-#include <heed/apps/train/detail/gpt_picks.h>
+#include <heed/apps/train/detail/tasks/gpt_picks.h>
 #include <heed/autograd/autograd.h>
 #include <heed/data/toy.h>
 
@@ -13,8 +13,8 @@ Outcome run(const Scratch& scratch, const Settings& settings, const std::string&
   std::ofstream(scratch / "text") << data::toy_text("stories").substr(0, 4000);
   RunFolder folder(scratch / name, IfUsed::resume);
   StopAfter observer(stop_after);
-  const GptTask task({.train = (scratch / "text").string()}, settings, folder, observer);
-  return train(task, task.settings(), folder, observer);
+  const auto task = make_task("gpt", {.train = (scratch / "text").string()}, settings, folder, observer);
+  return train(*task, task->settings(), folder, observer);
 }
 
 const Settings kSmall{

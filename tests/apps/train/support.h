@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/apps/train/gpt_task.h>
+#include <heed/apps/train/data_task.h>
 #include <heed/autograd/error.h>
 
 #include <doctest/doctest.h>

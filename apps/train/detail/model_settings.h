@@ -1,8 +1,12 @@
-#include <heed/apps/train/detail/gpt_settings.h>
+// Between a run's settings and a model's configuration, of any family.
+#pragma once
+
+#include <heed/apps/train/settings.h>
 #include <heed/autograd/error.h>
+#include <heed/nn/block_config.h>
+#include <heed/nn/positions.h>
 
 namespace heed::train::detail {
-namespace {
 
 template <typename T>
 struct Word {
@@ -10,13 +14,15 @@ struct Word {
   T value;
 };
 
-constexpr Word<nn::Norm> kNorms[] = {{"pre", nn::Norm::pre}, {"post", nn::Norm::post}};
-constexpr Word<nn::Positions> kPositions[] = {
-    {"learned", nn::Positions::learned}, {"sinusoidal", nn::Positions::sinusoidal}, {"none", nn::Positions::none}};
-constexpr Word<Activation> kActivations[] = {{"gelu_tanh", Activation::gelu_tanh},
-                                             {"gelu", Activation::gelu},
-                                             {"relu", Activation::relu},
-                                             {"silu", Activation::silu}};
+inline constexpr Word<nn::Norm> kNorms[] = {{"pre", nn::Norm::pre}, {"post", nn::Norm::post}};
+inline constexpr Word<nn::Positions> kPositions[] = {{"learned", nn::Positions::learned},
+                                                     {"sinusoidal", nn::Positions::sinusoidal},
+                                                     {"relative", nn::Positions::relative},
+                                                     {"none", nn::Positions::none}};
+inline constexpr Word<Activation> kActivations[] = {{"gelu_tanh", Activation::gelu_tanh},
+                                                    {"gelu", Activation::gelu},
+                                                    {"relu", Activation::relu},
+                                                    {"silu", Activation::silu}};
 
 template <typename T, size_t N>
 T value_of(const Word<T> (&words)[N], const std::optional<std::string>& text, T otherwise) {
@@ -34,9 +40,9 @@ std::string text_of(const Word<T> (&words)[N], T value, std::string_view what) {
   fail("--from: heed cannot train a model with this one's {}", what);
 }
 
-}  // namespace
-
-nn::Gpt2Config model_config(const Settings& settings, nn::Gpt2Config base) {
+// `base`, with the shape that the settings give. A base that has a context keeps it: it belongs to existing weights.
+template <typename Config>
+Config model_config(const Settings& settings, Config base) {
   if (base.context == 0) base.context = settings.context.value_or(1);
   base.layers = settings.layers.value_or(base.layers);
   base.heads = settings.heads.value_or(base.heads);
@@ -48,7 +54,9 @@ nn::Gpt2Config model_config(const Settings& settings, nn::Gpt2Config base) {
   return base;
 }
 
-Settings fit_to_model(Settings given, const nn::Gpt2Config& config) {
+// `given`, with the shape of the model that it starts from. Fails if it asks for another.
+template <typename Config>
+Settings fit_to_model(Settings given, const Config& config) {
   const std::string folder = given.from.value_or("");
   Settings fitted = given;
   fitted.layers = config.layers;

@@ -1,8 +1,7 @@
-// The settings that the user left open, picked from the size of the data. Only under a time limit does the machine
-// have a say.
+// The settings of a GPT on text that the user left open.
 #pragma once
 
-#include <heed/apps/train/loop.h>
+#include <heed/apps/train/detail/picks.h>
 #include <heed/nn/models/gpt2.h>
 
 namespace heed::train::detail {

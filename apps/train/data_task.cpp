@@ -1,0 +1,58 @@
+#include <heed/apps/train/data_task.h>
+#include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/request.h>
+#include <heed/autograd/error.h>
+
+#include <algorithm>
+
+namespace heed::train {
+namespace {
+
+struct Kind {
+  std::string_view name;
+  std::unique_ptr<DataTask> (*make)(const detail::Request&);
+};
+
+constexpr Kind kKinds[] = {
+    {"gpt", detail::make_gpt_task},
+};
+
+}  // namespace
+
+std::vector<std::string> task_kinds() {
+  std::vector<std::string> names;
+  for (const Kind& kind : kKinds) names.emplace_back(kind.name);
+  return names;
+}
+
+std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
+                                    const RunFolder& folder, Observer& observer, const LoopOptions& options) {
+  check_settings(given);
+  // The least that the flags could come to: no data can make that fit, so a large file is not read in vain.
+  detail::check_memory({.layers = given.layers.value_or(1), .width = given.width.value_or(1)}, 1);
+  if (const Checkpoint* saved = folder.saved();
+      saved && saved->identity.contains("kind") && saved->identity.at("kind") != kind) {
+    fail("cannot resume {}: its kind was {}, and this one is {}", folder.path().string(), saved->identity.at("kind"),
+         kind);
+  }
+  for (const Kind& known : kKinds) {
+    if (known.name == kind) return known.make({files, folder.settings_for(given), folder, observer, options});
+  }
+  fail("there is no kind of training named \"{}\"", kind);
+}
+
+std::string describe_unknown_characters(const data::Tokenizer& tokenizer, std::string_view text,
+                                        std::string_view source) {
+  constexpr size_t kMostShown = 8;
+  const std::vector<std::string> unknown = tokenizer.unknown_characters(text);
+  if (unknown.empty()) return "";
+  std::string shown;
+  for (size_t i = 0; i < std::min(unknown.size(), kMostShown); ++i) {
+    const unsigned char first = unknown[i][0];
+    shown += first < ' ' ? fmt::format(" U+{:04X}", first) : fmt::format(" \"{}\"", unknown[i]);
+  }
+  return fmt::format("{}: the tokenizer has no token for {} of its characters, and reads them as unknown:{}{}", source,
+                     unknown.size(), shown, unknown.size() > kMostShown ? " ..." : "");
+}
+
+}  // namespace heed::train

@@ -1,0 +1,52 @@
+// The kinds of training that heed sets up by itself, from a file:
+//
+//   RunFolder folder("runs/poem");
+//   Observer quiet;
+//   const auto task = make_task("gpt", {.train = "poem.txt"}, {.steps = 500}, folder, quiet);
+//   const Outcome outcome = train(*task, task->settings(), folder, quiet);
+#pragma once
+
+#include <heed/apps/train/findings.h>
+#include <heed/apps/train/loop.h>
+#include <heed/data/table.h>
+#include <heed/data/tokenizer.h>
+
+namespace heed::train {
+
+struct DataFiles {
+  std::string train;
+  std::string valid = {};           // if empty, a tenth of `train` is held out
+  data::TableOptions reading = {};  // the encoding, and for a table its columns
+};
+
+struct TaskSummary {
+  std::string model;               // "GPT", "BERT classifier"
+  std::vector<std::string> lines;  // what was read, for people
+  int64_t train_examples = 0, valid_examples = 0;
+  double steps_per_epoch = 1;
+  std::string command, example;  // what to try on the trained model: "generate" and "Once upon a time"
+  std::string loss_unit = "a token";
+};
+
+class DataTask : public Task {
+ public:
+  virtual const Settings& settings() const = 0;  // given and picked
+  virtual const data::Tokenizer& tokenizer() const = 0;
+  virtual const TaskSummary& summary() const = 0;
+
+  // With the weights that the model has now. What would take longer than `seconds` is cut short or left out.
+  virtual Findings findings(double seconds = std::numeric_limits<double>::infinity()) const = 0;
+};
+
+std::vector<std::string> task_kinds();
+
+// Reads the data, learns a tokenizer, and picks the settings that are not `given`; or takes all that from the run saved
+// in `folder`. It writes nothing.
+std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
+                                    const RunFolder& folder, Observer& observer, const LoopOptions& options = {});
+
+// A warning about the characters of `text` that `tokenizer` cannot spell; empty if there are none.
+std::string describe_unknown_characters(const data::Tokenizer& tokenizer, std::string_view text,
+                                        std::string_view source);
+
+}  // namespace heed::train

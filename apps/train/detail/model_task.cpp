@@ -1,0 +1,42 @@
+#include <heed/apps/train/detail/model_task.h>
+#include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
+
+namespace heed::train::detail {
+
+data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder) {
+  Record notes = folder.saved()->notes;
+  return data::Tokenizer::from_files({notes["tokenizer"], notes["tokenizer_config"]},
+                                     "the checkpoint in " + folder.path().string());
+}
+
+void check_not_same_folder(const std::string& from, const RunFolder& out) {
+  std::error_code either_is_missing;
+  if (std::filesystem::equivalent(from, out.path(), either_is_missing)) {
+    fail("--from and --out are both {}, so the model would be lost; choose another --out", from);
+  }
+}
+
+data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary) {
+  data::Tokenizer tokenizer = data::Tokenizer::load(folder);
+  if (tokenizer.size() > vocabulary) {
+    fail("{}: the tokenizer has {} tokens and the model only {}; they are not of one run", folder, tokenizer.size(),
+         vocabulary);
+  }
+  return tokenizer;
+}
+
+void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std::filesystem::path& folder) {
+  const data::TokenizerFiles files = tokenizer.to_files(context);
+  replace_file(folder / data::TokenizerFiles::kTokenizerName, files.tokenizer);
+  replace_file(folder / data::TokenizerFiles::kConfigName, files.config);
+}
+
+// 64-bit FNV-1a.
+std::string fingerprint(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return fmt::format("{} bytes with the fingerprint {:016x}", text.size(), hash);
+}
+
+}  // namespace heed::train::detail

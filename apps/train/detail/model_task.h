@@ -1,0 +1,109 @@
+// What all kinds of training share: where the model comes from, and how it is saved.
+#pragma once
+
+#include <heed/apps/train/detail/model_settings.h>
+#include <heed/apps/train/detail/numbers.h>
+#include <heed/apps/train/detail/request.h>
+#include <heed/nn/models/checkpoint.h>
+
+namespace heed::train::detail {
+
+// Where a run starts from. The settings hold the rest of the model's shape.
+template <typename Config>
+struct Origin {
+  Settings settings;
+  data::Tokenizer tokenizer;
+  Config base = {};           // with a context of 0, if that is for the settings to say
+  NamedTensors weights = {};  // none for a fresh model, or where the loop will restore them
+};
+
+// Calls visit(name, member) for what a checkpoint must keep of a configuration, because no setting holds it.
+template <typename Config, typename Visit>
+void for_kept_numbers(Config& config, const Visit& visit) {
+  visit("vocabulary", config.vocabulary);
+  visit("context", config.context);
+  visit("hidden", config.hidden);
+  visit("norm_epsilon", config.norm_epsilon);
+  if constexpr (requires { config.end_token; }) visit("end_token", config.end_token);
+  if constexpr (requires { config.segments; }) visit("segments", config.segments);
+  if constexpr (requires { config.buckets; }) {
+    visit("buckets", config.buckets);
+    visit("farthest", config.farthest);
+    visit("start_token", config.start_token);
+  }
+}
+
+data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder);
+void check_not_same_folder(const std::string& from, const RunFolder& out);
+data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary);
+void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std::filesystem::path& folder);
+
+// Tells data apart that differ by accident, and is the same on every machine.
+std::string fingerprint(std::string_view text);
+
+// The saved run; or the model that `load(folder)` gives for --from; or else `start_fresh(settings)`.
+template <typename Config, typename Load, typename StartFresh>
+Origin<Config> find_origin(const Request& request, const Load& load, const StartFresh& start_fresh) {
+  if (request.resumes()) {
+    Origin<Config> origin{request.settings, tokenizer_of_checkpoint(request.folder)};
+    Record notes = request.folder.saved()->notes;
+    for_kept_numbers(origin.base, [&]<typename T>(const std::string& key, T& value) {
+      value = parse_number<T>(notes[key],
+                              fmt::format("the {} of the checkpoint in {}", key, request.folder.path().string()));
+    });
+    return origin;
+  }
+  if (!request.settings.from) return start_fresh(request.settings);
+  const std::string from = request.settings.from.value_or("");
+  check_not_same_folder(from, request.folder);
+  const auto model = load(from);
+  return {fit_to_model(request.settings, model.config()), tokenizer_of_model(from, model.config().vocabulary),
+          model.config(), model.parameters()};
+}
+
+template <typename Model>
+class ModelTask : public DataTask {
+ public:
+  using Config = std::decay_t<decltype(std::declval<Model>().config())>;
+
+  const Settings& settings() const final { return settings_; }
+  const data::Tokenizer& tokenizer() const final { return tokenizer_; }
+  const TaskSummary& summary() const final { return summary_; }
+  Record identity() const final { return identity_; }
+
+  void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
+    nn::save_model(make_model(model_.config(), kDefaultSeed, weights), folder);
+    save_tokenizer(tokenizer_, model_.config().context, folder);
+  }
+
+  Record notes() const override {
+    const data::TokenizerFiles files = tokenizer_.to_files(model_.config().context);
+    Record notes{{"tokenizer", files.tokenizer}, {"tokenizer_config", files.config}};
+    for_kept_numbers(model_.config(),
+                     [&](const std::string& key, auto value) { notes[key] = fmt::format("{}", value); });
+    return notes;
+  }
+
+ protected:
+  // The origin's settings are complete. `identity` holds the kind, and a fingerprint() of each part of the data.
+  ModelTask(const Origin<Config>& origin, Record identity)
+      : settings_(origin.settings),
+        tokenizer_(origin.tokenizer),
+        model_(make_model(model_config(settings_, origin.base), settings_.seed.value_or(kDefaultSeed), origin.weights)),
+        identity_(std::move(identity)) {}
+
+  Settings settings_;
+  data::Tokenizer tokenizer_;
+  Model model_;
+  Record identity_;
+  TaskSummary summary_;
+
+ private:
+  // A parameter that `weights` lacks starts fresh.
+  static Model make_model(const Config& config, uint64_t seed, const NamedTensors& weights) {
+    const auto stored = [&weights](const std::string& path, const Shape&) { return find_tensor(weights, path); };
+    return Model(config, nn::Builder(seed, DType::f32, stored));
+  }
+};
+
+}  // namespace heed::train::detail

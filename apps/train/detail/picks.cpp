@@ -1,0 +1,110 @@
+#include <heed/apps/train/detail/closing_cost.h>
+#include <heed/apps/train/detail/dimensions.h>
+#include <heed/apps/train/detail/picks.h>
+#include <heed/apps/train/next_token.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr int64_t kHeadSize = 32;
+constexpr int64_t kLeastSteps = 100;
+
+int64_t round_steps(double steps) { return std::llround(two_digits(std::clamp(steps, 1.0, 1e12))); }
+
+// Operations a second, from a few steps of a small model.
+double measure_speed(double seconds) {
+  const nn::Gpt2Config config{.vocabulary = 256, .context = 64, .layers = 2, .heads = 3, .width = 96};
+  const data::BatchShape shape{.examples = 6, .context = config.context};
+  std::vector<int32_t> ids(config.vocabulary);
+  std::iota(ids.begin(), ids.end(), 0);
+  const NextToken objective{nn::Gpt2(config), data::TrainingBatches(ids, shape)};
+  Stepper stepper(objective, {.batch = shape.examples});
+
+  std::vector<double> times;
+  for (const Stopwatch all; times.empty() || all.seconds() < seconds;) {
+    const Stopwatch one;
+    stepper.step(std::ssize(times), 1e-3);
+    times.push_back(one.seconds());
+  }
+  std::sort(times.begin(), times.end());
+  return dimensions_of(config).work_per_token(shape.context / 2.0, 1) * shape.examples * shape.context /
+         times[(times.size() - 1) / 2];
+}
+
+// The divisor of the width that makes heads nearest their usual size.
+int64_t heads_for(int64_t width) {
+  const auto misfit = [&](int64_t heads) { return std::abs(std::log(static_cast<double>(width) / heads / kHeadSize)); };
+  int64_t best = 1;
+  for (int64_t heads = 2; heads <= std::min<int64_t>(width, 1024); ++heads) {
+    if (width % heads == 0 && misfit(heads) < misfit(best)) best = heads;
+  }
+  return best;
+}
+
+}  // namespace
+
+double two_digits(double number) {
+  const double shift = std::floor(std::log10(number)) - 1;
+  const double unit = std::round(std::pow(10, std::abs(shift)));
+  return shift < 0 ? std::round(number * unit) / unit : std::round(number / unit) * unit;
+}
+
+data::Tokenizer train_tokenizer(const Settings& settings, std::string_view text, data::TokenizerOptions options) {
+  using enum data::TokenizerMethod;
+  options.method = settings.tokenizer == "char" ? characters : settings.tokenizer == "wordpiece" ? wordpiece : bpe;
+  options.size = settings.vocab.value_or(options.size);
+  return data::Tokenizer::train(text, options);
+}
+
+void pick_optimizer(Settings& settings, double weight_decay) {
+  pick(settings.recipe, "classic");
+  pick(settings.seed, kDefaultSeed);
+  pick(settings.accumulate, 1);
+  const bool decays_apart = pick(settings.optimizer, "adamw") == "adamw";
+  pick(settings.weight_decay, decays_apart ? weight_decay : 0);
+}
+
+Settings with_size(Settings settings, const Size& size) {
+  const int64_t unit = 8 * settings.heads.value_or(1);
+  pick(settings.layers, size.layers);
+  pick(settings.heads, heads_for(pick(settings.width, std::max<int64_t>(1, size.width / unit) * unit)));
+  return settings;
+}
+
+double affordable_work(const Settings& settings, const LoopOptions& options, double usual) {
+  if (!settings.time) return usual;
+  const double speed = measure_speed(std::min(0.02 * *settings.time, 0.5));
+  return speed * std::max(0.0, 0.9 * (*settings.time - options.spare_seconds - options.stopwatch.seconds()));
+}
+
+double pick_length(Settings& settings, const Load& load, double work, Observer& observer) {
+  const double closing_work = load.work_per_example / load.tokens_per_example / 3 * load.valid_tokens;
+  if (settings.time && closing_work > work) {
+    observer.warned(
+        "--time is too short to read this much text and validate on it, so the run will take longer; "
+        "give more time, a smaller model or a smaller --valid file");
+  }
+  const double batch = settings.batch.value_or(1), steps_per_epoch = load.examples / batch;
+  const double affordable_steps =
+      std::max(1.0, std::max(work - closing_work, work / 4) / (batch * load.work_per_example));
+  if (settings.epochs) pick(settings.steps, std::llround(std::clamp(*settings.epochs * steps_per_epoch, 1.0, 1e12)));
+  if (!settings.time) {
+    const double enough = std::max<double>(load.most_epochs * steps_per_epoch, kLeastSteps);
+    pick(settings.steps, round_steps(std::min(affordable_steps, enough)));
+  }
+  const double most_steps = settings.steps.value_or(std::llround(affordable_steps));
+  const double steps = settings.time ? std::min(affordable_steps, most_steps) : most_steps;
+
+  pick(settings.warmup, round_steps(std::min(steps / 10, 100 + steps / 100)));
+  // At most twenty validations, which take at most a twentieth of the time.
+  const double validation_steps =
+      std::min(load.valid_tokens, kValidationSample) / 3.0 / (batch * load.tokens_per_example);
+  pick(settings.valid_every, round_steps(std::max({steps / 20, 20 * validation_steps, 10.0})));
+  return steps / steps_per_epoch;
+}
+
+}  // namespace heed::train::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <heed/apps/train/data_task.h>
+
+namespace heed::train::detail {
+
+// The arguments of make_task().
+struct Request {
+  const DataFiles& files;
+  Settings settings;  // those given, or those of the saved run
+  const RunFolder& folder;
+  Observer& observer;
+  const LoopOptions& options;
+
+  bool resumes() const { return folder.saved() != nullptr; }  // then nothing is left to pick
+  uint64_t seed() const { return settings.seed.value_or(kDefaultSeed); }
+  void warn(const std::string& message) const {
+    if (!resumes() && !message.empty()) observer.warned(message);
+  }
+};
+
+std::unique_ptr<DataTask> make_gpt_task(const Request& request);
+
+}  // namespace heed::train::detail

@@ -1,0 +1,93 @@
+#include <heed/apps/train/detail/dimensions.h>
+#include <heed/apps/train/detail/model_settings.h>
+#include <heed/apps/train/detail/picks.h>
+#include <heed/apps/train/detail/tasks/gpt_picks.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr double kUsualWork = 9e12;  // floating-point operations: a minute or so on two cores
+constexpr int64_t kUsualContext = 64;
+constexpr int64_t kLeastBytesForBpe = 20'000;
+
+constexpr Size kSizes[] = {{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3, 128},
+                           {4, 128}, {4, 192}, {6, 256}, {6, 384}, {8, 512}, {12, 768}};
+
+// A model is too large if the run would show it fewer tokens than this for each parameter,
+constexpr double kLeastTokensSeenPerParameter = 3;
+// or if it has more parameters than this for each token of the text: it would learn the text by heart.
+constexpr double kMostParametersPerToken = 12;
+constexpr double kMostEpochs = 20;
+
+// The largest size that both the work and the text can feed.
+Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
+                        int64_t window) {
+  Settings best = with_size(settings, kSizes[0]);
+  for (const Size& size : kSizes) {
+    const Settings candidate = with_size(settings, size);
+    const Dimensions model = dimensions_of(model_config(candidate, base));
+    const double parameters = model.parameters();
+    const double seen = work / model.work_per_token(window / 2.0, 1) - tokens.valid / 3.0;
+    if (seen >= kLeastTokensSeenPerParameter * parameters && parameters <= kMostParametersPerToken * tokens.train) {
+      best = candidate;
+    }
+  }
+  return best;
+}
+
+// Wide models, norms after the sum and weights that have learned something all want smaller steps.
+double rate_for(const Settings& settings, const nn::Gpt2Config& config) {
+  const double adam = std::min(0.006, 0.4 / config.width) * (config.norm == nn::Norm::post ? 0.4 : 1);
+  return two_digits((settings.optimizer == "sgd" ? 0.2 : adam) * (settings.from ? 0.25 : 1));
+}
+
+// Dropout slows learning, and pays only once the text comes round again and again.
+double dropout_for(double epochs) { return epochs < 6 ? 0 : epochs < 15 ? 0.1 : 0.2; }
+
+}  // namespace
+
+void pick_tokenizer(Settings& settings, std::string_view text) {
+  const bool suits_bpe = settings.vocab || std::ssize(text) >= kLeastBytesForBpe;
+  if (pick(settings.tokenizer, suits_bpe ? "bpe" : "char") == "char") return;
+  // A token must occur often to be learned, so the vocabulary grows as the root of the text's size.
+  const double power = std::round(std::log2(std::sqrt(static_cast<double>(text.size()) + 1)));
+  pick(settings.vocab, int64_t{1} << std::clamp(static_cast<int>(power), 9, 12));
+}
+
+void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
+              Observer& observer) {
+  pick_optimizer(settings);
+  pick(settings.norm, "pre");
+  pick(settings.positions, "learned");
+  pick(settings.activation, "gelu_tanh");
+
+  const int64_t context =
+      pick(settings.context, base.context > 0 ? base.context : std::clamp<int64_t>(tokens.train / 2, 1, kUsualContext));
+  const int64_t window = std::min(context, tokens.train - 1);
+  if (window < context) {
+    observer.warned(
+        fmt::format("the training text has {} tokens, so only the first {} places of the context of {} "
+                    "are trained",
+                    tokens.train, window, context));
+  }
+
+  const double work = affordable_work(settings, options, kUsualWork);
+  settings = with_best_size(settings, base, tokens, work, window);
+  const nn::Gpt2Config config = model_config(settings, base);
+  const double work_per_token = dimensions_of(config).work_per_token(window / 2.0, 1);
+
+  // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
+  const int64_t windows = (tokens.train - 1) / window;
+  const double batch_tokens = std::clamp(work / work_per_token / 4000, 512.0, 8192.0);
+  pick(settings.batch,
+       std::max(settings.accumulate.value_or(1), std::min<int64_t>(windows, std::llround(batch_tokens / window))));
+
+  const Load load{windows, static_cast<double>(window), work_per_token * window, tokens.valid, kMostEpochs};
+  pick(settings.dropout, dropout_for(pick_length(settings, load, work, observer)));
+  pick(settings.lr, rate_for(settings, config));
+}
+
+}  // namespace heed::train::detail

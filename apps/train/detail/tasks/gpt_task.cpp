@@ -1,0 +1,123 @@
+// A GPT that learns to continue a text.
+#include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/model_task.h>
+#include <heed/apps/train/detail/tasks/gpt_picks.h>
+#include <heed/apps/train/next_token.h>
+#include <heed/autograd/error.h>
+#include <heed/nn/models/decoding.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heed::train::detail {
+namespace {
+
+// The first few words of the first line, or nothing if the line has no short start that ends with a word.
+std::string opening_of(std::string_view text) {
+  constexpr size_t kMostBytes = 24;
+  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\n")));
+  const std::string_view line = text.substr(0, text.find('\n'));
+  if (line.size() <= kMostBytes) return std::string(line);
+  size_t end = line.rfind(' ', kMostBytes);
+  if (end == std::string_view::npos) {
+    for (end = kMostBytes; (line[end] & 0xc0) == 0x80;) --end;  // not inside a character
+  }
+  return std::string(line.substr(0, end));
+}
+
+struct TextIds {
+  std::vector<int32_t> train, valid;
+};
+
+class GptTask final : public ModelTask<nn::Gpt2> {
+ public:
+  GptTask(const Origin<nn::Gpt2Config>& origin, const std::string& file, const data::TextSplit& text,
+          const TextIds& ids)
+      : ModelTask(origin, {{"kind", "gpt"},
+                           {"training text", fingerprint(text.train)},
+                           {"validation text", fingerprint(text.valid)}}),
+        objective_(model_, {ids.train,
+                            {settings_.batch.value_or(1), settings_.context.value_or(1)},
+                            static_cast<uint64_t>(settings_.seed.value_or(kDefaultSeed))}),
+        held_out_(ids.valid, model_.config().context) {
+    summary_ = {.model = "GPT",
+                .lines = {fmt::format("{}: {} tokens to train on and {} to validate on, from a vocabulary of {}", file,
+                                      with_commas(std::ssize(ids.train)), with_commas(std::ssize(ids.valid)),
+                                      with_commas(tokenizer_.size()))},
+                .train_examples = objective_.batches().windows_per_epoch(),
+                .valid_examples = held_out_.windows(),
+                .steps_per_epoch = objective_.batches().steps_per_epoch(),
+                .command = "generate",
+                .example = opening_of(text.train)};
+  }
+
+  const Objective& objective() const override { return objective_; }
+  double validate(int64_t most_tokens) const override { return held_out_.loss(model_, most_tokens); }
+  int64_t valid_tokens() const override { return held_out_.targets(); }
+
+  // The sample ends at a line break once it is long enough.
+  Findings findings(double seconds) const override {
+    constexpr int64_t kCharacters = 400;
+    const Stopwatch stopwatch;
+    nn::GenerationOptions options{.max_tokens = 2 * kCharacters,
+                                  .sampling = {.temperature = 0.8},
+                                  .key = RandomKey(settings_.seed.value_or(kDefaultSeed))};
+    if (const auto unknown = tokenizer_.unknown_id()) options.banned_tokens = {*unknown};
+
+    data::StreamDecoder decoder(tokenizer_);
+    std::string sample;
+    options.goes_on = [&](int32_t id) {
+      const std::string piece = decoder.push(id);
+      const int64_t length = data::count_characters(sample);
+      if (length >= kCharacters && piece.starts_with('\n')) return false;
+      sample += piece;
+      return length < kCharacters * 5 / 4 && stopwatch.seconds() < seconds;
+    };
+    nn::generate(model_, tokenizer_.encode(summary_.example), options);
+    return {.samples = {{.input = summary_.example, .output = sample, .continues = true}}};
+  }
+
+ private:
+  NextToken objective_;
+  HeldOutText held_out_;
+};
+
+// Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
+Origin<nn::Gpt2Config> start_fresh_gpt(Settings settings, std::string_view whole, std::string_view training) {
+  pick_tokenizer(settings, training);
+  const data::Tokenizer tokenizer = train_tokenizer(settings, settings.vocab ? training : whole, {});
+  return {settings,
+          tokenizer,
+          {.vocabulary = tokenizer.size(), .context = 0, .end_token = tokenizer.end_id().value_or(-1)}};
+}
+
+}  // namespace
+
+std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
+  const DataFiles& files = request.files;
+  const bool holds_out = files.valid.empty();
+  const std::string text = data::read_text(files.train, files.reading.encoding);
+  const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
+  const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
+
+  auto origin = find_origin<nn::Gpt2Config>(
+      request, [](const std::string& from) { return nn::load_gpt2(from); },
+      [&](const Settings& given) { return start_fresh_gpt(given, text, split.train); });
+  auto& [settings, tokenizer, base, weights] = origin;
+
+  const TextIds ids{tokenizer.encode(split.train), tokenizer.encode(split.valid)};
+  const TokenCounts counts{std::ssize(ids.train), std::ssize(ids.valid)};
+  if (counts.train < 2 || counts.valid < 2) {
+    fail("{} is too short: training and validation need at least 2 tokens each, and have {} and {}; give more text",
+         holds_out || counts.train < 2 ? files.train : files.valid, counts.train, counts.valid);
+  }
+  if (settings.from) request.warn(describe_unknown_characters(tokenizer, text, files.train));
+  request.warn(describe_unknown_characters(tokenizer, valid_text, files.valid));
+  if (!request.resumes()) pick_run(settings, base, counts, request.options, request.observer);
+
+  check_memory(dimensions_of(model_config(settings, base)), settings,
+               std::min(settings.context.value_or(1), counts.train));
+  return std::make_unique<GptTask>(origin, files.train, split, ids);
+}
+
+}  // namespace heed::train::detail

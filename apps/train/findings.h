@@ -1,0 +1,31 @@
+// What a trained model does on data that it has not learned from, for people to look at.
+#pragma once
+
+#include <heed/apps/train/metrics/classes.h>
+
+#include <optional>
+
+namespace heed::train {
+
+struct Findings {
+  struct Score {
+    std::string name;  // as a JSON key: "accuracy", "macro_f1", "entity_f1", "bleu", "chrf"
+    double value = 0;
+  };
+  struct Sample {
+    std::string input, output;
+    std::string expected = {};  // empty if there is no one right answer
+    bool continues = false;     // the output goes on from the input, as a GPT's does
+  };
+  struct Mistake {
+    std::string text, expected, predicted;
+    double confidence = 0;
+  };
+
+  std::vector<Score> scores = {};
+  std::vector<Sample> samples = {};
+  std::optional<metrics::Classification> classification = {};
+  std::vector<Mistake> mistakes = {};  // the most confident first
+};
+
+}  // namespace heed::train
