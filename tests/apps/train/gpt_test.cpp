@@ -85,10 +85,10 @@ TEST_CASE("picks are sound for texts of any size, and adapt to the flags given")
   }
 }
 
-TEST_CASE("a small text gets a smaller model and more dropout than a large one") {
+TEST_CASE("a small text gets a smaller model and more weight decay than a large one") {
   const Settings small = picked({}, 5000), large = picked({}, 5'000'000);
   CHECK(small.width < large.width);
-  CHECK(small.dropout > large.dropout);
+  CHECK(small.weight_decay > large.weight_decay);
 }
 
 }  // namespace

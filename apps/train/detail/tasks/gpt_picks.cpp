@@ -20,7 +20,8 @@ constexpr Size kSizes[] = {{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3,
 constexpr double kLeastTokensSeenPerParameter = 3;
 // or if it has more parameters than this for each token of the text: it would learn the text by heart.
 constexpr double kMostParametersPerToken = 12;
-constexpr double kMostEpochs = 20;
+constexpr double kMostEpochs = 45;
+constexpr double kManyEpochs = 10;  // from here on, a run must be kept from learning its text by heart
 
 // The largest size that both the work and the text can feed.
 Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
@@ -38,14 +39,25 @@ Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, co
   return best;
 }
 
-// Wide models, norms after the sum and weights that have learned something all want smaller steps.
-double rate_for(const Settings& settings, const nn::Gpt2Config& config) {
+// Wide models, norms after the sum, weights that have learned something and long runs all want smaller steps.
+double rate_for(const Settings& settings, const nn::Gpt2Config& config, double epochs) {
   const double adam = std::min(0.006, 0.4 / config.width) * (config.norm == nn::Norm::post ? 0.4 : 1);
-  return two_digits((settings.optimizer == "sgd" ? 0.2 : adam) * (settings.from ? 0.25 : 1));
+  return two_digits((settings.optimizer == "sgd" ? 0.2 : adam) * (settings.from           ? 0.25
+                                                                  : epochs >= kManyEpochs ? 0.5
+                                                                                          : 1));
 }
 
-// Dropout slows learning, and pays only once the text comes round again and again.
-double dropout_for(double epochs) { return epochs < 6 ? 0 : epochs < 15 ? 0.1 : 0.2; }
+// A small model is held back better by weight decay: dropout slows it, and blurs what attention counts, such as the
+// words in a line of verse.
+double dropout_for(const nn::Gpt2Config& config, double epochs) {
+  const double enough = config.width > 128 ? kManyEpochs : 5 * kManyEpochs;
+  return epochs < enough ? 0 : epochs < 3 * enough ? 0.1 : 0.2;
+}
+
+// A short context is learned from fewer examples.
+int64_t context_for(int64_t tokens) {
+  return std::clamp<int64_t>(tokens / 2, 1, tokens < 100'000 ? 48 : kUsualContext);
+}
 
 }  // namespace
 
@@ -59,13 +71,11 @@ void pick_tokenizer(Settings& settings, std::string_view text) {
 
 void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
               Observer& observer) {
-  pick_optimizer(settings);
   pick(settings.norm, "pre");
   pick(settings.positions, "learned");
   pick(settings.activation, "gelu_tanh");
 
-  const int64_t context =
-      pick(settings.context, base.context > 0 ? base.context : std::clamp<int64_t>(tokens.train / 2, 1, kUsualContext));
+  const int64_t context = pick(settings.context, base.context > 0 ? base.context : context_for(tokens.train));
   const int64_t window = std::min(context, tokens.train - 1);
   if (window < context) {
     observer.warned(
@@ -81,13 +91,16 @@ void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts&
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const int64_t windows = (tokens.train - 1) / window;
-  const double batch_tokens = std::clamp(work / work_per_token / 4000, 512.0, 8192.0);
+  const double batch_tokens =
+      std::clamp(std::min(work / work_per_token, kMostEpochs * tokens.train) / 4000, 512.0, 8192.0);
   pick(settings.batch,
        std::max(settings.accumulate.value_or(1), std::min<int64_t>(windows, std::llround(batch_tokens / window))));
 
   const Load load{windows, static_cast<double>(window), work_per_token * window, tokens.valid, kMostEpochs};
-  pick(settings.dropout, dropout_for(pick_length(settings, load, work, observer)));
-  pick(settings.lr, rate_for(settings, config));
+  const double epochs = pick_length(settings, load, work, observer);
+  pick_optimizer(settings, epochs >= kManyEpochs ? 1 : 0.1);
+  pick(settings.dropout, dropout_for(config, epochs));
+  pick(settings.lr, rate_for(settings, config, epochs));
 }
 
 }  // namespace heed::train::detail
