@@ -114,6 +114,8 @@ TEST_CASE("a file is read and replaced whole") {
   CHECK(read_file(folder / "a") == longer);
   replace_file(folder / "a", std::vector<std::string_view>{"one", "", " two"});
   CHECK(read_file(folder / "a") == "one two");
+  CHECK(read_file(folder / "a", 7) == "one two");
+  check_error([&] { read_file(folder / "a", 6); }, {"is larger than"});
   CHECK(count_files(folder) == 1);
   check_error([&] { read_file(folder / "absent"); }, {"absent", "no such file"});
   check_error([&] { read_file(folder.path()); }, {"is a folder"});

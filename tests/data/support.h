@@ -1,6 +1,8 @@
 #pragma once
 
 #include <heed/autograd/error.h>
+#include <heed/data/text.h>
+#include <heed/data/tokenizer.h>
 
 #include <doctest/doctest.h>
 
@@ -14,6 +16,13 @@
 #define CHECK_FAILS(expression, part) CHECK_THROWS_WITH_AS(expression, doctest::Contains(part), heed::Error)
 
 inline std::string fixture(const std::string& name) { return HEED_TESTS_DIR "/data/fixtures/" + name; }
+
+// Large enough for every merge that sample.txt has.
+inline heed::data::Tokenizer sample_tokenizer(heed::data::TokenizerMethod method, heed::data::TokenizerFamily family) {
+  const int64_t sentinels = family == heed::data::TokenizerFamily::t5 ? 20 : 0;
+  return heed::data::Tokenizer::train(heed::data::read_text(fixture("sample.txt")),
+                                      {.method = method, .family = family, .sentinels = sentinels});
+}
 
 // A new folder that lasts as long as this object.
 class ScratchFolder {

@@ -34,8 +34,36 @@ void check_cases(const Tokenizer& tokenizer, const std::string& folder) {
 
 Json library_file(const std::string& folder) { return Json::parse(std::ifstream(fixture(folder + "/tokenizer.json"))); }
 
-Tokenizer load_changed(const std::string& pointer, const std::string& value) {
-  Json file = library_file("bpe");
+Json describe(const Encoding& input) {
+  Json rows = Json::array();
+  for (size_t i = 0; i < input.ids.size(); ++i) {
+    rows.push_back(
+        {input.ids[i], input.segments.at(i), input.offsets.at(i).begin, input.offsets.at(i).end, input.words.at(i)});
+  }
+  return rows;
+}
+
+void check_inputs(const Tokenizer& tokenizer, const std::string& folder) {
+  check_cases(tokenizer, folder);
+  for (const Json& expected : read_cases(folder + "/cases.jsonl")) {
+    const std::string text = expected["text"];
+    const std::string other = expected["other"];
+    const std::vector<std::string> words = expected["split"];
+    CAPTURE(folder);
+    CAPTURE(text);
+    const Encoding single = tokenizer.encode_input(text, {.parse_special_tokens = true});
+    CHECK(describe(single) == expected["single"]);
+    CHECK(tokenizer.with_template(expected["parsed"].get<Ids>()) == single.ids);
+    CHECK(tokenizer.decode(single.ids, {.skip_special_tokens = true}) ==
+          expected["without_specials"].get<std::string>());
+    CHECK(describe(tokenizer.encode_pair(text, other, {.max_length = 16, .parse_special_tokens = true})) ==
+          expected["pair"]);
+    CHECK(describe(tokenizer.encode_words(words, {.parse_special_tokens = true})) == expected["words"]);
+  }
+}
+
+Tokenizer load_changed(const std::string& pointer, const std::string& value, const std::string& folder = "bpe") {
+  Json file = library_file(folder);
   file[Json::json_pointer(pointer)] = Json::parse(value);
   return Tokenizer::from_files({file.dump()}, "runs/x");
 }
@@ -74,6 +102,64 @@ TEST_CASE("training gives the tokenizer that the tokenizers library learns") {
       CHECK(ours.at(Json::json_pointer(part)) == theirs.at(Json::json_pointer(part)));
     }
   }
+}
+
+TEST_CASE("a model's input has the tokenizers library's ids, segments, offsets and words") {
+  for (const char* folder : {"wordpiece", "uncased", "t5", "bert_bpe"})
+    check_inputs(Tokenizer::load(fixture(folder)), folder);
+}
+
+TEST_CASE("training for BERT and T5 gives the tokenizers library's stages") {
+  const std::string sample = read_text(fixture("sample.txt"));
+  check_inputs(Tokenizer::train(sample, {.family = TokenizerFamily::t5, .size = 320, .sentinels = 3}), "t5");
+  check_inputs(Tokenizer::train(sample, {.family = TokenizerFamily::bert, .size = 320}), "bert_bpe");
+  const TokenizerFiles files =
+      Tokenizer::train(sample,
+                       {.method = TokenizerMethod::wordpiece, .family = TokenizerFamily::bert, .lowercase = true})
+          .to_files(64);
+  Json ours = Json::parse(files.tokenizer);
+  const Json theirs = library_file("wordpiece");
+  ours["model"]["vocab"] = theirs["model"]["vocab"];
+  CHECK(ours == theirs);
+}
+
+TEST_CASE("the configuration names every special token, and BERT's token types") {
+  const auto config = [](const char* folder) {
+    return Json::parse(Tokenizer::load(fixture(folder)).to_files(64).config);
+  };
+  const Json bert = config("wordpiece");
+  CHECK(Json{bert.at("pad_token"), bert.at("unk_token"), bert.at("cls_token"), bert.at("sep_token"),
+             bert.at("mask_token")} == Json{"[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"});
+  CHECK(bert.at("model_input_names") == Json{"input_ids", "token_type_ids", "attention_mask"});
+  const Json t5 = config("t5");
+  CHECK(t5.at("pad_token") == "<pad>");
+  CHECK(t5.at("eos_token") == "</s>");
+  CHECK(t5.at("add_prefix_space") == true);
+  CHECK(t5.at("additional_special_tokens") == Json{"<extra_id_0>", "<extra_id_1>", "<extra_id_2>"});
+  CHECK(t5.at("model_input_names") == Json{"input_ids", "attention_mask"});
+}
+
+TEST_CASE("a loaded tokenizer says when it strips a text's accents") {
+  const Tokenizer uncased = Tokenizer::load(fixture("uncased"));
+  CHECK(uncased.encode("má") == uncased.encode("mạ"));
+  CHECK(uncased.strips_accents("con mèo"));
+  CHECK(uncased.strips_accents("me\u0300o"));
+  CHECK_FALSE(uncased.strips_accents("The cat ❤️"));
+  CHECK_FALSE(Tokenizer::load(fixture("wordpiece")).strips_accents("con mèo"));
+}
+
+TEST_CASE("a BERT's files load if they agree, and a damaged template is named") {
+  const auto load = [](const char* config) {
+    return Tokenizer::from_files({library_file("uncased").dump(), config}, "x");
+  };
+  CHECK(load(R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true})").mask_id() == 4);
+  CHECK_FAILS(load(R"({"tokenizer_class": "BertTokenizer", "do_lower_case": false})"), "do_lower_case");
+  CHECK(load_changed("/model/type", "null", "uncased").unknown_id() == 1);
+  CHECK_FAILS(load_changed("/model/continuing_subword_prefix", R"("@@")", "uncased"), "continuing_subword_prefix");
+  CHECK_FAILS(load_changed("/post_processor/special_tokens/[SEP]/ids/0", "9999", "uncased"), "not in the vocabulary");
+  CHECK_FAILS(load_changed("/post_processor/pair", "[]", "uncased"), "should hold 2 texts");
+  CHECK_FAILS(load_changed("/post_processor/single/1/Sequence/id", R"("B")", "uncased"), "single.Sequence.id");
+  CHECK_FAILS(load_changed("/decoder/decoders/1/start", "2", "t5"), "decoder.decoders");
 }
 
 TEST_CASE("saving and loading changes nothing") {
