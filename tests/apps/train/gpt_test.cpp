@@ -1,4 +1,5 @@
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
+#include <heed/apps/train/next_token.h>
 #include <heed/autograd/autograd.h>
 #include <heed/data/toy.h>
 
