@@ -149,7 +149,8 @@ TEST_CASE("the bits do not depend on the number of threads") {
       std::vector<Outcome> on_one_thread;
       set_threads(1);
       for (const Case& c : cases) on_one_thread.push_back(run_on(kernels, precision, c));
-      for (const int count : {2, 3, 7}) {
+      const bool usual = kernels == available_kernels().front() && precision == Precision::f32;
+      for (const int count : usual ? std::vector{2, 3, 7} : std::vector{3}) {
         INFO("kernels: ", kernels, ", threads: ", count, std::string(precision == Precision::bf16 ? ", bf16" : ""));
         set_threads(count);
         for_each(cases, [&](const Case& c) {

@@ -24,7 +24,10 @@ Case linear(const Shape& x, int64_t out, Activation activation = Activation::non
 
 // The mean is far from 0, where a variance taken in one pass loses its digits.
 Case layer_norm(const Shape& x) {
-  return {"LayerNorm: " + to_string(x), [=](In in) { return in.layer<nn::LayerNorm>(x.back())(in("x", x) + 10); }};
+  // One or two numbers can have next to no variance, and dividing by the usual sqrt(epsilon) would magnify rounding.
+  const double epsilon = x.back() <= 2 ? 1 : 1e-5;
+  return {"LayerNorm: " + to_string(x),
+          [=](In in) { return in.layer<nn::LayerNorm>(x.back(), epsilon)(in("x", x) + 10); }};
 }
 
 Case rms_norm(const Shape& x) {
@@ -230,8 +233,7 @@ Cases large_cases() {
     const int64_t a = kEdges[i], b = kEdges[(i + 7) % kEdges.size()], c = kEdges[(i + 15) % kEdges.size()];
     cases.push_back(product(a, b, c, i % 2 == 1, i % 4 >= 2));
     cases.push_back(linear({a, c}, b, static_cast<Activation>(i % kActivations.size()), i % 5 != 0));
-    if (a != 2)
-      cases.push_back(layer_norm({b, a}));  // two numbers normalise to -1 and 1: the gradient is only rounding
+    cases.push_back(layer_norm({b, a}));
     cases.push_back(tied_loss({a}, c, b));
   }
   for (int64_t rows = 1; rows <= 5; ++rows) {  // as in generation

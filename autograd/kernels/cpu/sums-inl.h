@@ -76,8 +76,12 @@ inline void sum_over_axis(float* y, const float* x, const Extents& extents) {
 }
 
 inline double sum_of_squares(const float* x, int64_t size) {
-  return sum_of_pieces(size, kGrain,
-                       [&](int64_t begin, int64_t end) { return dot(x + begin, x + begin, end - begin); });
+  constexpr int64_t kRun = 512;  // few enough to add up in f32 with no loss of digits
+  return sum_of_pieces(size, kGrain, [&](int64_t begin, int64_t end) {
+    double sum = 0;
+    for (int64_t i = begin; i < end; i += kRun) sum += dot(x + i, x + i, std::min(kRun, end - i));
+    return sum;
+  });
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE
