@@ -59,12 +59,13 @@ bool starts_with_any(const std::string& name, const std::vector<std::string>& pr
   return std::any_of(prefixes.begin(), prefixes.end(), [&](const std::string& p) { return name.starts_with(p); });
 }
 
-// An operation is written as {"name", "formula", ...}.
+// An operation is written as {"name", "formula", ...}, over one line or several.
 std::set<std::string> operations_in_the_sources() {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(HEED_TESTS_DIR "/../autograd/ops")) {
     if (entry.path().extension() != ".cpp") continue;
-    const std::string text = read_file(entry.path());
+    std::string text = read_file(entry.path());
+    std::erase_if(text, [](char c) { return c == ' ' || c == '\n'; });
     for (size_t brace = text.find("{\""); brace != std::string::npos; brace = text.find("{\"", brace + 1)) {
       const size_t begin = brace + 2;
       names.insert(text.substr(begin, text.find('"', begin) - begin));
