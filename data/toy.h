@@ -21,7 +21,8 @@ struct ToyCorpus {
   std::vector<std::string_view> examples = {};
 };
 
-// NAME is in English and NAME-vi in Vietnamese. NAME-test and NAME-vi-test share no sentence with them.
+// NAME is in English and NAME-vi in Vietnamese. All but the stories have a twin, NAME-test or NAME-vi-test, that shares
+// no sentence with them.
 std::vector<ToyCorpus> toy_corpora();
 // Fails if there is none of that name.
 ToyCorpus toy_corpus(std::string_view name);

@@ -1,0 +1,39 @@
+// What the readers of tables and of CoNLL columns share: small work on cells, and the wording of their reports.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::data::detail {
+
+// Without white space, Unicode's too, or zero-width marks at either end.
+std::string_view trim_cell(std::string_view cell);
+
+// Empty parts count: "a,,b" has three.
+std::vector<std::string> split_cells(std::string_view line, char separator);
+
+// In lower case, without accents, and with one space between its words: "Nội_dung:" is "noi dung".
+std::string fold_name(std::string_view name);
+
+bool has_letter(std::string_view cell);
+
+// A finite number, with a decimal point or a decimal comma.
+std::optional<double> parse_number(std::string_view cell);
+
+// The commonest of the values, and the greatest among equals; 0 of none.
+size_t commonest(const std::vector<size_t>& values);
+
+// "1 row", "2 rows"
+std::string count_of(size_t count, std::string_view noun);
+
+// In single quotes, and cut short if it is long.
+std::string excerpt(std::string_view cell);
+
+// Adds "a.csv: left out 2 rows (lines 3, 9)", where `what` is "left out 2 rows", unless there are no lines.
+void warn_of_lines(std::vector<std::string>& warnings, std::string_view path, std::string_view what,
+                   const std::vector<int64_t>& lines);
+
+}  // namespace heed::data::detail

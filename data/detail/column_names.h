@@ -1,0 +1,30 @@
+// What the name of a column says about it, in English or Vietnamese, whatever its case, accents and punctuation.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace heed::data::detail {
+
+enum class Meaning {
+  unknown,
+  text,
+  first,   // of a pair of texts
+  second,  // of a pair of texts
+  source,
+  target,
+  language,
+  label,
+  category,  // a label, unless another column is called that
+  score,
+  id,
+  aside,  // about the row, as its date or its author is
+};
+
+Meaning meaning_of(std::string_view name);
+
+// Whether the cell has a meaning as a name, or is one of the names that the user gave.
+bool is_column_name(std::string_view cell, const std::vector<std::string>& given);
+
+}  // namespace heed::data::detail

@@ -1,0 +1,82 @@
+"""Writes expected.json: the scores of sacrebleu, seqeval, scikit-learn and scipy on seeded inputs.
+
+pip install sacrebleu seqeval scikit-learn scipy && python make_fixtures.py
+"""
+
+import json
+import random
+from pathlib import Path
+
+import sacrebleu
+from scipy.stats import spearmanr
+from seqeval import metrics as entity_metrics
+from seqeval.metrics.sequence_labeling import get_entities
+from sklearn import metrics as class_metrics
+
+PIECES = [*"the The cat mèo đường 猫 it's well-known 3.5 1,000 7-up 4. .5 a.b ... , - ( ) ? &amp; &quot; “ồ”".split()]
+PIECES += ["<skipped>", "&amp;lt;", "x-\ny", "a\u00a0b", "$5/kg", "\x1f"]
+rng = random.Random(0)
+
+
+def translation(references: list[str], outputs: list[str]) -> dict[str, object]:
+    return {
+        "gold": references,
+        "predicted": outputs,
+        "bleu": sacrebleu.corpus_bleu(outputs, [references]).score,
+        "chrf": sacrebleu.corpus_chrf(outputs, [references]).score,
+    }
+
+
+def noisy_translation(lines: int, noise: float) -> dict[str, object]:
+    references = [rng.choices(PIECES, k=rng.randint(1, 10)) for _ in range(lines)]
+    outputs = [[rng.choice([*PIECES, ""]) if rng.random() < noise else word for word in line] for line in references]
+    return translation([" ".join(line) for line in references], [rng.choice(["", " ", " "]).join(o) for o in outputs])
+
+
+def entities(places: str) -> dict[str, object]:
+    tags = ["O", *(f"{place}-{kind}" for place in places for kind in ("PER", "creative-work"))]
+    gold = [rng.choices(tags, k=rng.randint(1, 8)) for _ in range(12)]
+    predicted = [[rng.choice(tags) if rng.random() < 0.25 else tag for tag in line] for line in gold]
+    return {
+        "gold": gold,
+        "predicted": predicted,
+        "entities": [get_entities(line) for line in gold],
+        "precision": entity_metrics.precision_score(gold, predicted),
+        "recall": entity_metrics.recall_score(gold, predicted),
+        "f1": entity_metrics.f1_score(gold, predicted),
+        "f1_by_type": list(entity_metrics.f1_score(gold, predicted, average=None)),
+        "accuracy": entity_metrics.accuracy_score(gold, predicted),
+    }
+
+
+def classes() -> dict[str, object]:
+    gold = rng.choices(["b", "b", "a", "unseen"], k=40)
+    predicted = [label if label != "unseen" and rng.random() < 0.6 else rng.choice("abc") for label in gold]
+    precision, recall, f1, _ = class_metrics.precision_recall_fscore_support(gold, predicted, zero_division=0)
+    return {
+        "gold": gold,
+        "predicted": predicted,
+        "accuracy": class_metrics.accuracy_score(gold, predicted),
+        "macro_f1": class_metrics.f1_score(gold, predicted, average="macro"),
+        "precision": list(precision),
+        "recall": list(recall),
+        "f1": list(f1),
+        "confusion": class_metrics.confusion_matrix(gold, predicted).tolist(),
+    }
+
+
+def correlation(levels: int) -> dict[str, object]:
+    gold = [rng.randrange(levels) for _ in range(20)]
+    predicted = [value + rng.randrange(levels) for value in gold]
+    return {"gold": gold, "predicted": predicted, "spearman": spearmanr(gold, predicted).statistic}
+
+
+EDGES = [("a b c d e", "a x c y e"), ("a b c d", "a b"), ("a b c d", ""), ("ab", "a b c d e f g"), ("a b", "c d e f")]
+expected = {
+    "translation": [translation([reference], [output]) for reference, output in EDGES]
+    + [noisy_translation(lines, noise) for lines in (2, 12) for noise in (0, 0.2, 0.7)],
+    "entities": [entities(places) for places in ("I", "BI", "BIES")],
+    "classes": classes(),
+    "correlation": [correlation(levels) for levels in (3, 1000)],
+}
+Path(__file__).with_name("expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n", encoding="utf-8")
