@@ -5,9 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
-#include <csignal>
 #include <cstdlib>
 
 namespace heed::cli {
@@ -18,9 +16,6 @@ constexpr double kSecondsBetweenLines = 15;
 constexpr int64_t kStepsInSmoothLoss = 20;
 constexpr int64_t kWidestBar = 30;
 constexpr const char* kEraseLine = "\r\x1b[K";
-
-// A system that shuts down asks with SIGTERM, perhaps more than once, and has SIGKILL for when it will not wait.
-std::atomic<bool> asked_to_terminate = false;
 
 bool can_redraw() {
   const char* kind = std::getenv("TERM");
@@ -52,7 +47,6 @@ void TrainingDisplay::warned(const std::string& message) {
 
 void TrainingDisplay::started(const train::Settings& /*settings*/, int64_t step) {
   defer_interrupt_.emplace();
-  std::signal(SIGTERM, [](int /*signal*/) { asked_to_terminate = true; });
   introduce_(step);
   since_start_ = since_shown_ = {};
 }
@@ -77,10 +71,9 @@ void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
 void TrainingDisplay::ended() {
   erase_bar();
   defer_interrupt_.reset();
-  std::signal(SIGTERM, SIG_DFL);
 }
 
-bool TrainingDisplay::wants_to_stop() { return interrupt_requested() || asked_to_terminate; }
+bool TrainingDisplay::wants_to_stop() { return interrupt_requested(); }
 
 std::string TrainingDisplay::status() const {
   return fmt::format("{:3.0f}%  step {}  loss {:.3f}  {} tokens/s  {} left", std::floor(100 * progress_.share_done),
