@@ -172,8 +172,9 @@ Safetensors read_contents(const std::filesystem::path& file) {
       entries.push_back(parse_entry(name, fields));
     }
   }
-  std::stable_sort(entries.begin(), entries.end(),
-                   [](const Entry& a, const Entry& b) { return std::tie(a.begin, a.end) < std::tie(b.begin, b.end); });
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    return std::tie(a.begin, a.end, a.name) < std::tie(b.begin, b.end, b.name);
+  });
   check_tiling(entries, data_size);
   for (const Entry& entry : entries) contents.tensors.push_back({entry.name, read_tensor(stream, entry)});
   return contents;
@@ -201,9 +202,9 @@ void save_safetensors(const std::filesystem::path& file, const Safetensors& cont
     tensors.push_back({name, detail::contiguous(tensor, tensor.dtype())});
   }
   // With wider types first and the header padded, every tensor is aligned for readers that map the file.
-  std::stable_sort(tensors.begin(), tensors.end(), [](const NamedTensor& a, const NamedTensor& b) {
-    return size_of(a.tensor.dtype()) > size_of(b.tensor.dtype());
-  });
+  std::multimap<int64_t, NamedTensor, std::greater<>> by_width;
+  for (const NamedTensor& named : tensors) by_width.emplace(size_of(named.tensor.dtype()), named);
+  std::transform(by_width.begin(), by_width.end(), tensors.begin(), [](const auto& entry) { return entry.second; });
 
   json header = {{kMetadataKey, contents.metadata}};
   header[kMetadataKey].emplace("format", "pt");  // `transformers` 4 refuses a file without it

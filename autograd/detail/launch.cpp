@@ -5,16 +5,6 @@
 #include <cmath>
 
 namespace heed::detail {
-namespace {
-
-Tensor tensor_of(const Operand& operand, const Operand& other) {
-  if (!operand.is_number) return operand.tensor;
-  const DType dtype = other.is_number ? DType::f32 : other.tensor.dtype();
-  const bool whole = operand.number == std::trunc(operand.number) && std::abs(operand.number) <= INT32_MAX;
-  return scalar(operand.number, dtype == DType::i32 && whole ? dtype : real_dtype(dtype));
-}
-
-}  // namespace
 
 kernels::View view(const Tensor& tensor) { return view(tensor, tensor.shape()); }
 
@@ -80,6 +70,11 @@ Tensor sum_to(Tensor x, const Shape& shape) {
   return view_of(contiguous(x, x.dtype()), shape, row_major_strides(shape));
 }
 
-std::pair<Tensor, Tensor> tensors_of(const Operand& a, const Operand& b) { return {tensor_of(a, b), tensor_of(b, a)}; }
+Tensor tensor_of(const Operand& operand, const Operand& other) {
+  if (!operand.is_number) return operand.tensor;
+  const DType dtype = other.is_number ? DType::f32 : other.tensor.dtype();
+  const bool whole = operand.number == std::trunc(operand.number) && std::abs(operand.number) <= INT32_MAX;
+  return scalar(operand.number, dtype == DType::i32 && whole ? dtype : real_dtype(dtype));
+}
 
 }  // namespace heed::detail

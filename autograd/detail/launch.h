@@ -23,7 +23,7 @@ Tensor reduce(kernels::Reduction reduction, const Tensor& x, int64_t axis);  // 
 // Undoes a broadcast, by summing over the axes that it added or stretched.
 Tensor sum_to(Tensor x, const Shape& shape);
 
-// Both operands as tensors.
-std::pair<Tensor, Tensor> tensors_of(const Operand& a, const Operand& b);
+// A number takes the dtype of the other operand, if it fits in that.
+Tensor tensor_of(const Operand& operand, const Operand& other);
 
 }  // namespace heed::detail

@@ -12,7 +12,7 @@ Tensor share(const Tensor& y, const Tensor& mine, const Tensor& other) {
 }
 
 Tensor extreme(const Op& op, Binary function, const Operand& left, const Operand& right) {
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   const Tensor y = binary(op.name, function, a, b);
   return record(op, y,
                 {{a, [y = Saved(y), a = Saved(a), b = Saved(b)](Dy dy) { return dy * share(y(), a(), b()); }},
@@ -28,28 +28,28 @@ Tensor operator-(const Tensor& x) {
 
 Tensor operator+(const Operand& left, const Operand& right) {
   constexpr Op kOp{"add", "y = a + b", "da = dy, db = dy"};
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   return record(kOp, binary(kOp.name, Binary::add, a, b),
                 {{a, [](Dy dy) { return dy; }}, {b, [](Dy dy) { return dy; }}});
 }
 
 Tensor operator-(const Operand& left, const Operand& right) {
   constexpr Op kOp{"subtract", "y = a - b", "da = dy, db = -dy"};
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   return record(kOp, binary(kOp.name, Binary::subtract, a, b),
                 {{a, [](Dy dy) { return dy; }}, {b, [](Dy dy) { return -dy; }}});
 }
 
 Tensor operator*(const Operand& left, const Operand& right) {
   constexpr Op kOp{"multiply", "y = a * b", "da = dy * b, db = dy * a"};
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   return record(kOp, binary(kOp.name, Binary::multiply, a, b),
                 {{a, [b = Saved(b)](Dy dy) { return dy * b(); }}, {b, [a = Saved(a)](Dy dy) { return dy * a(); }}});
 }
 
 Tensor operator/(const Operand& left, const Operand& right) {
   constexpr Op kOp{"divide", "y = a / b", "da = dy / b, db = -dy * y / b"};
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   const Tensor y = binary(kOp.name, Binary::divide, a, b);
   return record(kOp, y, {{a, [b = Saved(b)](Dy dy) { return dy / b(); }}, {b, [b = Saved(b), y = Saved(y)](Dy dy) {
                                                                              return -dy * y() / b();

@@ -7,14 +7,14 @@ using namespace detail;
 namespace {
 
 Tensor compare(Binary comparison, const Operand& left, const Operand& right) {
-  const auto [a, b] = tensors_of(left, right);
+  const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
   return binary("comparison", comparison, a, b);
 }
 
 Tensor choose(const Op& op, const Tensor& mask, const Operand& if_true, const Operand& if_false) {
   if (mask.dtype() != DType::i32)
     fail_in(op.name, "expected an i32 mask, such as x > 0 gives, got {}", name_of(mask.dtype()));
-  const auto [a, b] = tensors_of(if_true, if_false);
+  const Tensor a = tensor_of(if_true, if_false), b = tensor_of(if_false, if_true);
   const Shape shape = broadcast_shapes(op.name, mask.shape(), broadcast_shapes(op.name, a.shape(), b.shape()));
   const Tensor y = uninitialized(shape, common_dtype(a.dtype(), b.dtype()));
   device().where(view(y), view(mask, shape), view(a, shape), view(b, shape));

@@ -7,7 +7,7 @@ namespace heed::nn::detail {
 
 // Of the members that every family's configuration has.
 template <typename Config>
-const Config& checked(std::string_view family, const Config& config, bool has_relative_positions = false) {
+Config checked(std::string_view family, const Config& config, bool has_relative_positions = false) {
   const std::pair<const char*, int64_t> sizes[] = {{"vocabulary", config.vocabulary},
                                                    {"context", config.context},
                                                    {"layers", config.layers},

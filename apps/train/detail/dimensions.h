@@ -30,16 +30,14 @@ struct Dimensions {
 
 template <typename Config>
 Dimensions dimensions_of(const Config& config) {
+  constexpr bool kHasTwoHalves = requires { config.start_token; };
+  const bool has_table = config.positions == nn::Positions::learned || config.positions == nn::Positions::sinusoidal;
   return {.layers = config.layers,
           .width = config.width,
           .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
           .vocabulary = config.vocabulary,
-          .positions = config.positions == nn::Positions::learned || config.positions == nn::Positions::sinusoidal
-                           ? config.context
-                           : 0,
-          .has_two_halves = requires {config.start_token;
-}
-};  // namespace heed::train::detail
+          .positions = has_table ? config.context : 0,
+          .has_two_halves = kHasTwoHalves};
 }
 
 }  // namespace heed::train::detail

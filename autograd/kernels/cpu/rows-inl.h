@@ -133,7 +133,7 @@ inline void layer_norm_backward_row(const Norm& norm, const NormGradients& gradi
   const bool accumulate = gradients.accumulate_dx;
   for_vectors(width, [&](int64_t j, auto lanes) {
     const Vec z = (load(x + j, lanes) - mean) * scale;
-    const Vec inner = hn::NegMulAdd(z, mean_dz_z, hn::MulSub(load(dy + j, lanes), load(weight + j, lanes), mean_dz));
+    const Vec inner = hn::NegMulAdd(z, mean_dz_z, load(dy + j, lanes) * load(weight + j, lanes) - mean_dz);
     store(dx + j, accumulate ? inner * scale + load(dx + j, lanes) : inner * scale, lanes);
   });
 }

@@ -7,9 +7,9 @@ using namespace detail;
 
 namespace {
 
-constexpr Op kAttention{
-    "attention", "Y = P V, P = softmax(S), S = Q K^T * scale + bias",
-    "dV = P^T dY, dP = dY V^T, dS = P * (dP - sum(dP * P)), dQ = dS K * scale, dK = dS^T Q * scale"};
+constexpr Op kAttention{"attention", "Y = P V, P = softmax(S), S = Q K^T * scale + bias",
+                        "dV = P^T dY, dP = dY V^T, dS = P * (dP - sum(dP * P)), "
+                        "dQ = dS K * scale, dK = dS^T Q * scale"};
 
 // All that the kernels need of one call, forward and backward.
 struct Call {
