@@ -24,8 +24,8 @@ Case linear(const Shape& x, int64_t out, Activation activation = Activation::non
 
 // The mean is far from 0, where a variance taken in one pass loses its digits.
 Case layer_norm(const Shape& x) {
-  // One or two numbers can have next to no variance, and dividing by the usual sqrt(epsilon) would magnify rounding.
-  const double epsilon = x.back() <= 2 ? 1 : 1e-5;
+  // Two numbers can have next to no variance, and dividing by the usual sqrt(epsilon) would magnify rounding.
+  const double epsilon = x.back() == 2 ? 1 : 1e-5;
   return {"LayerNorm: " + to_string(x),
           [=](In in) { return in.layer<nn::LayerNorm>(x.back(), epsilon)(in("x", x) + 10); }};
 }
