@@ -25,23 +25,22 @@ void print_row(const GradientReport& row, size_t width) {
 
 class Gradcheck final : public Command {
   Usage usage() override {
-    return {
-        .name = "gradcheck",
-        .summary = "Compare every gradient with finite differences",
-        .flags = {{"MODEL", &model_, "A model's folder. Without one, every operation and a small GPT-2 are checked"},
-                  {"--elements N", &elements_,
-                   "How many elements of each tensor to check (default: all of an "
-                   "operation's inputs, and up to 8 of a model's parameter)",
-                   at_least(1)},
-                  {"--tolerance", &tolerance_, "The largest error that passes, relative to the gradient",
-                   between(1e-15, 1)}},
-        .examples = {"gradcheck", "gradcheck runs/bard"}};
+    return {.name = "gradcheck",
+            .summary = "Compare every gradient with finite differences",
+            .flags = {{"MODEL", &model_, "A model's folder. Without one, every operation and small models are checked"},
+                      {"--elements N", &elements_,
+                       "How many elements of each tensor to check (default: all of an "
+                       "operation's inputs, and up to 8 of a model's parameter)",
+                       at_least(1)},
+                      {"--tolerance", &tolerance_, "The largest error that passes, relative to the gradient",
+                       between(1e-15, 1)}},
+            .examples = {"gradcheck", "gradcheck runs/bard"}};
   }
 
   void run(const CommonFlags& common) override {
     const GradientCheckOptions options{.tolerance = tolerance_, .elements = elements_.value_or(0), .seed = common.seed};
     const std::vector<GradientReport> rows =
-        model_ ? detail::check_model(open_weights(*model_, DType::f64), options) : detail::check_operations(options);
+        model_ ? detail::check_model(*model_, options) : detail::check_operations(options);
     if (common.json) {
       print_as_json(rows);
     } else {

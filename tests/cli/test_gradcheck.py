@@ -3,12 +3,14 @@ import shutil
 import struct
 from pathlib import Path
 
+import pytest
+
 MODEL = Path(__file__).resolve().parents[1] / "fixtures" / "gpt2"
 
 
 def test_every_operation_passes(heed):
     rows = {row["name"]: row for row in heed.json_lines("gradcheck")}
-    assert {"matmul", "softmax", "attention", "LayerNorm", "GPT-2"} <= rows.keys()
+    assert {"matmul", "softmax", "attention", "LayerNorm", "GPT-2", "BERT", "T5"} <= rows.keys()
     assert all(row["passed"] and row["elements"] > 0 and row["error"] <= 1e-5 for row in rows.values())
 
 
@@ -19,6 +21,13 @@ def test_a_model_gets_a_row_for_each_parameter(heed):
     table = heed("gradcheck", MODEL).stdout
     assert all(row["name"] in table for row in rows)
     assert "All 36 agree" in table
+
+
+@pytest.mark.parametrize(("kind", "tensors"), [("bert", 42), ("classifier", 41), ("tagger", 39), ("t5", 47)])
+def test_every_kind_of_model_passes(heed, kind, tensors):
+    rows = heed.json_lines("gradcheck", MODEL.parent / kind)
+    assert len(rows) == tensors
+    assert all(row["passed"] and row["elements"] > 0 for row in rows)
 
 
 def test_a_failure_shows_the_element_and_exits_with_1(heed, tmp_path):

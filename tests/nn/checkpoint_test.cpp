@@ -1,6 +1,6 @@
 #include <heed/nn/nn.h>
 
-#include "nn/small_gpt2.h"
+#include "nn/small_models.h"
 #include "support/check.h"
 
 using namespace heed;

@@ -1,7 +1,7 @@
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>
 
-#include "nn/small_gpt2.h"
+#include "nn/small_models.h"
 #include "support/check.h"
 
 using namespace heed;
@@ -42,14 +42,8 @@ TEST_CASE("a new model has the published sizes and scales, and guesses evenly") 
 }
 
 TEST_CASE("every parameter gets a gradient") {
-  for_each_variant([](const Gpt2& model) {
-    model.loss(random_ids({2, 5}), random_ids({2, 5})).backward();
-    for (const NamedTensor& parameter : model.parameters()) {
-      REQUIRE_MESSAGE(parameter.tensor.grad(), parameter.name);
-      // A key's bias moves all of a query's scores alike, which the softmax undoes.
-      if (!parameter.name.ends_with("key.bias")) CHECK_MESSAGE(length(parameter.tensor.grad()) > 1e-6, parameter.name);
-    }
-  });
+  for_each_variant(
+      [](const Gpt2& model) { check_all_get_a_gradient(model, model.loss(random_ids({2, 5}), random_ids({2, 5}))); });
 }
 
 TEST_CASE("a token changes no prediction before it") {

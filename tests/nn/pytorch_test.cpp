@@ -1,4 +1,4 @@
-// The GPT-2 of `transformers`, as tests/fixtures/make_fixtures.py ran it. With -s, each check prints its error.
+// The models of `transformers`, as tests/fixtures/make_fixtures.py ran them. With -s, each check prints its error.
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>
 
@@ -32,6 +32,46 @@ Tensor without_key_bias(const std::string& name, const Tensor& tensor) {
   return concat({thirds[0], thirds[2]});
 }
 
+NamedTensors gradients_of(const ModuleBase& model) {
+  NamedTensors gradients;
+  for (const auto& [name, parameter] : model.parameters()) gradients.push_back({name, parameter.grad()});
+  return gradients;
+}
+
+// Some gradients are zero but for rounding, so each may also be off by 1e-6 of the length of all together.
+void check_equal_gradients(const NamedTensors& gradients, const Fixture& torch) {
+  CHECK(std::ssize(gradients) == count_with_prefix(torch, "gradient."));
+  double all = 0;
+  for (const NamedTensor& ours : gradients) all = std::hypot(all, length(torch["gradient." + ours.name]));
+  for (const NamedTensor& ours : gradients) {
+    const double error = distance(ours.tensor, torch["gradient." + ours.name], 1e-6 * all / kTolerance);
+    CHECK_MESSAGE(error <= kTolerance, ours.name);
+  }
+}
+
+Tokens stored_tokens(const Fixture& torch, const std::string& ids, const std::string& lengths) {
+  const std::vector<int32_t> sizes = torch[lengths].to_vector<int32_t>();
+  return {torch[ids], Sequences({sizes.begin(), sizes.end()})};
+}
+
+template <typename Model>
+void check_bert(const std::string& name, ModelKind kind, Model (*load)(const std::filesystem::path&, DType)) {
+  const Fixture torch(name);
+  Tokens text = stored_tokens(torch, "ids", "lengths");
+  text.segments = torch["segments"];
+  in_every_way([&] {
+    const Model model = load(HEED_TESTS_DIR "/fixtures/" + name, DType::f32);
+    Tensor loss = cross_entropy(model(text), torch["targets"]);
+    if constexpr (std::is_same_v<Model, BertMaskedLm>) loss = model.loss(text, torch["targets"]);
+    CHECK(distance(model(text), torch["logits"]) <= kTolerance);
+    CHECK(distance(model.body().embed(text), torch["means"]) <= kTolerance);
+    CHECK(distance(loss, torch["loss"]) <= kTolerance);
+
+    loss.backward();
+    check_equal_gradients(to_checkpoint_names(model.config(), kind, gradients_of(model)), torch);
+  });
+}
+
 }  // namespace
 
 TEST_CASE("GPT-2 equals PyTorch's in logits, loss and every gradient") {
@@ -43,13 +83,7 @@ TEST_CASE("GPT-2 equals PyTorch's in logits, loss and every gradient") {
     CHECK(distance(loss, select(torch["losses"], 0, 0)) <= kTolerance);
 
     loss.backward();
-    NamedTensors gradients;
-    for (const auto& [name, parameter] : model.parameters()) gradients.push_back({name, parameter.grad()});
-    gradients = to_checkpoint_names(model.config(), gradients);
-    CHECK(std::ssize(gradients) == count_with_prefix(torch, "gradient."));
-    for (const NamedTensor& ours : gradients) {
-      CHECK_MESSAGE(distance(ours.tensor, torch["gradient." + ours.name]) <= kTolerance, ours.name);
-    }
+    check_equal_gradients(to_checkpoint_names(model.config(), gradients_of(model)), torch);
   });
 }
 
@@ -76,4 +110,41 @@ TEST_CASE("GPT-2 equals PyTorch's after 20 steps of AdamW, with clipping and two
       CHECK_MESSAGE(distance(ours, theirs) <= kTolerance, weight.name);
     }
   });
+}
+
+TEST_CASE("BERT's masked language model equals PyTorch's in logits, loss and every gradient") {
+  check_bert("bert", ModelKind::bert_masked_lm, load_bert_masked_lm);
+}
+
+TEST_CASE("BERT's classifier equals PyTorch's in logits, loss and every gradient") {
+  check_bert("classifier", ModelKind::bert_classifier, load_bert_classifier);
+}
+
+TEST_CASE("BERT's tagger equals PyTorch's in logits, loss and every gradient") {
+  check_bert("tagger", ModelKind::bert_tagger, load_bert_tagger);
+}
+
+TEST_CASE("T5 equals PyTorch's in logits, loss and every gradient") {
+  const Fixture torch("t5");
+  const Tokens source = stored_tokens(torch, "ids", "lengths");
+  const Tokens written = stored_tokens(torch, "written", "target_lengths");
+  in_every_way([&] {
+    const T5 model = load_t5(HEED_TESTS_DIR "/fixtures/t5");
+    const Tensor loss = model.loss(source, written, torch["targets"]);
+    CHECK(distance(model(source, written), torch["logits"]) <= kTolerance);
+    CHECK(distance(loss, torch["loss"]) <= kTolerance);
+
+    loss.backward();
+    check_equal_gradients(to_checkpoint_names(model.config(), gradients_of(model)), torch);
+  });
+}
+
+TEST_CASE("T5's buckets equal PyTorch's for the distances -300 to 300") {
+  const Fixture torch("t5");
+  for (const bool bidirectional : {true, false}) {
+    const RelativePositions positions(Builder(), 1, {.bidirectional = bidirectional});
+    std::vector<int32_t> buckets;
+    for (int64_t apart = -300; apart <= 300; ++apart) buckets.push_back(positions.bucket(apart));
+    CHECK(buckets == torch[bidirectional ? "encoder_buckets" : "decoder_buckets"].to_vector<int32_t>());
+  }
 }

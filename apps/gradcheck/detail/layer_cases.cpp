@@ -87,6 +87,33 @@ Case gpt2(const std::string& name, const nn::Gpt2Config& config, const Shape& le
           }};
 }
 
+constexpr int64_t kWords = 7;  // in the vocabulary of the small models
+
+// Pairs of texts, of 4 and 2 tokens in all.
+nn::Tokens small_batch() {
+  return {CaseInputs::ids({6}, kWords), Sequences({4, 2}), tensor(std::vector<int32_t>{0, 0, 1, 1, 0, 1})};
+}
+
+nn::BertConfig small_bert(nn::Norm norm = nn::Norm::post) {
+  return {kWords, /*context=*/4, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1, norm};
+}
+
+template <typename Model>
+Case bert_with_labels(const std::string& name, nn::BertConfig config) {
+  config.labels = {"a", "b", "c"};
+  return {"BERT: " + name, [=](In in) { return in.layer<Model>(config)(small_batch()); }};
+}
+
+// With so few buckets, even these short texts reach the shared ones.
+Case t5(const std::string& name, nn::Norm norm, nn::Positions positions) {
+  nn::T5Config config{kWords, /*context=*/5, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1};
+  config.norm = norm, config.positions = positions, config.buckets = 4, config.farthest = 4;
+  return {"T5: " + name, [=](In in) {
+            const nn::Tokens written{in.ids({7}, kWords), Sequences({2, 5})};
+            return in.layer<nn::T5>(config).loss(small_batch(), written, in.targets({7}, kWords));
+          }};
+}
+
 Case product(int64_t m, int64_t k, int64_t n, bool transpose_a, bool transpose_b) {
   return {fmt::format("matmul: [{}, {}]{} x [{}, {}]{}", m, k, transpose_a ? " by columns" : "", k, n,
                       transpose_b ? " by columns" : ""),
@@ -162,6 +189,13 @@ Cases single_layers() {
     gpt2("as published", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .dropout = 0.1}, {4, 2}),
     gpt2("post-norm, sinusoids", {.vocabulary = 7, .context = 4, .layers = 1, .heads = 2, .width = 4,
                                   .norm = nn::Norm::post, .positions = nn::Positions::sinusoidal}, {3, 3}),
+    {"BERT: masked tokens",
+     [](In in) { return in.layer<nn::BertMaskedLm>(small_bert()).loss(small_batch(), in.targets({6}, kWords)); }},
+    {"BERT: the mean vector", [](In in) { return in.layer<nn::Bert>(small_bert()).embed(small_batch()); }},
+    bert_with_labels<nn::BertClassifier>("classifier", small_bert()),
+    bert_with_labels<nn::BertTagger>("tagger, pre-norm", small_bert(nn::Norm::pre)),
+    t5("as published", nn::Norm::pre, nn::Positions::relative),
+    t5("post-norm, learned positions", nn::Norm::post, nn::Positions::learned),
   };
 }
 

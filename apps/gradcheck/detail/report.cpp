@@ -2,6 +2,7 @@
 #include <heed/apps/gradcheck/detail/report.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/models/checkpoint.h>
 
 #include <algorithm>
 
@@ -15,6 +16,19 @@ constexpr int64_t kWeightsRead = 1'000'000'000;  // by all forward passes togeth
 GradientReport& row_named(std::vector<GradientReport>& rows, const std::string& name) {
   const auto row = std::find_if(rows.begin(), rows.end(), [&](const GradientReport& r) { return r.name == name; });
   return row != rows.end() ? *row : rows.emplace_back(GradientReport{name});
+}
+
+std::vector<GradientReport> check_parameters(const nn::ModuleBase& model, GradientCheckOptions options,
+                                             const std::function<Tensor()>& loss) {
+  const NamedTensors parameters = model.parameters();
+  if (options.elements == 0) {
+    const int64_t affordable = kWeightsRead / (2 * std::ssize(parameters) * model.parameter_count());
+    options.elements = std::clamp<int64_t>(affordable, 1, kMostElements);
+  }
+  std::vector<GradientReport> rows;
+  for (const GradientCheck& check : check_gradients(loss, parameters, options))
+    rows.push_back({check.name, check.elements, check});
+  return rows;
 }
 
 }  // namespace
@@ -35,23 +49,36 @@ std::vector<GradientReport> check_operations(const GradientCheckOptions& options
   return rows;
 }
 
-std::vector<GradientReport> check_model(const nn::Gpt2& model, GradientCheckOptions options) {
-  const NamedTensors parameters = model.parameters();
-  if (options.elements == 0) {
-    const int64_t affordable = kWeightsRead / (2 * std::ssize(parameters) * model.parameter_count());
-    options.elements = std::clamp<int64_t>(affordable, 1, kMostElements);
-  }
-  std::vector<int32_t> text;
-  for (int64_t place = 0; place <= std::min(kTokens, model.config().context); ++place) {
-    text.push_back(static_cast<int32_t>((RandomKey(options.seed) / place).below(model.config().vocabulary)));
-  }
-  const Tensor ids = slice(tensor(text), 0, 0, -1), targets = slice(tensor(text), 0, 1, std::ssize(text));
+std::vector<GradientReport> check_model(const std::filesystem::path& folder, GradientCheckOptions options) {
+  const RandomKey key(options.seed);
+  const auto draw = [&](std::string_view what, int64_t count, int64_t limit) {
+    return cast(uniform({count}, key / what, DType::f64) * static_cast<double>(limit), DType::i32);
+  };
+  const auto tokens = [&](std::string_view what, const auto& model) {
+    return draw(what, std::min(kTokens, model.config().context), model.config().vocabulary);
+  };
+  const auto check_labels = [&](const auto& model) {
+    return check_parameters(model, options, [&] {
+      const Tensor logits = model(nn::tokens_of(tokens("text", model)));
+      return cross_entropy(logits, draw("labels", logits.shape(0), logits.shape(1)));
+    });
+  };
 
-  std::vector<GradientReport> rows;
-  for (const GradientCheck& check : check_gradients([&] { return model.loss(ids, targets); }, parameters, options)) {
-    rows.push_back({check.name, check.elements, check});
+  const nn::ModelKind kind = nn::model_kind(folder);
+  if (kind == nn::ModelKind::bert_classifier) return check_labels(nn::load_bert_classifier(folder, DType::f64));
+  if (kind == nn::ModelKind::bert_tagger) return check_labels(nn::load_bert_tagger(folder, DType::f64));
+  if (kind == nn::ModelKind::bert_masked_lm) {
+    const nn::BertMaskedLm model = nn::load_bert_masked_lm(folder, DType::f64);
+    const nn::Tokens text = nn::tokens_of(tokens("text", model));
+    return check_parameters(model, options, [&] { return model.loss(text, tokens("targets", model)); });
   }
-  return rows;
+  if (kind == nn::ModelKind::t5) {
+    const nn::T5 model = nn::load_t5(folder, DType::f64);
+    const nn::Tokens source = nn::tokens_of(tokens("text", model)), written = nn::tokens_of(tokens("written", model));
+    return check_parameters(model, options, [&] { return model.loss(source, written, tokens("targets", model)); });
+  }
+  const nn::Gpt2 model = nn::load_gpt2(folder, DType::f64);
+  return check_parameters(model, options, [&] { return model.loss(tokens("text", model), tokens("targets", model)); });
 }
 
 }  // namespace heed::detail

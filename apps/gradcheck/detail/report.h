@@ -2,7 +2,8 @@
 #pragma once
 
 #include <heed/autograd/gradcheck.h>
-#include <heed/nn/models/gpt2.h>
+
+#include <filesystem>
 
 namespace heed::detail {
 
@@ -15,8 +16,8 @@ struct GradientReport {
 // One row for each operation or layer of the table, over all its small cases, fused and composed.
 std::vector<GradientReport> check_operations(const GradientCheckOptions& options);
 
-// One row for each parameter of an f64 model, by its loss on a few random tokens. Unless `options` says how many
-// elements to check, a larger model gets fewer, since each costs two forward passes.
-std::vector<GradientReport> check_model(const nn::Gpt2& model, GradientCheckOptions options);
+// One row for each parameter of the model in `folder`, by its loss in f64 on a few random tokens. Unless `options` says
+// how many elements to check, a larger model gets fewer, since each costs two forward passes.
+std::vector<GradientReport> check_model(const std::filesystem::path& folder, GradientCheckOptions options);
 
 }  // namespace heed::detail
