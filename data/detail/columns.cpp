@@ -147,7 +147,7 @@ class Chooser {
     ColumnList rest = free_columns([](const Profile& column) { return !column.is_id() && !is_aside(column); });
     if (rest.size() > missing) rest = likely_texts();
     if (rest.size() > missing) fail_to_decide(rest, role, flags);
-    if (rest.size() < missing) fail_to_find(fmt::format("two columns of text for the {}", role), flags);
+    if (rest.size() < missing) fail_to_find(fmt::format("second column of text for the {}", role), flags);
     const Meaning first = profiles_[rest.front()].meaning;
     if (profiles_[rest.back()].meaning == Meaning::source || first == Meaning::label || first == Meaning::category)
       std::swap(rest.front(), rest.back());

@@ -71,6 +71,14 @@ bool numbers_its_columns(const Record& record) {
   return record.cells.size() > first + 1;
 }
 
+// As "question, câu hỏi" does in a list of words.
+bool says_one_thing(const Record& record) {
+  const Meaning meaning = meaning_of(record.cell(0));
+  const auto agrees = [&](std::string_view cell) { return meaning_of(cell) == meaning; };
+  return meaning != Meaning::unknown && meaning != Meaning::language &&
+         count_cells(record, agrees) == count_filled(record);
+}
+
 std::optional<size_t> find_header(Body records, const std::vector<std::string>& given) {
   std::vector<size_t> filled;
   for (const Record& record : records) filled.push_back(count_filled(record));
@@ -81,7 +89,8 @@ std::optional<size_t> find_header(Body records, const std::vector<std::string>& 
 
   std::optional<size_t> first_full;
   for (size_t row = 0; row < std::min(records.size(), kMaxTitleRows); ++row) {
-    if (count_known(row) >= 2 && !recurs_below(records[row], records.subspan(row + 1))) return row;
+    const bool is_entry = first_full && says_one_thing(records[row]);
+    if (count_known(row) >= 2 && !is_entry && !recurs_below(records[row], records.subspan(row + 1))) return row;
     if (!first_full && filled[row] >= std::min<size_t>(usual, 2)) first_full = row;
   }
   if (!first_full) return std::nullopt;

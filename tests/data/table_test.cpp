@@ -77,6 +77,7 @@ TEST_CASE("a table as people save it gives the clean file's rows") {
 TEST_CASE("a header in unknown words is no row, and a row of known words is no header") {
   CHECK(labelled("blurb,mood\nso good,up\ntoo bad,down\nnot bad,up\nnot good,down\n").rows.size() == 4);
   CHECK(labelled("is it far,question\nit is far,answer\nis it near,question\n").rows.size() == 3);
+  CHECK(pairs_in("cat,con mèo\nquestion,câu hỏi\ndog,con chó\n").rows.size() == 3);
 }
 
 TEST_CASE("a table that is not UTF-8 gets its line and the flag") {

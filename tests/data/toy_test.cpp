@@ -130,6 +130,7 @@ TEST_CASE("a toy corpus shares no sentence with its twin, and holds the words of
       for (const std::string& word : detail::split_cells(input, ' ')) words.insert(word);
     CHECK(words.size() < 400);
     const ToyCorpus corpus = toy_corpus(name);
+    CHECK(toy_text(name + "-test").find(corpus.prompt) != std::string::npos);
     CHECK(corpus.examples.size() >= 4);
     for (const std::string_view example : corpus.examples) {
       CAPTURE(example);

@@ -13,7 +13,8 @@ from seqeval import metrics as entity_metrics
 from seqeval.metrics.sequence_labeling import get_entities
 from sklearn import metrics as class_metrics
 
-PIECES = [*"the The cat mèo đường 猫 it's well-known 3.5 1,000 7-up 4. .5 a.b ... , - ( ) ? &amp; &quot; “ồ”".split()]
+PIECES = ["the", "The", "cat", "mèo", "đường", "猫", "it's", "well-known", "3.5", "1,000", "7-up", "4.", ".5", "a.b"]
+PIECES += ["...", ",", "-", "(", ")", "?", "&amp;", "&quot;", "“ồ”"]
 PIECES += ["<skipped>", "&amp;lt;", "x-\ny", "a\u00a0b", "$5/kg", "\x1f"]
 rng = random.Random(0)
 
