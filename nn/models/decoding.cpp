@@ -1,73 +1,204 @@
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
-#include <heed/nn/models/decoding.h>
+#include <heed/nn/detail/drafts.h>
 
-#include <limits>
+#include <algorithm>
+#include <cmath>
+#include <numeric>
 
 namespace heed::nn {
 namespace {
 
-// The part of a growing text that the model can see.
+using Texts = std::vector<std::vector<int32_t>>;
+
+// A batch has enough rows to keep matrix products efficient, and a bounded cache.
+constexpr int64_t kMostDrafts = 128;
+constexpr int64_t kMostBatchTokens = 8192;
+
+bool keeps_all(const std::vector<int32_t>& parents, int64_t drafts) {
+  int32_t expected = 0;
+  return std::ssize(parents) == drafts &&
+         std::all_of(parents.begin(), parents.end(), [&](int32_t parent) { return parent == expected++; });
+}
+
+// Prompts of one length, growing. The model sees a window of them.
 //
 // Positions are absolute: every cached key was computed for its place in the window, so the oldest token cannot simply
 // drop out. When the window is full, we empty the cache and read the latest three quarters of it again, from position
 // 0. That is one pass for each quarter of a context written, where sliding by one token would cost one for each token.
-class Window {
+class Continuations final : public detail::Drafts {
  public:
-  explicit Window(const Gpt2& model) : model_(model) {}
+  Continuations(const Gpt2& model, Texts prompts) : model_(model), windows_(std::move(prompts)) {}
 
-  // `text` is what it was at the last call, and more.
-  std::vector<float> next_logits(const std::vector<int32_t>& text) {
-    const int64_t context = model_.config().context, length = std::ssize(text);
-    if (length - start_ > context) {
+  Tensor next_logits() override {
+    const int64_t context = model_.config().context;
+    if (std::ssize(windows_[0]) > context) {
       const int64_t kept = cache_.empty() ? context : context - context / 4;
-      start_ = read_ = length - kept;
+      for (std::vector<int32_t>& window : windows_) window.erase(window.begin(), window.end() - kept);
       cache_.clear();
     }
-    const std::vector<int32_t> unread(text.begin() + read_, text.end());
-    read_ = length;
-    return model_.next_logits(tensor(unread), cache_).to_vector();
+    const int64_t read = cache_.empty() ? 0 : cache_[0].length();
+    std::vector<int32_t> unread;
+    for (const std::vector<int32_t>& window : windows_)
+      unread.insert(unread.end(), window.begin() + read, window.end());
+    return model_.next_logits(tensor(unread, {std::ssize(windows_), -1}), cache_);
+  }
+
+  void extend(const std::vector<int32_t>& parents, const std::vector<int32_t>& tokens) override {
+    if (!keeps_all(parents, std::ssize(windows_)))
+      for (KeyValueCache& layer : cache_) layer.keep(parents);
+    Texts longer;
+    for (size_t i = 0; i < parents.size(); ++i) longer.emplace_back(windows_[parents[i]]).push_back(tokens[i]);
+    windows_ = std::move(longer);
   }
 
  private:
   const Gpt2& model_;
-  Gpt2::Cache cache_;  // of the tokens from start_ up to read_
-  int64_t start_ = 0;
-  int64_t read_ = 0;
+  Texts windows_;
+  Gpt2::Cache cache_;
 };
 
-void check_request(const Gpt2Config& config, std::span<const int32_t> prompt, const GenerationOptions& options) {
+// The sources are encoded once. After that, each step reads only the latest token of each target.
+class Targets final : public detail::Drafts {
+ public:
+  Targets(const T5& model, const Texts& sources) : model_(model), latest_(sources.size(), model.config().start_token) {
+    std::vector<int32_t> ids;
+    std::vector<int64_t> lengths;
+    for (const std::vector<int32_t>& source : sources) {
+      ids.insert(ids.end(), source.begin(), source.end());
+      lengths.push_back(std::ssize(source));
+    }
+    writing_ = model.start_writing({tensor(ids), Sequences(lengths)});
+  }
+
+  Tensor next_logits() override { return model_.next_logits(tensor(latest_), writing_); }
+
+  void extend(const std::vector<int32_t>& parents, const std::vector<int32_t>& tokens) override {
+    if (!keeps_all(parents, std::ssize(latest_))) writing_.keep(parents);
+    latest_ = tokens;
+  }
+
+ private:
+  const T5& model_;
+  T5::Writing writing_;
+  std::vector<int32_t> latest_;
+};
+
+// Each text takes one token at a time, and never goes back on it. A text that has ended leaves the batch.
+std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<RandomKey>& keys, int32_t end_token,
+                                     const GenerationOptions& options) {
+  std::vector<Generation> texts(keys.size());
+  std::vector<int32_t> open(keys.size());  // the text that each draft belongs to
+  std::iota(open.begin(), open.end(), 0);
+  for (int64_t step = 0; step < options.max_tokens; ++step) {
+    std::vector<float> all_logits = drafts.next_logits().to_vector();
+    const size_t vocabulary = all_logits.size() / open.size();
+    std::vector<int32_t> parents, tokens, still_open;
+    for (int32_t draft = 0; draft < std::ssize(open); ++draft) {
+      const std::span<float> logits = std::span(all_logits).subspan(draft * vocabulary, vocabulary);
+      for (const int32_t id : options.banned_tokens) logits[id] = -INFINITY;
+      const int32_t id = sample_token(logits, options.sampling, keys[open[draft]] / step);
+      Generation& text = texts[open[draft]];
+      if (id == end_token) {
+        text.stop_reason = StopReason::end_token;
+        continue;
+      }
+      text.ids.push_back(id);
+      if (options.goes_on && !options.goes_on(id)) {
+        text.stop_reason = StopReason::caller;
+        continue;
+      }
+      parents.push_back(draft);
+      tokens.push_back(id);
+      still_open.push_back(open[draft]);
+    }
+    if (parents.empty()) break;
+    drafts.extend(parents, tokens);
+    open = std::move(still_open);
+  }
+  return texts;
+}
+
+void check_request(int64_t vocabulary, const Texts& inputs, const GenerationOptions& options, size_t keys) {
   if (options.max_tokens < 0) fail("generate: max_tokens must be at least 0, got {}", options.max_tokens);
-  if (prompt.empty() && config.end_token < 0)
-    fail("generate: the prompt is empty and the model has no end token to start from. Give at least one token");
+  if (options.beams < 1) fail("generate: beams must be at least 1, got {}", options.beams);
+  if (keys != 0 && keys != inputs.size())
+    fail("generate: expected a key for each of {} inputs, got {}", inputs.size(), keys);
   for (const int32_t id : options.banned_tokens)
-    if (id < 0 || id >= config.vocabulary)
-      fail("generate: banned token {} is not among the model's {} tokens", id, config.vocabulary);
+    if (id < 0 || id >= vocabulary)
+      fail("generate: banned token {} is not among the model's {} tokens", id, vocabulary);
+}
+
+// Inputs of like length share a batch, because their texts tend to end together. A GPT's must be of just one length.
+template <typename Batch, typename Model>
+std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs, const GenerationOptions& options,
+                                         std::span<const RandomKey> keys, bool mixes_lengths) {
+  check_request(model.config().vocabulary, inputs, options, keys.size());
+  const Evaluating evaluating(model);
+  std::vector<std::pair<int64_t, size_t>> order;  // length and place
+  order.reserve(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) order.emplace_back(std::ssize(inputs[i]), i);
+  std::sort(order.begin(), order.end());
+
+  std::vector<Generation> all(inputs.size());
+  for (size_t first = 0, end = 0; first < order.size(); first = end) {
+    Texts batch;
+    std::vector<RandomKey> batch_keys;
+    for (; end < order.size(); ++end) {
+      const auto [length, place] = order[end];
+      const int64_t rows = (std::ssize(batch) + 1) * options.beams;
+      const bool fits =
+          rows <= kMostDrafts && rows * length <= kMostBatchTokens && (mixes_lengths || length == order[first].first);
+      if (!batch.empty() && !fits) break;
+      batch.push_back(inputs[place]);
+      batch_keys.push_back(keys.empty() ? options.key : keys[place]);
+    }
+    Batch drafts(model, batch);
+    const int32_t end_token = model.config().end_token;
+    std::vector<Generation> texts = options.beams > 1
+                                        ? detail::beam_search(drafts, std::ssize(batch), end_token, options)
+                                        : sample_texts(drafts, batch_keys, end_token, options);
+    for (size_t i = first; i < end; ++i) all[order[i].second] = std::move(texts[i - first]);
+  }
+  return all;
 }
 
 }  // namespace
 
+std::vector<Generation> generate_each(const Gpt2& model, const Texts& prompts, const GenerationOptions& options,
+                                      std::span<const RandomKey> keys) {
+  Texts starts = prompts;
+  for (std::vector<int32_t>& start : starts) {
+    if (start.empty() && model.config().end_token < 0)
+      fail("generate: the prompt is empty and the model has no end token to start from. Give at least one token");
+    if (start.empty()) start.push_back(model.config().end_token);
+  }
+  return write_in_batches<Continuations>(model, starts, options, keys, /*mixes_lengths=*/false);
+}
+
+std::vector<Generation> generate_each(const T5& model, const Texts& sources, const GenerationOptions& options,
+                                      std::span<const RandomKey> keys) {
+  const T5Config& config = model.config();
+  for (const std::vector<int32_t>& source : sources)
+    if (source.empty()) fail("generate: a source is empty. Give at least the end token");
+  GenerationOptions fitted = options;
+  if (config.start_token != config.end_token) fitted.banned_tokens.push_back(config.start_token);
+  if (config.positions == Positions::learned || config.positions == Positions::sinusoidal)
+    fitted.max_tokens = std::min(options.max_tokens, config.context);
+  return write_in_batches<Targets>(model, sources, fitted, keys, /*mixes_lengths=*/true);
+}
+
 Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const GenerationOptions& options,
                     const std::function<void(int32_t)>& on_token) {
-  check_request(model.config(), prompt, options);
-  const int32_t end_token = model.config().end_token;
-  const Evaluating evaluating(model);
-
-  std::vector<int32_t> text(prompt.begin(), prompt.end());
-  if (text.empty()) text.push_back(end_token);
-  Window window(model);
-  std::vector<int32_t> written;
-  for (int64_t step = 0; step < options.max_tokens; ++step) {
-    std::vector<float> logits = window.next_logits(text);
-    for (const int32_t id : options.banned_tokens) logits[id] = -std::numeric_limits<float>::infinity();
-    const int32_t id = sample_token(logits, options.sampling, options.key / step);
-    if (id == end_token) return {written, StopReason::end_token};
-    text.push_back(id);
-    written.push_back(id);
+  GenerationOptions watched = options;
+  watched.goes_on = [&](int32_t id) {
     if (on_token) on_token(id);
-    if (options.goes_on && !options.goes_on(id)) return {written, StopReason::caller};
-  }
-  return {written, StopReason::max_tokens};
+    return !options.goes_on || options.goes_on(id);
+  };
+  Generation text = generate_each(model, {std::vector(prompt.begin(), prompt.end())}, watched)[0];
+  // Beam search is certain of no token until it ends.
+  if (options.beams > 1 && on_token) std::for_each(text.ids.begin(), text.ids.end(), on_token);
+  return text;
 }
 
 }  // namespace heed::nn

@@ -3,6 +3,7 @@
 
 #include <heed/nn/models/gpt2.h>
 #include <heed/nn/models/sampling.h>
+#include <heed/nn/models/t5.h>
 
 #include <functional>
 
@@ -13,7 +14,8 @@ struct GenerationOptions {
   Sampling sampling = {};
   RandomKey key{kDefaultSeed};
   std::vector<int32_t> banned_tokens = {};    // never chosen, such as the unknown token
-  std::function<bool(int32_t)> goes_on = {};  // sees each new token, and may say that it is the last
+  std::function<bool(int32_t)> goes_on = {};  // sees each new token, and may say that it is its text's last
+  int64_t beams = 1;                          // more is beam search, in which `sampling` and `goes_on` have no say
 };
 
 enum class StopReason { end_token, max_tokens, caller };
@@ -23,10 +25,18 @@ struct Generation {
   StopReason stop_reason = StopReason::max_tokens;
 };
 
-// Continues `prompt`, and hands each new token to `on_token` as soon as it is chosen. An empty prompt stands for the
+// Continues `prompt`, and hands each new token to `on_token` as soon as it is certain. An empty prompt stands for the
 // model's end token, which is what comes before a text. Prompt and output may be longer than the context: the model
 // then sees their most recent part. Dropout is off meanwhile.
 Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const GenerationOptions& options = {},
                     const std::function<void(int32_t)>& on_token = {});
+
+// A text for each input, written in batches; none depends on the other inputs. Input i samples with keys[i], or with
+// the options' key if there are no keys.
+std::vector<Generation> generate_each(const Gpt2& model, const std::vector<std::vector<int32_t>>& prompts,
+                                      const GenerationOptions& options = {}, std::span<const RandomKey> keys = {});
+// A T5 never writes its start token. With absolute positions, it writes at most a context of tokens.
+std::vector<Generation> generate_each(const T5& model, const std::vector<std::vector<int32_t>>& sources,
+                                      const GenerationOptions& options = {}, std::span<const RandomKey> keys = {});
 
 }  // namespace heed::nn
