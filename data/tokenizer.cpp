@@ -95,6 +95,13 @@ TokenizerFiles Tokenizer::to_files(int64_t model_max_length) const {
   return {pipeline_->json, detail::write_config(*pipeline_, model_max_length)};
 }
 
+Tokenizer Tokenizer::with_end_after_text(bool adds_end) const {
+  if (adds_end && !end_id()) fail("the model's tokenizer has no end token, so nothing can mark where a prompt ends");
+  TokenizerFiles files = to_files(0);
+  files.tokenizer = detail::write_with_end(*pipeline_, adds_end ? end_id() : std::nullopt);
+  return from_files(files, "new");
+}
+
 std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOptions& options) const {
   return pipeline_->encode(text, options.parse_special_tokens);
 }

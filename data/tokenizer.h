@@ -92,6 +92,10 @@ class Tokenizer {
   static Tokenizer from_files(const TokenizerFiles& files, const std::string& source);
   TokenizerFiles to_files(int64_t model_max_length) const;
 
+  // A copy whose template is the text and then the end token, or else the text alone. The first tells a GPT that has
+  // learned replies where a prompt ends.
+  Tokenizer with_end_after_text(bool adds_end) const;
+
   // The text's own tokens, without the template.
   std::vector<int32_t> encode(std::string_view text, const EncodeOptions& options = {}) const;
   // Puts ids that `encode` gave into the template of one text.

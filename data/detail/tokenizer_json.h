@@ -37,6 +37,8 @@ inline bool wants_prefix_space(const TokenizerOptions& options) {
 std::shared_ptr<const Pipeline> read_pipeline(const TokenizerFiles& files, const std::string& source);
 
 std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& learned);
+// The pipeline's tokenizer.json, with a template that adds `end` after a text, or nothing.
+std::string write_with_end(const Pipeline& pipeline, std::optional<int32_t> end);
 std::string write_config(const Pipeline& pipeline, int64_t model_max_length);
 
 }  // namespace heed::data::detail

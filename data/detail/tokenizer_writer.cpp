@@ -42,27 +42,39 @@ std::string write_decoder(const TokenizerOptions& options) {
       write_pre_tokenizer(options));
 }
 
-std::string write_post_processor(TokenizerFamily family, const std::vector<std::string>& tokens) {
-  if (family == TokenizerFamily::gpt) return "null";
+struct Marker {
+  std::string_view token;
+  int64_t id;
+};
+
+// Each text is followed by `end`. With `first`, as BERT's [CLS], the second text is a segment of its own.
+std::string write_template(const Marker& end, const std::optional<Marker>& first = {}) {
   const auto part = [](std::string_view name, int segment) {
     const bool text = name == "A" || name == "B";
-    return fmt::format(R"({{"{}": {{"id": "{}", "type_id": {}}}}})", text ? "Sequence" : "SpecialToken", name, segment);
+    return fmt::format(R"({{"{}": {{"id": {}, "type_id": {}}}}})", text ? "Sequence" : "SpecialToken", quote(name),
+                       segment);
   };
-  const auto entry = [&](std::string_view name) {
-    return fmt::format(R"("{0}": {{"id": "{0}", "ids": [{1}], "tokens": ["{0}"]}})", name,
-                       std::find(tokens.begin(), tokens.end(), name) - tokens.begin());
+  const auto entry = [](const Marker& marker) {
+    return fmt::format(R"({0}: {{"id": {0}, "ids": [{1}], "tokens": [{0}]}})", quote(marker.token), marker.id);
   };
-  const bool bert = family == TokenizerFamily::bert;
-  const std::string_view end = bert ? kSepToken : kT5EndToken;
-  const int second = bert ? 1 : 0;
+  const int second = first ? 1 : 0;
   return fmt::format(R"({{
     "type": "TemplateProcessing",
     "single": [{0}],
     "pair": [{0}, {1}, {2}],
     "special_tokens": {{{3}}}
   }})",
-                     (bert ? part(kClsToken, 0) + ", " : "") + part("A", 0) + ", " + part(end, 0), part("B", second),
-                     part(end, second), (bert ? entry(kClsToken) + ", " : "") + entry(end));
+                     (first ? part(first->token, 0) + ", " : "") + part("A", 0) + ", " + part(end.token, 0),
+                     part("B", second), part(end.token, second), (first ? entry(*first) + ", " : "") + entry(end));
+}
+
+std::string write_post_processor(TokenizerFamily family, const std::vector<std::string>& tokens) {
+  if (family == TokenizerFamily::gpt) return "null";
+  const auto marker = [&](std::string_view token) {
+    return Marker{token, std::find(tokens.begin(), tokens.end(), token) - tokens.begin()};
+  };
+  return family == TokenizerFamily::bert ? write_template(marker(kSepToken), marker(kClsToken))
+                                         : write_template(marker(kT5EndToken));
 }
 
 std::string write_model(const TokenizerOptions& options, const Vocabulary& learned,
@@ -118,10 +130,11 @@ std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& l
   std::vector<std::string> tokens;
   std::string added;
   const auto add_special = [&](const std::string& token) {
-    // A byte-level word carries the space before it, so the mask that stands for a word must take that space too.
+    // A byte-level word carries the space before it, so a token that stands for words must take that space too.
+    const bool hides_words = token == kMaskToken || token.starts_with("<extra_id_");
     append_line(added, fmt::format(R"(    {{"id": {}, "content": {}, "single_word": false, "lstrip": {}, )"
                                    R"("rstrip": false, "normalized": false, "special": true}})",
-                                   tokens.size(), quote(token), token == kMaskToken && wants_prefix_space(options)));
+                                   tokens.size(), quote(token), hides_words && wants_prefix_space(options)));
     tokens.push_back(token);
   };
   const SpecialTokens specials = special_tokens(options);
@@ -144,6 +157,12 @@ std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& l
                      added, write_normalizer(options), write_pre_tokenizer(options),
                      write_post_processor(options.family, tokens), write_decoder(options),
                      write_model(options, learned, tokens));
+}
+
+std::string write_with_end(const Pipeline& pipeline, std::optional<int32_t> end) {
+  nlohmann::json file = nlohmann::json::parse(pipeline.json);
+  file["post_processor"] = nlohmann::json::parse(end ? write_template({pipeline.token(*end).spelling, *end}) : "null");
+  return file.dump(2) + '\n';
 }
 
 std::string write_config(const Pipeline& pipeline, int64_t model_max_length) {

@@ -112,7 +112,7 @@ def train_sentence_bpe(sample: str, specials: list[AddedToken], size: int) -> To
 
 def with_templates(sample: str) -> dict[str, Tokenizer]:
     t5 = train_sentence_bpe(sample, [AddedToken(token, special=True) for token in ("<pad>", "</s>")], 317)
-    t5.add_special_tokens([f"<extra_id_{index}>" for index in (2, 1, 0)])
+    t5.add_special_tokens([AddedToken(f"<extra_id_{index}>", special=True, lstrip=True) for index in (2, 1, 0)])
     t5.post_processor = TemplateProcessing(single="$A </s>", pair="$A </s> $B:0 </s>:0", special_tokens=[("</s>", 1)])
     bert_specials = [AddedToken(token, special=True, lstrip=token == "[MASK]") for token in BERT_SPECIALS]
     keep_accents = normalizers.BertNormalizer(strip_accents=False, lowercase=True)
