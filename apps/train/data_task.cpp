@@ -15,6 +15,7 @@ struct Kind {
 
 constexpr Kind kKinds[] = {
     {"gpt", detail::make_gpt_task},
+    {"t5", detail::make_t5_task},
 };
 
 }  // namespace

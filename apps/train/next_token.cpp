@@ -47,13 +47,4 @@ double HeldOutText::loss(const nn::Gpt2& model, int64_t most_targets) const {
   return sum / scored;
 }
 
-double flops_per_token(const nn::Gpt2Config& config, int64_t window) {
-  const double width = config.width;
-  const double hidden = config.hidden > 0 ? config.hidden : 4 * width;
-  // Multiplications: four projections, the feed-forward layer, and scores and values over half a window on average.
-  const double layer = 4 * width * width + 2 * width * hidden + width * window;
-  // Each comes with an addition, and backward does twice the work of forward.
-  return 6 * (config.layers * layer + width * config.vocabulary);
-}
-
 }  // namespace heed::train

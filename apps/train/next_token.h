@@ -40,7 +40,4 @@ class HeldOutText {
   data::EvaluationBatches batches_;
 };
 
-// The arithmetic of a training step, forward and backward, for each token of a window of this length.
-double flops_per_token(const nn::Gpt2Config& config, int64_t window);
-
 }  // namespace heed::train

@@ -3,6 +3,7 @@
 #include <heed/apps/train/detail/model_task.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
 #include <heed/apps/train/next_token.h>
+#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/nn/models/decoding.h>
 
@@ -95,6 +96,7 @@ Origin<nn::Gpt2Config> start_fresh_gpt(Settings settings, std::string_view whole
 
 std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   const DataFiles& files = request.files;
+  if (data::is_table(files.train, files.reading)) return make_reply_task(request);
   const bool holds_out = files.valid.empty();
   const std::string text = data::read_text(files.train, files.reading.encoding);
   const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
@@ -104,6 +106,7 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
       request, [](const std::string& from) { return nn::load_gpt2(from); },
       [&](const Settings& given) { return start_fresh_gpt(given, text, split.train); });
   auto& [settings, tokenizer, base, weights] = origin;
+  if (replies(tokenizer)) tokenizer = tokenizer.with_end_after_text(false);  // from here on it continues a text
 
   const TextIds ids{tokenizer.encode(split.train), tokenizer.encode(split.valid)};
   const TokenCounts counts{std::ssize(ids.train), std::ssize(ids.valid)};

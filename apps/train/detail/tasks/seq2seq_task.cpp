@@ -1,0 +1,303 @@
+// A T5 or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
+#include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/model_task.h>
+#include <heed/apps/train/detail/tasks/seq2seq_picks.h>
+#include <heed/apps/train/seq2seq.h>
+#include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
+#include <heed/data/labels.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr int64_t kSentinels = 32;
+constexpr int64_t kUsualT5Context = 128;
+
+// What a run learns from, in tokens.
+struct Lessons {
+  Pairs train, valid;
+  // For span corruption: the training text's examples, in which `train` has one choice of spans hidden.
+  std::vector<std::vector<int32_t>> uncorrupted = {};
+  Record identity;
+  std::vector<std::string> lines;  // for people
+};
+
+// Without this file, `transformers` stops after 20 tokens.
+void save_generation_config(const Seq2Seq& model, const data::Tokenizer& tokenizer, std::optional<int32_t> start_token,
+                            const std::filesystem::path& folder) {
+  std::string more, banned;
+  if (start_token) more += fmt::format(",\n  \"decoder_start_token_id\": {}", *start_token);
+  for (const int32_t id : unwritable_tokens(tokenizer, model.vocabulary()))
+    banned += fmt::format("{}{}", banned.empty() ? "" : ", ", id);
+  if (!banned.empty()) more += fmt::format(",\n  \"suppress_tokens\": [{}]", banned);
+  const int32_t end = tokenizer.end_id().value_or(0);
+  replace_file(folder / "generation_config.json",
+               fmt::format("{{\n  \"{}\": {},\n  \"eos_token_id\": {},\n  \"pad_token_id\": {}{}\n}}\n",
+                           model.has_encoder() ? "max_new_tokens" : "max_length", model.context(), end,
+                           tokenizer.pad_id().value_or(end), more));
+}
+
+// Greedy outputs for an even sample of `pairs`, in a few batches, for as long as there is time.
+Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer, const Pairs& pairs, double seconds) {
+  constexpr int64_t kMostPairs = 256, kMostTokens = 16384, kBatches = 4, kShown = 3;
+  const Stopwatch stopwatch;
+  const int64_t all = std::ssize(pairs);
+  const int64_t count = std::clamp<int64_t>(all * kMostTokens / size_of(pairs).tokens, 1, std::min(all, kMostPairs));
+  const auto text_of_ids = [&](std::span<const int32_t> ids) {
+    return tokenizer.decode(!ids.empty() && ids.back() == tokenizer.end_id() ? ids.first(ids.size() - 1) : ids);
+  };
+
+  Findings findings;
+  std::vector<std::string> references, outputs;
+  for (int64_t batch = 0; batch < kBatches && stopwatch.seconds() < seconds; ++batch) {
+    Pairs taken;
+    std::vector<std::vector<int32_t>> sources;
+    int64_t longest = 0;
+    for (int64_t i = batch; i < count; i += kBatches) {
+      sources.push_back(taken.emplace_back(pairs[i * all / count]).source);
+      longest = std::max<int64_t>(longest, std::ssize(taken.back().target));
+    }
+    const auto written = model.write(sources, {.max_tokens = std::min(2 * longest, model.context()),
+                                               .sampling = {.temperature = 0},
+                                               .banned_tokens = unwritable_tokens(tokenizer, model.vocabulary()),
+                                               .goes_on = [&](int32_t) { return stopwatch.seconds() < seconds; }});
+    if (stopwatch.seconds() >= seconds) break;  // its texts may be unfinished
+    for (size_t i = 0; i < taken.size(); ++i) {
+      references.push_back(text_of_ids(taken[i].target));
+      outputs.push_back(text_of_ids(written[i].ids));
+      if (std::ssize(findings.samples) < kShown)
+        findings.samples.push_back({text_of_ids(taken[i].source), outputs.back(), references.back()});
+    }
+  }
+  if (!outputs.empty()) findings.scores = score_outputs(references, outputs);
+  return findings;
+}
+
+// A short held-out source, without its end token.
+std::string example_input(const Pairs& pairs, const data::Tokenizer& tokenizer) {
+  constexpr size_t kMostTokens = 40;
+  const auto fitting =
+      std::find_if(pairs.begin(), pairs.end(), [](const auto& pair) { return pair.source.size() <= kMostTokens; });
+  const std::vector<int32_t>& source = (fitting == pairs.end() ? pairs[0] : *fitting).source;
+  return tokenizer.decode(std::span(source).first(std::min(source.size() - 1, kMostTokens)));
+}
+
+template <typename Model>
+class Seq2SeqTask final : public ModelTask<Model> {
+ public:
+  Seq2SeqTask(const Origin<typename ModelTask<Model>::Config>& origin, Lessons lessons, const Request& request)
+      : ModelTask<Model>(origin, lessons.identity),
+        lessons_(std::move(lessons)),
+        writer_(this->model_),
+        order_(std::ssize(lessons_.train), origin.settings.batch.value_or(1), request.seed()),
+        objective_(writer_, order_, [this, key = RandomKey(request.seed()) / "spans"](data::ExampleOrder::Draw draw) {
+          if (lessons_.uncorrupted.empty()) return lessons_.train[draw.index];
+          return data::corrupt_spans(lessons_.uncorrupted[draw.index], this->tokenizer_, key / draw.epoch / draw.index);
+        }) {
+    const int64_t context = origin.settings.context.value_or(1);
+    if (const int64_t cut = writer_.cut(lessons_.train, context) + writer_.cut(lessons_.valid, context); cut > 0) {
+      request.warn(fmt::format("{} of {} rows are longer than the context of {} tokens, and are cut short{}",
+                               with_commas(cut), with_commas(std::ssize(lessons_.train) + std::ssize(lessons_.valid)),
+                               context, origin.settings.from ? "" : "; a larger --context keeps them whole"));
+    }
+    this->summary_ = {.model = writer_.has_encoder() ? "T5" : "GPT",
+                      .lines = lessons_.lines,
+                      .train_examples = std::ssize(lessons_.train),
+                      .valid_examples = std::ssize(lessons_.valid),
+                      .steps_per_epoch = order_.steps_per_epoch(),
+                      .command = "generate",
+                      .example = example_input(lessons_.valid, this->tokenizer_)};
+  }
+
+  const Objective& objective() const override { return objective_; }
+  double validate(int64_t most_tokens) const override { return writer_.held_out_loss(lessons_.valid, most_tokens); }
+  int64_t valid_tokens() const override { return size_of(lessons_.valid).tokens; }
+
+  Findings findings(double seconds) const override {
+    Findings findings = write_and_score(writer_, this->tokenizer_, lessons_.valid, seconds);
+    if (!lessons_.uncorrupted.empty()) findings.scores.clear();  // many spans would fit a gap, so only the loss tells
+    return findings;
+  }
+
+  void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
+    ModelTask<Model>::save_model(weights, folder);
+    std::optional<int32_t> start_token;
+    if constexpr (std::is_same_v<Model, nn::T5>) start_token = this->model_.config().start_token;
+    save_generation_config(writer_, this->tokenizer_, start_token, folder);
+  }
+
+ private:
+  Lessons lessons_;
+  Seq2Seq writer_;
+  data::ExampleOrder order_;
+  SourceToTarget objective_;
+};
+
+// The rows of the table, and all their cells as one text.
+struct PairRows {
+  std::vector<data::TextPair> train, valid;
+  std::string train_text, valid_text;
+  std::vector<std::string> lines;
+};
+
+PairRows read_pair_rows(const Request& request) {
+  const DataFiles& files = request.files;
+  PairRows rows;
+  const auto read = [&](const std::string& file) {
+    data::Table<data::TextPair> table = data::read_text_pairs(file, files.reading);
+    for (const std::string& warning : table.warnings) request.warn(warning);
+    rows.lines.push_back(table.description);
+    return std::move(table.rows);
+  };
+  rows.train = read(files.train);
+  if (files.valid.empty()) {
+    if (rows.train.size() < 2)
+      fail("{} has one row, and training and validation need one each; give more", files.train);
+    const data::RowSplit split = data::split_rows(std::ssize(rows.train), request.seed());
+    rows.valid = data::take_rows(rows.train, split.valid);
+    rows.train = data::take_rows(rows.train, split.train);
+  } else {
+    rows.valid = read(files.valid);
+  }
+  for (const auto& [source, target] : rows.train) rows.train_text.append(source + '\n').append(target + '\n');
+  for (const auto& [source, target] : rows.valid) rows.valid_text.append(source + '\n').append(target + '\n');
+  return rows;
+}
+
+// Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
+data::Tokenizer learn_pairs_tokenizer(Settings& settings, const Request& request, std::string_view train,
+                                      std::string_view valid, const data::TokenizerOptions& options) {
+  pick_pairs_tokenizer(settings, std::ssize(train));
+  const bool takes_all = !settings.vocab && request.files.valid.empty();
+  return train_tokenizer(settings, takes_all ? std::string(train).append(valid) : std::string(train), options);
+}
+
+void warn_of_lost_characters(const Request& request, const data::Tokenizer& tokenizer, std::string_view train,
+                             std::string_view valid) {
+  const DataFiles& files = request.files;
+  request.warn(describe_unknown_characters(tokenizer, train, files.train));
+  request.warn(describe_unknown_characters(tokenizer, valid, files.valid.empty() ? files.train : files.valid));
+  if (tokenizer.strips_accents(train))
+    request.warn(fmt::format("{}: the tokenizer strips accents, so the model cannot write them", files.train));
+}
+
+Lessons lessons_of_rows(const Request& request, const PairRows& rows, const data::Tokenizer& tokenizer,
+                        const std::string& kind) {
+  warn_of_lost_characters(request, tokenizer, rows.train_text, rows.valid_text);
+  return {.train = encode_pairs(rows.train, tokenizer),
+          .valid = encode_pairs(rows.valid, tokenizer),
+          .identity = {{"kind", kind},
+                       {"training table", fingerprint(rows.train_text)},
+                       {"validation table", fingerprint(rows.valid_text)}},
+          .lines = rows.lines};
+}
+
+// Room for the longest row, within bounds. Batches are packed, so room that goes unused costs nothing.
+int64_t context_for(const Lessons& lessons, bool has_encoder) {
+  size_t longest = 0;
+  for (const Pairs* pairs : {&lessons.train, &lessons.valid}) {
+    for (const auto& [source, target] : *pairs)
+      longest = std::max(longest, has_encoder ? std::max(source.size(), target.size()) : source.size() + target.size());
+  }
+  return std::clamp<int64_t>(static_cast<int64_t>(std::bit_ceil(longest)), kUsualT5Context, 512);
+}
+
+template <typename Model, typename Config>
+std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Config>& origin, Lessons lessons) {
+  constexpr bool kHasEncoder = std::is_same_v<Model, nn::T5>;
+  Settings& settings = origin.settings;
+  const int64_t context =
+      pick(settings.context, origin.base.context > 0 ? origin.base.context : context_for(lessons, kHasEncoder));
+  if (context < 2) fail("--context: a source and a target need at least 2 tokens, got {}", context);
+
+  const auto rows = static_cast<double>(lessons.train.size());
+  PairsShape shape{kHasEncoder, std::ssize(lessons.train), 0, 0, size_of(lessons.valid).tokens};
+  for (const auto& [source, target] : lessons.train) {
+    shape.source += std::min<double>(std::ssize(source), context) / rows;
+    shape.target += std::min<double>(std::ssize(target), context) / rows;
+  }
+  lessons.lines.push_back(fmt::format("{} examples to train on and {} to validate on, from a vocabulary of {}",
+                                      with_commas(shape.examples), with_commas(std::ssize(lessons.valid)),
+                                      with_commas(origin.tokenizer.size())));
+  const auto dimensions = [&](const Settings& sized) { return dimensions_of(model_config(sized, origin.base)); };
+  if (!request.resumes()) {
+    const std::string advice = pick_pairs_run(settings, shape, dimensions, request);
+    if (!advice.empty()) lessons.lines.push_back(advice);
+  }
+  check_memory(dimensions(settings), settings, shape.source + shape.target);
+  return std::make_unique<Seq2SeqTask<Model>>(origin, std::move(lessons), request);
+}
+
+Origin<nn::T5Config> find_t5_origin(const Request& request, std::string_view train, std::string_view valid,
+                                    int64_t sentinels) {
+  const auto start_fresh = [&](Settings settings) {
+    const data::Tokenizer tokenizer = learn_pairs_tokenizer(
+        settings, request, train, valid, {.family = data::TokenizerFamily::t5, .sentinels = sentinels});
+    return Origin<nn::T5Config>{settings,
+                                tokenizer,
+                                {.vocabulary = tokenizer.size(),
+                                 .context = 0,
+                                 .start_token = tokenizer.pad_id().value_or(0),
+                                 .end_token = tokenizer.end_id().value_or(1)}};
+  };
+  return find_origin<nn::T5Config>(request, [](const std::string& from) { return nn::load_t5(from); }, start_fresh);
+}
+
+std::unique_ptr<DataTask> make_span_task(const Request& request) {
+  const DataFiles& files = request.files;
+  const bool holds_out = files.valid.empty();
+  const std::string text = data::read_text(files.train, files.reading.encoding);
+  const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
+  const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
+
+  Origin<nn::T5Config> origin = find_t5_origin(request, split.train, split.valid, kSentinels);
+  const data::Tokenizer& tokenizer = origin.tokenizer;
+  if (!tokenizer.sentinel_id(0)) {
+    fail(
+        "{} is plain text, and the model in {} has no <extra_id_0> to hide its spans with; give a table of source "
+        "and target, or leave out --from",
+        files.train, origin.settings.from.value_or(""));
+  }
+  warn_of_lost_characters(request, tokenizer, split.train, split.valid);
+  const int64_t context =
+      pick(origin.settings.context, origin.base.context > 0 ? origin.base.context : kUsualT5Context);
+  if (context < 3) fail("--context: span corruption needs at least 3 tokens, got {}", context);
+  auto examples = data::cut_into_examples(split.train, tokenizer, context);
+  Lessons lessons{.train = with_fixed_spans(examples, tokenizer),
+                  .valid = with_fixed_spans(data::cut_into_examples(split.valid, tokenizer, context), tokenizer),
+                  .uncorrupted = std::move(examples),
+                  .identity = {{"kind", "t5"},
+                               {"training text", fingerprint(split.train)},
+                               {"validation text", fingerprint(split.valid)}},
+                  .lines = {files.train + ": plain text, so the model learns to restore hidden spans of its lines"}};
+  if (lessons.train.empty() || lessons.valid.empty())
+    fail("{} is too short: training and validation need some words each; give more text", files.train);
+  return make_seq2seq_task<nn::T5>(request, origin, std::move(lessons));
+}
+
+}  // namespace
+
+std::unique_ptr<DataTask> make_t5_task(const Request& request) {
+  if (!data::is_table(request.files.train, request.files.reading)) return make_span_task(request);
+  const PairRows rows = read_pair_rows(request);
+  Origin<nn::T5Config> origin = find_t5_origin(request, rows.train_text, rows.valid_text, /*sentinels=*/0);
+  return make_seq2seq_task<nn::T5>(request, origin, lessons_of_rows(request, rows, origin.tokenizer, "t5"));
+}
+
+std::unique_ptr<DataTask> make_reply_task(const Request& request) {
+  const PairRows rows = read_pair_rows(request);
+  const auto start_fresh = [&](Settings settings) {
+    const data::Tokenizer tokenizer = learn_pairs_tokenizer(settings, request, rows.train_text, rows.valid_text, {});
+    return Origin<nn::Gpt2Config>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
+  };
+  auto origin =
+      find_origin<nn::Gpt2Config>(request, [](const std::string& from) { return nn::load_gpt2(from); }, start_fresh);
+  if (!replies(origin.tokenizer)) origin.tokenizer = origin.tokenizer.with_end_after_text(true);
+  origin.base.end_token = origin.tokenizer.end_id().value_or(-1);
+  return make_seq2seq_task<nn::Gpt2>(request, origin, lessons_of_rows(request, rows, origin.tokenizer, "gpt"));
+}
+
+}  // namespace heed::train::detail
