@@ -1,7 +1,11 @@
 #include <heed/apps/bench/bench.h>
 #include <heed/apps/train/next_token.h>
+#include <heed/apps/train/seq2seq.h>
 #include <heed/apps/train/step.h>
+#include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops/softmax.h>
+#include <heed/nn/models/bert.h>
 
 #include <algorithm>
 #include <chrono>
@@ -13,11 +17,92 @@ constexpr int64_t kWarmUpSteps = 3;
 constexpr int64_t kFewestSteps = 5;
 constexpr int64_t kTextTokens = 100'000;
 constexpr double kRate = 3e-4;
+constexpr double kMaskedShare = 0.15;
 
-std::vector<int32_t> random_tokens(int64_t vocabulary, RandomKey key) {
-  std::vector<int32_t> tokens(kTextTokens);
-  for (int64_t i = 0; i < kTextTokens; ++i) tokens[i] = static_cast<int32_t>((key / i).below(vocabulary));
+std::vector<int32_t> random_tokens(int64_t count, int64_t vocabulary, RandomKey key) {
+  std::vector<int32_t> tokens(count);
+  for (int64_t i = 0; i < count; ++i) tokens[i] = static_cast<int32_t>((key / i).below(vocabulary));
   return tokens;
+}
+
+template <typename Config>
+Config config_of(const Workload& work) {
+  return {.vocabulary = work.vocabulary,
+          .context = work.length,
+          .layers = work.layers,
+          .heads = work.heads,
+          .width = work.width,
+          .dropout = work.dropout};
+}
+
+// A BERT with either head, on new random tokens and targets at each step.
+template <typename Model>
+class RandomTargets final : public train::Objective {
+ public:
+  RandomTargets(const Workload& work, const nn::BertConfig& config, uint64_t seed)
+      : work_(work), model_(config, nn::Builder(seed)), key_(seed) {}
+
+  const nn::ModuleBase& model() const override { return model_; }
+
+  train::PartSize size(const train::Part& part) const override {
+    const int64_t tokens = part.count * work_.length;
+    return {tokens, work_.family == Family::classifier ? part.count : static_cast<int64_t>(kMaskedShare * tokens)};
+  }
+
+  Tensor loss(const train::Part& part) const override {
+    const auto [tokens, targets] = size(part);
+    const RandomKey key = key_ / part.step;
+    const nn::Tokens text{tensor(random_tokens(tokens, work_.vocabulary, key / "ids")),
+                          Sequences::uniform(part.count, work_.length)};
+    if constexpr (std::is_same_v<Model, nn::BertClassifier>) {
+      return cross_entropy(model_(text), tensor(random_tokens(targets, 2, key / "labels")));
+    } else {
+      std::vector<int32_t> hidden(tokens, kNoTarget);
+      for (int64_t i = 0; i < targets; ++i)
+        hidden[i * tokens / targets] = static_cast<int32_t>((key / i).below(work_.vocabulary));
+      return model_.loss(text, tensor(hidden));
+    }
+  }
+
+ private:
+  Workload work_;
+  Model model_;
+  RandomKey key_;
+};
+
+std::unique_ptr<train::Objective> objective_of(const Workload& work, uint64_t seed) {
+  const RandomKey key(seed);
+  if (work.family == Family::gpt) {
+    return std::make_unique<train::NextToken>(
+        nn::Gpt2(config_of<nn::Gpt2Config>(work), nn::Builder(seed)),
+        data::TrainingBatches(random_tokens(kTextTokens, work.vocabulary, key), {work.batch, work.length}, seed));
+  }
+  if (work.family == Family::t5) {
+    return std::make_unique<train::SourceToTarget>(
+        train::Seq2Seq(nn::T5(config_of<nn::T5Config>(work), nn::Builder(seed))),
+        data::ExampleOrder(kTextTokens / work.length, work.batch, seed), [work, key](data::ExampleOrder::Draw draw) {
+          return data::SourceAndTarget{random_tokens(work.length, work.vocabulary, key / draw.index / "source"),
+                                       random_tokens(work.length, work.vocabulary, key / draw.index / "target")};
+        });
+  }
+  auto config = config_of<nn::BertConfig>(work);
+  if (work.family == Family::masked_lm) return std::make_unique<RandomTargets<nn::BertMaskedLm>>(work, config, seed);
+  config.labels = {"no", "yes"};
+  return std::make_unique<RandomTargets<nn::BertClassifier>>(work, config, seed);
+}
+
+// In matrix products, of which backward has twice as many as forward.
+double step_flop(const Workload& work) {
+  const double layers = work.layers, width = work.width;
+  const double dense = 24 * width * width, attend = 4 * work.length * width, predict = 2 * width * work.vocabulary;
+  const auto of_step = [&](double per_token) { return 3 * per_token * work.length * work.batch; };
+  switch (work.family) {
+    case Family::gpt: return of_step(layers * (dense + attend / 2) + predict);
+    case Family::masked_lm: return of_step(layers * (dense + attend) + kMaskedShare * (predict + 2 * width * width));
+    case Family::t5: return of_step(layers * (2 * dense + 8 * width * width + 2.5 * attend) + predict);
+    case Family::classifier: break;
+  }
+  return of_step(layers * (dense + attend));
 }
 
 double median(std::vector<double> values) {
@@ -29,9 +114,13 @@ double median(std::vector<double> values) {
 
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> kWorkloads = {
-      {"gpt-tiny", {.vocabulary = 65, .context = 64, .layers = 4, .heads = 4, .width = 128}, 12},
-      {"gpt-baby", {.vocabulary = 65, .context = 256, .layers = 6, .heads = 6, .width = 384, .dropout = 0.2}, 8},
-      {"gpt2", {.vocabulary = 50257, .context = 64, .layers = 12, .heads = 12, .width = 768}, 4},
+      // layers, heads, width, vocabulary, batch, length, dropout
+      {"gpt-tiny", Family::gpt, 4, 4, 128, 65, 12, 64, 0},
+      {"gpt-baby", Family::gpt, 6, 6, 384, 65, 8, 256, 0.2},
+      {"bert-mini", Family::masked_lm, 4, 4, 256, 8192, 16, 128, 0.1},
+      {"t5-tiny", Family::t5, 3, 4, 256, 8192, 32, 32, 0.1},
+      {"cls-base", Family::classifier, 6, 12, 768, 30522, 16, 64, 0.1},
+      {"gpt2", Family::gpt, 12, 12, 768, 50257, 4, 64, 0},
   };
   return kWorkloads;
 }
@@ -43,11 +132,8 @@ const Workload& find_workload(std::string_view name) {
 }
 
 Measurement measure(const Workload& workload, double seconds, uint64_t seed) {
-  const nn::Gpt2Config& config = workload.model;
-  const train::NextToken objective(
-      nn::Gpt2(config, nn::Builder(seed)),
-      data::TrainingBatches(random_tokens(config.vocabulary, RandomKey(seed)), {workload.batch, config.context}, seed));
-  train::Stepper stepper(objective, {.batch = workload.batch, .seed = seed});
+  const std::unique_ptr<train::Objective> objective = objective_of(workload, seed);
+  train::Stepper stepper(*objective, {.batch = workload.batch, .seed = seed});
 
   int64_t step = 0;
   while (step < kWarmUpSteps) stepper.step(step++, kRate);
@@ -58,10 +144,10 @@ Measurement measure(const Workload& workload, double seconds, uint64_t seed) {
     stepper.step(step++, kRate);
     times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
   }
-  return {.parameters = objective.model().parameter_count(),
+  return {.parameters = objective->model().parameter_count(),
           .steps = std::ssize(times),
           .step_seconds = median(times),
-          .step_flop = train::flops_per_token(config, config.context) * workload.batch * config.context};
+          .step_flop = step_flop(workload)};
 }
 
 }  // namespace heed::bench

@@ -1,14 +1,21 @@
 // Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens.
 #pragma once
 
-#include <heed/nn/models/gpt2.h>
+#include <heed/autograd/random.h>
+
+#include <string>
+#include <vector>
 
 namespace heed::bench {
 
+enum class Family { gpt, masked_lm, t5, classifier };
+
 struct Workload {
   std::string name;
-  nn::Gpt2Config model;
-  int64_t batch = 0;  // sequences, each as long as the model's context
+  Family family;
+  int64_t layers, heads, width, vocabulary;
+  int64_t batch, length;  // sequences, and the tokens of each; a T5's source and its target each have that many
+  double dropout;
 };
 
 // peers/torch_step.py has the same ones.

@@ -1,3 +1,5 @@
+#include <heed/apps/cli/columns.h>
+#include <heed/apps/cli/eval_writer.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
@@ -10,14 +12,20 @@ namespace {
 
 class Eval final : public Command {
   Usage usage() override {
+    std::vector<Flag> flags = {
+        {"MODEL", &folder_, kModelHelp}, {"FILE", &file_, "The text or table, or toy:NAME"}, beams_flag(beams_)};
+    columns_.add_flags(flags);
     return {.name = "eval",
             .section = Section::using_a_model,
             .summary = "Measure how well a model predicts a text",
-            .flags = {{"MODEL", &folder_, kModelHelp}, {"FILE", &file_, "The text, or toy:NAME"}},
+            .flags = flags,
             .examples = {"eval runs/poem another-poem.txt"}};
   }
 
   void run(const CommonFlags& common) override {
+    const data::TableOptions reading = columns_.options(common);
+    if (open_kind(folder_) == nn::ModelKind::t5 || is_scored_on_replies(folder_, file_, reading))
+      return eval_writer(folder_, file_, reading, beams_.value_or(1), common.json);
     const auto [model, tokenizer] = open_model(folder_);
     const std::string text = data::read_text(file_, common.encoding);
     std::vector<int32_t> ids = tokenizer.encode(text);
@@ -47,6 +55,8 @@ class Eval final : public Command {
   }
 
   std::string folder_, file_;
+  Columns columns_;
+  std::optional<int64_t> beams_;
 };
 
 const Registered<Eval> kEval;

@@ -4,7 +4,7 @@
 namespace heed::cli {
 
 void print_findings(const train::Findings& findings) {
-  for (const auto& [name, value] : findings.scores) print_line("{:<12}{:.4g}", name, value);
+  for (const auto& [name, value] : findings.scores) print_line("{:<15}{:.4g}", name, value);
   if (!findings.samples.empty()) print_line("\n{}:\n", findings.samples.size() == 1 ? "A sample" : "Samples");
   for (const train::Findings::Sample& sample : findings.samples) {
     if (sample.continues) {

@@ -1,12 +1,15 @@
 #include <heed/apps/cli/inputs.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
-#include <heed/nn/models/decoding.h>
 
+#include <algorithm>
 #include <map>
 
 namespace heed::cli {
 namespace {
+
+constexpr double kUsualTemperature = 0.8;
+constexpr size_t kLinesAtOnce = 512;  // they are written in batches, and printed together
 
 // A model that learned from one long text has never read its end token. To it, a beginning is what follows a line
 // break, or a space if the text was a single line.
@@ -16,85 +19,134 @@ std::vector<int32_t> beginning(const data::Tokenizer& tokenizer) {
   return {0};
 }
 
-// The unknown token, and any rows of the model that the tokenizer has no token for.
-std::vector<int32_t> unwritable_tokens(const OpenedModel& opened) {
-  std::vector<int32_t> ids;
-  if (const auto unknown = opened.tokenizer.unknown_id()) ids.push_back(*unknown);
-  for (int64_t id = opened.tokenizer.size(); id < opened.model.config().vocabulary; ++id) ids.push_back(id);
-  return ids;
-}
-
 std::string escape_line_breaks(std::string_view text) {
   std::string escaped;
   for (const char c : text) escaped += c == '\n' ? "\\n" : c == '\r' ? "\\r" : std::string(1, c);
   return escaped;
 }
 
+void print_generation(const data::Tokenizer& tokenizer, const nn::Generation& written) {
+  print_json({{"text", tokenizer.decode(written.ids)},
+              {"ids", written.ids},
+              {"stop_reason", written.stop_reason == nn::StopReason::end_token ? "end_token" : "max_tokens"}});
+}
+
 class Generate final : public Command {
   Usage usage() override {
-    nn::Sampling& sampling = options_.sampling;
-    return {
-        .name = "generate",
-        .section = Section::using_a_model,
-        .summary = "Continue a text",
-        .flags = {{"MODEL", &folder_, kModelHelp},
-                  inputs_.text_flag("The text to continue; \"\" starts from the beginning"),
-                  inputs_.file_flag(),
-                  {"--max-tokens", &options_.max_tokens, "The most tokens to write", at_least(0)},
-                  {"--temperature", &sampling.temperature, "Higher is bolder; 0 takes the likeliest token",
-                   at_least(0)},
-                  {"--top-k", &sampling.top_k, "Choose among the N likeliest tokens; 0 is all", at_least(0)},
-                  {"--top-p", &sampling.top_p, "Choose among the likeliest tokens that add up to X", between(0, 1)}},
-        .examples = {R"(generate runs/stories "Once upon a time")",
-                     R"(generate runs/stories "" --max-tokens 500 --seed 7)",
-                     "generate runs/stories --file prompts.txt --temperature 0 --json"}};
+    return {.name = "generate",
+            .section = Section::using_a_model,
+            .summary = "Continue a text, reply to it or translate it",
+            .flags = {{"MODEL", &folder_, kModelHelp},
+                      inputs_.text_flag(
+                          "The prompt or source; for a model of running text, \"\" starts from the beginning"),
+                      inputs_.file_flag(),
+                      {"--max-tokens", &max_tokens_,
+                       "The most tokens to write. Default: 200, or the context for a T5 or a reply", at_least(0)},
+                      {"--temperature", &temperature_,
+                       "Higher is bolder; 0 takes the likeliest token. Default: 0.8, or 0 for a T5", at_least(0)},
+                      {"--top-k", &top_k_, "Choose among the N likeliest tokens; 0 is all", at_least(0)},
+                      {"--top-p", &top_p_, "Choose among the likeliest tokens that add up to X", between(0, 1)},
+                      beams_flag(beams_)},
+            .examples = {R"(generate runs/stories "Once upon a time")",
+                         R"(generate runs/stories "" --max-tokens 500 --seed 7)",
+                         "generate runs/stories --file prompts.txt --temperature 0 --json",
+                         "generate runs/translator --file english.txt --beams 4"}};
   }
 
   void run(const CommonFlags& common) override {
+    const bool asks_to_sample = temperature_ != 0.0 && (temperature_ || top_k_ || top_p_);
+    if (asks_to_sample && beams_ > 1)
+      throw UsageError("--beams looks for the likeliest text and does not sample; leave out it or the sampling flags");
     inputs_.open(common);
-    const OpenedModel opened = open_model(folder_);
-    options_.banned_tokens = unwritable_tokens(opened);
+    const OpenedWriter opened = open_writer(folder_);
+    const bool continues = !opened.model.has_encoder() && !train::replies(opened.tokenizer);
+    const bool samples = asks_to_sample || (!opened.model.has_encoder() && !beams_);
+    options_ = {
+        .max_tokens = max_tokens_.value_or(continues ? options_.max_tokens : opened.model.context()),
+        .sampling = {temperature_.value_or(samples ? kUsualTemperature : 0), top_k_.value_or(0), top_p_.value_or(1)},
+        .banned_tokens = train::unwritable_tokens(opened.tokenizer, opened.model.vocabulary()),
+        .beams = beams_.value_or(1)};
 
-    // A prompt gives the same text whatever other prompts come with it, and a new one each time it is repeated.
-    std::map<std::string, uint64_t> repeats;
+    std::vector<std::string> waiting;
     inputs_.for_each([&](const std::string& text) {
-      options_.key = RandomKey(common.seed) / text / repeats[text]++;
-      const std::vector<int32_t> prompt = read_prompt(opened, text);
-      common.json ? print_whole(opened, prompt) : stream(opened, text, prompt);
+      if (continues) return continue_text(opened, text, common);
+      waiting.push_back(text);
+      if (!inputs_.are_lines() || waiting.size() == kLinesAtOnce) answer(opened, std::exchange(waiting, {}), common);
     });
+    answer(opened, waiting, common);
   }
 
-  static std::vector<int32_t> read_prompt(const OpenedModel& opened, const std::string& text) {
-    std::vector<int32_t> ids = encode_input(opened.tokenizer, text);
-    const int64_t context = opened.model.config().context;
-    if (std::ssize(ids) > context)
-      warn("the prompt has {} tokens; the model sees only the last {}", ids.size(), context);
-    return ids.empty() ? beginning(opened.tokenizer) : ids;
+  // An input gives the same text whatever other inputs come with it, and a new one each time it is repeated.
+  RandomKey key_for(const std::string& text, const CommonFlags& common) {
+    return RandomKey(common.seed) / text / repeats_[text]++;
   }
 
-  void print_whole(const OpenedModel& opened, const std::vector<int32_t>& prompt) const {
-    const auto [ids, stop_reason] = nn::generate(opened.model, prompt, options_);
-    print_json({{"text", opened.tokenizer.decode(ids)},
-                {"ids", ids},
-                {"stop_reason", stop_reason == nn::StopReason::end_token ? "end_token" : "max_tokens"}});
-  }
+  std::string shown(const std::string& text) const { return inputs_.are_lines() ? escape_line_breaks(text) : text; }
 
-  void stream(const OpenedModel& opened, const std::string& text, const std::vector<int32_t>& prompt) const {
-    const auto show = [&](const std::string& piece) {
-      print_text(inputs_.are_lines() ? escape_line_breaks(piece) : piece);
-    };
+  void continue_text(const OpenedWriter& opened, const std::string& text, const CommonFlags& common) {
+    std::vector<int32_t> prompt = read_source(opened, encode_input(opened.tokenizer, text));
+    if (prompt.empty()) prompt = beginning(opened.tokenizer);
+    nn::GenerationOptions options = options_;
+    options.key = key_for(text, common);
+    if (common.json) return print_generation(opened.tokenizer, opened.model.write({prompt}, options)[0]);
+
     data::StreamDecoder decoder(opened.tokenizer);
-    show(text);
-    const auto [ids, stop_reason] =
-        nn::generate(opened.model, prompt, options_, [&](int32_t id) { show(decoder.push(id)); });
+    print_text(shown(text));
+    options.goes_on = [&](int32_t id) {
+      print_text(shown(decoder.push(id)));
+      return true;
+    };
+    const auto [ids, stop_reason] = opened.model.write({prompt}, options)[0];
+    if (options.beams > 1) std::for_each(ids.begin(), ids.end(), options.goes_on);  // none was certain before
     print_text(decoder.finish() + '\n');
     note("[stopped at token {}: {}]", ids.size(),
          stop_reason == nn::StopReason::end_token ? "the model ended the text" : "the limit of --max-tokens");
   }
 
+  // Spaces round a text are dropped, as they were from the cells that the model learned from. A blank gets a blank.
+  void answer(const OpenedWriter& opened, const std::vector<std::string>& texts, const CommonFlags& common) {
+    constexpr std::string_view kSpaces = " \t\n";
+    std::vector<std::vector<int32_t>> sources;
+    std::vector<RandomKey> keys;
+    for (const std::string& text : texts) {
+      const size_t first = text.find_first_not_of(kSpaces);
+      if (first == std::string::npos) continue;
+      const std::string trimmed = text.substr(first, text.find_last_not_of(kSpaces) + 1 - first);
+      sources.push_back(read_source(opened, opened.tokenizer.with_template(encode_input(opened.tokenizer, trimmed))));
+      keys.push_back(key_for(trimmed, common));
+    }
+    const std::vector<nn::Generation> written = opened.model.write(sources, options_, keys);
+
+    const nn::Generation blank{.ids = {}, .stop_reason = nn::StopReason::end_token};
+    auto next = written.begin();
+    for (const std::string& text : texts) {
+      const nn::Generation& one = text.find_first_not_of(kSpaces) == std::string::npos ? blank : *next++;
+      common.json ? print_generation(opened.tokenizer, one) : print_line("{}", shown(opened.tokenizer.decode(one.ids)));
+    }
+    const auto unfinished = std::count_if(written.begin(), written.end(), [](const nn::Generation& one) {
+      return one.stop_reason == nn::StopReason::max_tokens;
+    });
+    if (unfinished > 0 && !common.json)
+      note("[{} of {} stopped at the limit of --max-tokens]", unfinished, written.size());
+  }
+
+  // A T5's source keeps its end token.
+  static std::vector<int32_t> read_source(const OpenedWriter& opened, std::vector<int32_t> ids) {
+    const int64_t context = opened.model.context();
+    if (std::ssize(ids) <= context) return ids;
+    const bool is_t5 = opened.model.has_encoder();
+    warn("the {} has {} tokens; the model sees only the {} {}", is_t5 ? "source" : "prompt", ids.size(),
+         is_t5 ? "first" : "last", context);
+    if (is_t5) ids.erase(ids.begin() + context - 1, ids.end() - 1);
+    return ids;
+  }
+
   std::string folder_;
   Inputs inputs_;
-  nn::GenerationOptions options_{.sampling = {.temperature = 0.8}};
+  std::optional<int64_t> max_tokens_, top_k_, beams_;
+  std::optional<double> temperature_, top_p_;
+  nn::GenerationOptions options_;
+  std::map<std::string, uint64_t> repeats_;
 };
 
 const Registered<Generate> kGenerate;

@@ -33,13 +33,14 @@ struct Row {
   int64_t parameters = 0;
 };
 
-// A row for each module. The layers are all alike, so those after the first get one row each.
+// A row for each module. A stack's layers are all alike, so those after the first get one row each.
 std::vector<Row> rows_of(const NamedTensors& parameters) {
   constexpr std::string_view kLayers = "layers.";
   std::vector<Row> rows;
   for (const auto& [path, tensor] : parameters) {
-    const bool is_later_layer = path.starts_with(kLayers) && !path.starts_with("layers.0.");
-    const std::string name = path.substr(0, is_later_layer ? path.find('.', kLayers.size()) : path.rfind('.'));
+    const size_t stack = path.find(kLayers);
+    const bool is_later_layer = stack != std::string::npos && path[stack + kLayers.size()] != '0';
+    const std::string name = path.substr(0, is_later_layer ? path.find('.', stack + kLayers.size()) : path.rfind('.'));
     if (rows.empty() || rows.back().name != name) rows.push_back({name, is_later_layer ? "as layers.0" : ""});
     Row& row = rows.back();
     if (!is_later_layer) row.shapes += (row.shapes.empty() ? "" : " + ") + to_string(tensor.shape());
@@ -48,26 +49,57 @@ std::vector<Row> rows_of(const NamedTensors& parameters) {
   return rows;
 }
 
-void describe_model(const nn::Gpt2& model, bool json) {
-  const nn::Gpt2Config& config = model.config();
+struct Description {
+  std::string architecture, title;
+  int64_t layers, heads, width, context, vocabulary, parameter_count;
+  NamedTensors parameters;
+  std::vector<std::string> labels = {};
+};
+
+template <typename Model>
+Description description_of(const Model& model, const char* architecture, const char* title) {
+  const auto& config = model.config();
+  Description description{architecture,      title,          config.layers,     config.heads,
+                          config.width,      config.context, config.vocabulary, model.parameter_count(),
+                          model.parameters()};
+  if constexpr (requires { config.labels; }) description.labels = config.labels;
+  return description;
+}
+
+Description description_of(const std::string& folder) {
+  using enum nn::ModelKind;
+  switch (open_kind(folder)) {
+    case gpt2: return description_of(nn::load_gpt2(folder), "gpt2", "GPT-2");
+    case t5: return description_of(nn::load_t5(folder), "t5", "T5, in each half");
+    case bert_classifier: return description_of(nn::load_bert_classifier(folder), "bert-classifier", "BERT classifier");
+    case bert_tagger: return description_of(nn::load_bert_tagger(folder), "bert-tagger", "BERT tagger");
+    case bert_masked_lm: break;
+  }
+  return description_of(nn::load_bert_masked_lm(folder), "bert", "BERT");
+}
+
+void describe_model(const Description& model, bool json) {
   if (json) {
     std::vector<Json> tensors;
-    for (const auto& [name, tensor] : model.parameters())
+    for (const auto& [name, tensor] : model.parameters)
       tensors.push_back(Json::object({{"name", name}, {"shape", tensor.shape()}, {"parameters", tensor.size()}}));
-    return print_json({{"architecture", "gpt2"},
-                       {"parameters", model.parameter_count()},
-                       {"layers", config.layers},
-                       {"heads", config.heads},
-                       {"width", config.width},
-                       {"context", config.context},
-                       {"vocabulary", config.vocabulary},
+    return print_json({{"architecture", model.architecture},
+                       {"parameters", model.parameter_count},
+                       {"layers", model.layers},
+                       {"heads", model.heads},
+                       {"width", model.width},
+                       {"context", model.context},
+                       {"vocabulary", model.vocabulary},
+                       {"labels", model.labels},
                        {"tensors", Json::array(tensors)}});
   }
-  print_line("GPT-2: layers {}, heads {}, width {}, context {}, vocabulary {}\n", config.layers, config.heads,
-             config.width, config.context, with_commas(config.vocabulary));
-  std::vector<Row> rows = rows_of(model.parameters());
-  rows.push_back({"parameters in all", "", model.parameter_count()});
-  for (const Row& row : rows) print_line("{:<36} {:<22} {:>12}", row.name, row.shapes, with_commas(row.parameters));
+  print_line("{}: layers {}, heads {}, width {}, context {}, vocabulary {}", model.title, model.layers, model.heads,
+             model.width, model.context, with_commas(model.vocabulary));
+  if (!model.labels.empty()) print_line("labels: {}", fmt::join(model.labels, ", "));
+  print_line("");
+  std::vector<Row> rows = rows_of(model.parameters);
+  rows.push_back({"parameters in all", "", model.parameter_count});
+  for (const Row& row : rows) print_line("{:<42} {:<22} {:>12}", row.name, row.shapes, with_commas(row.parameters));
 }
 
 class Info final : public Command {
@@ -79,7 +111,7 @@ class Info final : public Command {
   }
 
   void run(const CommonFlags& common) override {
-    folder_ ? describe_model(open_weights(*folder_), common.json) : describe_machine(common.json);
+    folder_ ? describe_model(description_of(*folder_), common.json) : describe_machine(common.json);
   }
 
   std::optional<std::string> folder_;

@@ -20,7 +20,20 @@ void require_file(const std::string& folder, std::string_view name) {
     fail("{} is not a model's folder: it has no {}. {}", shell_quote(folder), name, remedy);
 }
 
+data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary) {
+  data::Tokenizer tokenizer = open_tokenizer(folder);
+  if (tokenizer.size() > vocabulary)
+    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
+         tokenizer.size(), vocabulary);
+  return tokenizer;
+}
+
 }  // namespace
+
+nn::ModelKind open_kind(const std::string& folder) {
+  require_file(folder, "config.json");
+  return nn::model_kind(folder);
+}
 
 nn::Gpt2 open_weights(const std::string& folder, DType dtype) {
   require_file(folder, "config.json");
@@ -33,11 +46,21 @@ data::Tokenizer open_tokenizer(const std::string& folder) {
 }
 
 OpenedModel open_model(const std::string& folder) {
-  OpenedModel opened{open_weights(folder), open_tokenizer(folder)};
-  if (opened.tokenizer.size() > opened.model.config().vocabulary)
-    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
-         opened.tokenizer.size(), opened.model.config().vocabulary);
-  return opened;
+  const nn::Gpt2 model = open_weights(folder);
+  return {model, open_fitting_tokenizer(folder, model.config().vocabulary)};
+}
+
+OpenedWriter open_writer(const std::string& folder) {
+  using enum nn::ModelKind;
+  const nn::ModelKind kind = open_kind(folder);
+  if (kind != gpt2 && kind != t5) {
+    fail("{} holds a BERT, which reads text but does not write it; use `{}`, or a GPT or a T5", shell_quote(folder),
+         kind == bert_classifier ? "classify"
+         : kind == bert_tagger   ? "tag"
+                                 : "fill");
+  }
+  const train::Seq2Seq model = kind == t5 ? train::Seq2Seq(nn::load_t5(folder)) : train::Seq2Seq(nn::load_gpt2(folder));
+  return {model, open_fitting_tokenizer(folder, model.vocabulary())};
 }
 
 std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text) {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <heed/apps/cli/command.h>
+#include <heed/apps/train/seq2seq.h>
 #include <heed/data/tokenizer.h>
-#include <heed/nn/models/gpt2.h>
+#include <heed/nn/models/checkpoint.h>
 
 namespace heed::cli {
 
@@ -15,6 +16,20 @@ struct OpenedModel {
 };
 
 OpenedModel open_model(const std::string& folder);
+
+// A GPT or a T5. For any other model, the error names the command that suits it.
+struct OpenedWriter {
+  train::Seq2Seq model;
+  data::Tokenizer tokenizer;
+};
+
+OpenedWriter open_writer(const std::string& folder);
+
+inline Flag beams_flag(std::optional<int64_t>& beams) {
+  return {"--beams", &beams, "Follow N texts at once, and take the likeliest", between(1, 256)};
+}
+
+nn::ModelKind open_kind(const std::string& folder);
 
 // For commands that need only one of the two.
 nn::Gpt2 open_weights(const std::string& folder, DType dtype = DType::f32);

@@ -34,7 +34,8 @@ class Tokenize final : public Command {
     inputs_.open(common);
     const data::Tokenizer tokenizer = open_tokenizer(folder_);
     const auto print = common.json ? print_for_programs : print_for_people;
-    inputs_.for_each([&](const std::string& text) { print(tokenizer, encode_input(tokenizer, text)); });
+    inputs_.for_each(
+        [&](const std::string& text) { print(tokenizer, tokenizer.with_template(encode_input(tokenizer, text))); });
   }
 
   std::string folder_;

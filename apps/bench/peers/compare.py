@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
+WORKLOADS = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2"]
 Result = dict[str, Any]
 
 
@@ -32,7 +33,7 @@ def fastest(results: list[Result]) -> Result:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=["gpt-tiny", "gpt-baby", "gpt2"], help="default: %(default)s")
+    parser.add_argument("workloads", nargs="*", default=WORKLOADS, help="default: %(default)s")
     parser.add_argument("--seconds", default="6", help="of each measurement")
     parser.add_argument("--rounds", type=int, default=1, help="turns that each side takes; its fastest counts")
     parser.add_argument("--threads", help="default: each side's own choice")

@@ -107,6 +107,9 @@ class Model(nn.Module):
             self.register_buffer("future", torch.full((length, length), -torch.inf).triu(1))
         else:
             self.positions = nn.Parameter(torch.randn(length, width) * 0.02)
+        if kind in ("mlm", "cls"):
+            self.segments = nn.Parameter(torch.zeros(2, width))
+        self.output_bias = nn.Parameter(torch.zeros(work.vocabulary)) if kind == "mlm" else None
         if kind == "mlm":
             self.head = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.LayerNorm(width))
         if kind == "cls":
@@ -127,7 +130,7 @@ class Model(nn.Module):
         if self.kind == "t5":
             x = self.encode_and_decode(x, labels)
         else:
-            x = x + self.positions
+            x = x + (self.positions if self.kind == "gpt" else self.positions + self.segments[0])
             x = self.drop(x if self.kind == "gpt" else self.norm(x))
             for block in self.blocks:
                 x = block(x, causal=self.kind == "gpt")
@@ -137,7 +140,7 @@ class Model(nn.Module):
                 x, labels = self.head(x.flatten(0, 1)[masked]), labels.flatten()[masked]
             else:
                 x = self.norm(x)
-        return F.cross_entropy(F.linear(x, self.tokens.weight).flatten(0, -2), labels.flatten())
+        return F.cross_entropy(F.linear(x, self.tokens.weight, self.output_bias).flatten(0, -2), labels.flatten())
 
 
 def step_flop(work: Workload) -> float:

@@ -1,0 +1,91 @@
+#include <heed/apps/cli/eval_writer.h>
+#include <heed/apps/cli/model_folder.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/train/data_task.h>
+
+#include <cmath>
+
+namespace heed::cli {
+namespace {
+
+void warn_of_unknown(const data::Tokenizer& tokenizer, std::string_view text, const std::string& file) {
+  const std::string unknown = train::describe_unknown_characters(tokenizer, text, file);
+  if (!unknown.empty()) warn("{}", unknown);
+}
+
+std::vector<data::TextPair> read_scored_rows(const data::Tokenizer& tokenizer, const std::string& file,
+                                             const data::TableOptions& reading) {
+  data::Table<data::TextPair> table = data::read_text_pairs(file, reading);
+  note("{}", table.description);
+  for (const std::string& warning : table.warnings) warn("{}", warning);
+  std::string cells;
+  for (const auto& [source, target] : table.rows) cells.append(source).append(target);
+  warn_of_unknown(tokenizer, cells, file);
+  return std::move(table.rows);
+}
+
+// Against the rows' own targets, which are whole even where the pairs were cut.
+std::vector<train::Findings::Score> score_writing(const OpenedWriter& opened, const std::vector<data::TextPair>& rows,
+                                                  const train::Pairs& pairs, int64_t beams) {
+  std::vector<std::vector<int32_t>> sources;
+  for (const data::SourceAndTarget& pair : pairs) sources.push_back(pair.source);
+  const std::vector<nn::Generation> written = opened.model.write(
+      sources, {.max_tokens = opened.model.context(),
+                .sampling = {.temperature = 0},
+                .banned_tokens = train::unwritable_tokens(opened.tokenizer, opened.model.vocabulary()),
+                .beams = beams});
+  std::vector<std::string> references, outputs;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    references.push_back(rows[i].target);
+    outputs.push_back(opened.tokenizer.decode(written[i].ids));
+  }
+  return train::score_outputs(references, outputs);
+}
+
+}  // namespace
+
+bool is_scored_on_replies(const std::string& folder, const std::string& file, const data::TableOptions& reading) {
+  return train::replies(open_tokenizer(folder)) || data::is_table(file, reading);
+}
+
+void eval_writer(const std::string& folder, const std::string& file, const data::TableOptions& reading, int64_t beams,
+                 bool json) {
+  OpenedWriter opened = open_writer(folder);
+  auto& [model, tokenizer] = opened;
+  if (!model.has_encoder() && !train::replies(tokenizer)) {
+    warn("{} learned from running text, not from a table, so it has not been taught to reply", shell_quote(folder));
+    tokenizer = tokenizer.with_end_after_text(true);
+  }
+
+  std::vector<data::TextPair> rows;
+  train::Pairs pairs;
+  if (tokenizer.sentinel_id(0) && !data::is_table(file, reading)) {
+    const std::string text = data::read_text(file, reading.encoding);
+    warn_of_unknown(tokenizer, text, file);
+    pairs = train::with_fixed_spans(data::cut_into_examples(text, tokenizer, model.context()), tokenizer);
+    if (pairs.empty()) fail("{} gives the model no tokens; give more text", file);
+  } else {
+    rows = read_scored_rows(tokenizer, file, reading);
+    pairs = train::encode_pairs(rows, tokenizer);
+  }
+  if (const int64_t cut = model.cut(pairs, model.context()); cut > 0)
+    warn("{} of {} rows are longer than the context of {} tokens, and are cut short", cut, pairs.size(),
+         model.context());
+
+  const double loss = model.held_out_loss(pairs);
+  if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder, loss);
+  const int64_t tokens = train::size_of(pairs).targets;
+  std::vector<train::Findings::Score> scores;
+  if (!rows.empty()) scores = score_writing(opened, rows, pairs, beams);
+
+  if (json) {
+    std::vector<JsonField> fields{{"examples", pairs.size()}, {"tokens", tokens}, {"loss", loss}};
+    for (const auto& [name, value] : scores) fields.push_back({name, value});
+    return print_json(fields);
+  }
+  print_line("examples       {}, with {} target tokens", with_commas(std::ssize(pairs)), with_commas(tokens));
+  print_line("loss           {:.4f} nats a token", loss);
+  for (const auto& [name, value] : scores) print_line("{:<15}{:.4g}", name, value);
+}
+
+}  // namespace heed::cli
