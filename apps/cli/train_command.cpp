@@ -3,6 +3,7 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/report/report.h>
 #include <heed/apps/train/data_task.h>
 
 #include <algorithm>
@@ -107,6 +108,7 @@ class Train final : public Command {
     const double deadline = 0.985 * task->settings().time.value_or(INFINITY) - 0.03;
     const train::Findings findings = task->findings(deadline - options.stopwatch.seconds());
     (common.json ? print_record : print_summary)({*task, outcome, findings, out_, options.stopwatch.seconds()});
+    note("Curves and more: {}", shell_quote(report::write_report(out_, *task, outcome, findings).string()));
     const train::TaskSummary& summary = task->summary();
     note("Try next: {} {} {} {}{}", program_name(), summary.command, shell_quote(out_),
          summary.example.starts_with('-') ? "-- " : "", shell_quote(summary.example));

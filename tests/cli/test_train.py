@@ -61,7 +61,7 @@ def test_a_run_learns_and_writes_a_model(heed, command, text, out):
     assert result["valid_examples"] == math.ceil((len(characters) - train_size - 1) / 16)
     shares = [characters.count(character) / len(characters) for character in set(characters)]
     assert result["valid_loss"] < -0.8 * sum(share * math.log(share) for share in shares)
-    assert MODEL_FILES | {"metrics.jsonl", "resume.safetensors"} <= set(os.listdir(out))
+    assert MODEL_FILES | {"metrics.jsonl", "resume.safetensors", "report.html"} <= set(os.listdir(out))
     assert list(metrics(out, "train_loss")) == list(range(1, 151))
 
 

@@ -1,0 +1,81 @@
+#include <heed/apps/report/detail/chart.h>
+#include <heed/apps/report/detail/page.h>
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+namespace heed::report::detail {
+namespace {
+
+int64_t occurrences(const std::string& page, const std::string& part) {
+  int64_t count = 0;
+  for (size_t at = page.find(part); at != std::string::npos; at = page.find(part, at + 1)) ++count;
+  return count;
+}
+
+std::string step_line(int64_t step, const std::string& loss, double rate = 0.001) {
+  return fmt::format(R"({{"step": {}, "train_loss": {}, "lr": {}, "gradient_norm": 1}})", step, loss, rate) + '\n';
+}
+
+TEST_CASE("report: the user's text stays text, wherever it stands") {
+  const std::string text = "<script>\"&'</style>", safe = "&#60;script&#62;&#34;&#38;&#39;&#60;/style&#62;";
+  RunFacts run{.metrics = step_line(1, "2")};
+  run.summary.model = run.summary.loss_unit = text;
+  run.summary.lines = {text};
+  run.outcome.repeat.from = text;
+  run.findings = {.scores = {{"accuracy", 1}, {text, 1}},
+                  .samples = {{text, text, text}, {text, text, "", true}},
+                  .classification = metrics::score_labels({text, text, "b"}, {text, "b", "b"}),
+                  .mistakes = {{text, text, text, 0.9}}};
+  const std::string page = render_page(run);
+  CHECK(occurrences(page, "<script") == 0);
+  CHECK(occurrences(page, "</style>") == 1);
+  // The top, the scores, the samples, the matrix, the classes, the mistake and the setting.
+  CHECK(occurrences(page, safe) == 3 + 3 + 5 + 4 + 2 + 3 + 1);
+}
+
+TEST_CASE("report: points stand where their values say, and the best step has the ring") {
+  RunFacts run{.metrics = step_line(1, "5") + step_line(2, "nan") + step_line(4, "0")};
+  run.metrics += "{\"step\": 2, \"valid_loss\": 1}\n{\"step\": 4, \"valid_loss\": 2}\n";
+  run.outcome.best_step = 2;
+  const std::string page = render_page(run);
+  CHECK(occurrences(page, R"(class="training" points="25.00,0.00 100.00,100.00 ")") == 1);
+  CHECK(occurrences(page, R"(class="validation" points="50.00,80.00 100.00,60.00 ")") == 1);
+  CHECK(occurrences(page, R"(class="best" cx="50.00%" cy="80.00%")") == 1);
+}
+
+TEST_CASE("report: a run of one step, or with nothing to draw, has no broken number") {
+  for (const std::string& metrics : {step_line(1, "3"), step_line(1, "0", 0), step_line(1, "inf"), std::string()}) {
+    const std::string page = render_page({.metrics = metrics});
+    CHECK(occurrences(page, "nan%") + occurrences(page, "nan,") + occurrences(page, "inf%") == 0);
+    CHECK(occurrences(page, "<line") >= 4);
+  }
+}
+
+TEST_CASE("report: a long curve is thinned and smoothed, and keeps its ends") {
+  Points zigzag;
+  for (int step = 1; step <= 100'000; ++step) zigzag.push_back({1.0 * step, step % 2 == 0 ? 1.0 : 3.0});
+  const Points smooth = thin(zigzag, 0.03);
+  CHECK(smooth.size() == 300);
+  CHECK(smooth.front().value == 3);
+  CHECK(smooth.back().step == 100'000);
+  CHECK(smooth[150].value == doctest::Approx(2).epsilon(0.001));
+}
+
+TEST_CASE("report: the matrix has a row for each true class, and of 100 classes shows the most confused") {
+  const std::string small = render_classes(metrics::score_labels({"a", "a", "a", "a", "b"}, {"a", "b", "b", "b", "b"}));
+  CHECK(occurrences(small, R"(>1</td><td class="confused" style="--share:0.87">3</td></tr>)") == 1);
+
+  std::vector<std::string> gold;
+  for (int i = 100; i < 200; ++i) gold.push_back(fmt::format("c{}", i));
+  std::vector<std::string> predicted = gold;
+  predicted[97] = "c150";
+  const std::string large = render_classes(metrics::score_labels(gold, predicted));
+  CHECK(occurrences(large, "20 most confused of 100") == 1);
+  CHECK(occurrences(large, "class=\"confused\"") == 1);
+  CHECK(occurrences(large, ">c197<") == 3);
+  CHECK(occurrences(large, ">c198<") == 1);
+}
+
+}  // namespace
+}  // namespace heed::report::detail
