@@ -34,10 +34,12 @@ void KeyValueCache::append(const Tensor& keys, const Tensor& values) {
 
 void KeyValueCache::append(const Tensor& keys, const Tensor& values, const Sequences& sequences) {
   const int64_t count = sequences.count(), added = sequences.longest();
+  if (grad_enabled() && (keys.requires_grad() || values.requires_grad()))
+    fail("no gradient flows through a cache; use it under NoGrad or Evaluating, and train without one");
   if (count * added != sequences.tokens()) fail("a cache holds one sequence, or several of equal length");
   if (keys_ && count != keys_.shape(0)) fail("this cache holds {} sequences, got {}", keys_.shape(0), count);
-  append_rows(keys_, length_, reshape(keys.detach(), {count, added, keys.shape(-1)}));
-  append_rows(values_, length_, reshape(values.detach(), {count, added, values.shape(-1)}));
+  append_rows(keys_, length_, reshape(keys, {count, added, keys.shape(-1)}));
+  append_rows(values_, length_, reshape(values, {count, added, values.shape(-1)}));
   length_ += added;
 }
 

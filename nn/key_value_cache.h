@@ -6,7 +6,7 @@
 namespace heed::nn {
 
 // The keys and values that one attention layer has computed so far, for one sequence or several of equal length.
-// Later tokens cannot change them, so each generated token costs one row of work. No gradient flows through a cache.
+// Later tokens cannot change them, so each generated token costs one row of work. It is for use under NoGrad.
 class KeyValueCache {
  public:
   KeyValueCache() = default;

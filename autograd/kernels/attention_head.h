@@ -24,8 +24,8 @@ class AttentionHead {
   Matrix of_bias(const Matrix& bias) const {
     return bias ? bias.take_rows(head_ * (bias.rows / all_.heads), queries) : bias;
   }
-  Matrix log_sums() const {
-    return all_.log_sums.take_rows(head_, 1).take_columns(all_.query_offsets[sequence_], queries);
+  Matrix statistics() const {
+    return all_.statistics.take_rows(head_ * all_.query.rows + all_.query_offsets[sequence_], queries);
   }
 
   // A query sees the keys before this one.

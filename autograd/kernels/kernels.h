@@ -42,8 +42,8 @@ struct NormGradients {
 
 struct Attention {
   Matrix query, key, value, output;  // [tokens, heads * head size]
-  Matrix log_sums;                   // [heads, query tokens]: the log of softmax's denominator, from the forward pass
-  Matrix bias;                       // [heads * longest query sequence, longest key sequence]
+  Matrix statistics;  // [heads * query tokens, 2]: for a kernel to keep a query's softmax in until backward
+  Matrix bias;        // [heads * longest query sequence, longest key sequence]
   std::span<const int64_t> query_offsets, key_offsets;
   int64_t heads;
   double scale;

@@ -115,14 +115,36 @@ TEST_CASE("cross-attention on its own input is self-attention") {
 }
 
 TEST_CASE("a cache keeps its rows as it grows") {
-  const Tensor keys = variable(normal({300, 4})), values = normal({300, 4});
+  const Tensor keys = normal({300, 4}), values = normal({300, 4});
   KeyValueCache cache;
   for (int64_t end = 3; end <= 300; end += 3)
     cache.append(slice(keys, 0, end - 3, end), slice(values, 0, end - 3, end));
   CHECK(cache.length() == 300);
   CHECK(distance(cache.keys(), keys) == 0);
   CHECK(distance(cache.values(), values) == 0);
-  CHECK_FALSE(cache.keys().requires_grad());
+}
+
+TEST_CASE("a cache is refused where it would cut the gradient of the keys and values") {
+  const MultiHeadAttention layer(Builder(), {.width = 8, .heads = 2});
+  const Tensor x = normal({3, 8});
+  const Sequences three({3});
+  KeyValueCache cache;
+  check_error([&] { layer(x, three, Mask::causal, &cache); }, {"gradient", "NoGrad"});
+  check_error([&] { layer(x, three, x, three, &cache); }, {"gradient", "NoGrad"});
+  const NoGrad no_grad;
+  CHECK(distance(layer(x, three, Mask::causal, &cache), layer(x, three, Mask::causal)) < 1e-6);
+}
+
+TEST_CASE("a finite mask over all of a query's keys shares the gradient out among them") {
+  in_every_way([] {
+    for (const double mask : {-1e4, -1e9, double{std::numeric_limits<float>::lowest()}}) {
+      const Tensor query = zeros({1, 4}), key = normal({20, 4}), value = variable(normal({20, 4}));
+      const Tensor y = attention(query, key, value, Sequences({1}), Sequences({20}), {.bias = full({1, 1, 20}, mask)});
+      sum(y).backward();
+      CHECK(distance(y, mean(value, 0, Axis::keep)) < 1e-5);
+      CHECK(distance(value.grad(), full({20, 4}, 1.0 / 20)) < 1e-5);
+    }
+  });
 }
 
 TEST_CASE("a width that the heads do not divide is refused") {

@@ -10,6 +10,7 @@
 #include <heed/autograd/kernels/cpu/functions-inl.h>
 #include <heed/autograd/kernels/cpu/packing-inl.h>
 
+#include <limits>
 #include <utility>
 
 HWY_BEFORE_NAMESPACE();
@@ -63,7 +64,7 @@ struct Softmax {
 // Turns scores into e^(score - most), with dropped keys and those in [visible, width) zero. Dividing is left for later.
 template <bool kDropout>
 HWY_INLINE Softmax exponentiate(float* scores, int64_t visible, int64_t width, float scale, DropoutMask dropout) {
-  Vec most = splat(-0x1p127), sum = zero();
+  Vec most = splat(std::numeric_limits<float>::lowest()), sum = zero();
   for (int64_t j = 0; j < width; j += kLanes) {
     const Vec score = hn::IfThenElse(lanes_before(visible, j), load(scores + j) * splat(scale), splat(-INFINITY));
     store(scores + j, score);
@@ -88,7 +89,7 @@ void attend(const Attention& all, const AttentionHead& head) {
   const Panels keys = pack_panels(memory.take(across), head.of_keys(all.key).transposed());
   const Panels values = pack_panels(memory.take(along), head.of_keys(all.value));
   const Rows scores{memory.take(kTileRows * stride), stride};
-  float* log_sums = head.log_sums().f32();
+  const Matrix statistics = head.statistics();
 
   for (int64_t first = 0; first < head.queries; first += kTileRows) {
     const int64_t count = std::min(kTileRows, head.queries - first), visible = head.visible(first + count - 1);
@@ -104,7 +105,9 @@ void attend(const Attention& all, const AttentionHead& head) {
     for (int64_t i = 0; i < count; ++i) {
       const auto [most, sum] = rows[i];
       scale_row(output.f32(first + i), head.size, sum == 0 ? 0 : 1 / (sum * static_cast<float>(1 - all.dropout)));
-      log_sums[first + i] = sum == 0 ? 0 : most + std::log(sum);
+      // Kept apart: added to a score such as a mask's -1e9, the logarithm would be rounded away.
+      statistics.f32(first + i)[0] = most;
+      statistics.f32(first + i)[1] = sum == 0 ? 0 : std::log(sum);
     }
   }
 }
@@ -113,7 +116,7 @@ void attend(const Attention& all, const AttentionHead& head) {
 struct ScoreRow {
   float *weights, *gradients;  // they come as scores and as dweights, and leave as weights and as dscores
   int64_t visible, width;      // [visible, width) is set to zero
-  float scale, log_sum;
+  float scale, most, log_sum;
   float expected;  // sum(weights * dweights), which equals dot(output, doutput)
   float gradient_scale, kept_scale;
 };
@@ -123,8 +126,8 @@ HWY_INLINE void differentiate(const ScoreRow row, DropoutMask dropout) {
   int64_t j = 0;
   for (; j < row.visible; j += kLanes) {
     const Mask seen = lanes_before(row.visible, j);
-    const Vec weight =
-        hn::IfThenElseZero(seen, bounded_exp(load(row.weights + j) * splat(row.scale) - splat(row.log_sum)));
+    const Vec shifted = load(row.weights + j) * splat(row.scale) - splat(row.most);
+    const Vec weight = hn::IfThenElseZero(seen, bounded_exp(shifted - splat(row.log_sum)));
     const Vec kept = kDropout ? hn::IfThenZeroElse(dropout.next_dropped(), weight * splat(row.kept_scale)) : weight;
     const Vec dscore = hn::MulSub(kept, load(row.gradients + j), weight * splat(row.expected));
     store(row.weights + j, kept);
@@ -170,7 +173,7 @@ void attend_backward(const Attention& all, const AttentionGradients& gradients, 
   const Panels values_across = pack_panels(memory.take(across), head.of_keys(all.value).transposed());
   const Rows weights{memory.take(kQueryBlock * stride), stride}, dscores{memory.take(kQueryBlock * stride), stride};
   float* packed_block = memory.take(block_size);
-  const float* log_sums = head.log_sums().f32();
+  const Matrix statistics = head.statistics();
   const auto scale = static_cast<float>(all.scale), kept_scale = static_cast<float>(1 / (1 - all.dropout));
 
   for (int64_t block = 0; block < head.queries; block += kQueryBlock) {
@@ -184,10 +187,10 @@ void attend_backward(const Attention& all, const AttentionGradients& gradients, 
       for (int64_t i = first; i < first + count; ++i) {
         float *p_row = p.data + (i - first) * stride, *ds_row = ds.data + (i - first) * stride;
         const int64_t seen = head.visible(i);
-        differentiate<kDropout>(
-            {p_row, ds_row, seen, std::min(seen + kTileRows, head.keys), add_bias(p_row, seen, all.scale, bias, i),
-             log_sums[i], dot(output.f32(i), doutput.f32(i), head.size), dbias ? 1 : scale, kept_scale},
-            {kDropout ? head.dropout_row(i) : 0, all.dropout});
+        differentiate<kDropout>({p_row, ds_row, seen, std::min(seen + kTileRows, head.keys),
+                                 add_bias(p_row, seen, all.scale, bias, i), statistics.f32(i)[0], statistics.f32(i)[1],
+                                 dot(output.f32(i), doutput.f32(i), head.size), dbias ? 1 : scale, kept_scale},
+                                {kDropout ? head.dropout_row(i) : 0, all.dropout});
         if (!dbias) continue;
         add_row(dbias.f32(i), ds_row, seen);
         scale_row(ds_row, seen, scale);

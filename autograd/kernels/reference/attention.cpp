@@ -33,7 +33,6 @@ std::vector<double> weights_of(const Attention& all, const AttentionHead& head, 
   }
   for (double& weight : weights) sum += weight = std::exp(weight - most);
   for (double& weight : weights) weight = sum == 0 ? 0 : weight / sum;
-  head.log_sums().set(0, query, sum == 0 ? 0 : most + std::log(sum));
   return weights;
 }
 

@@ -14,7 +14,7 @@ constexpr Op kAttention{"attention", "Y = P V, P = softmax(S), S = Q K^T * scale
 // All that the kernels need of one call, forward and backward.
 struct Call {
   Saved query, key, value, bias, output;
-  Tensor log_sums;
+  Tensor statistics;
   Sequences queries, keys;
   int64_t heads;
   double scale;
@@ -24,8 +24,9 @@ struct Call {
   int64_t first_example;
 
   kernels::Attention arguments() const {
-    return {rows(query()),  rows(key()), rows(value()), rows(output()), rows(log_sums), rows(bias()), queries.offsets(),
-            keys.offsets(), heads,       scale,         causal,         dropout,        site,         first_example};
+    return {rows(query()), rows(key()),       rows(value()),  rows(output()), rows(statistics),
+            rows(bias()),  queries.offsets(), keys.offsets(), heads,          scale,
+            causal,        dropout,           site,           first_example};
   }
 };
 
@@ -51,10 +52,10 @@ Tensor Attention::run() const {
   const DType dtype = real_dtype_of({query, key, value, bias});
   const Tensor q = prepared(query, dtype), k = prepared(key, dtype), v = prepared(value, dtype),
                b = prepared(bias, dtype);
-  const Tensor y = uninitialized(query.shape(), dtype), log_sums = uninitialized({heads, queries.tokens()}, dtype);
+  const Tensor y = uninitialized(query.shape(), dtype), statistics = uninitialized({heads, queries.tokens(), 2}, dtype);
   const RandomKey site = dropout > 0 ? next_random_key() : RandomKey(0);  // as dropout() draws it
-  Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), log_sums, queries,
-            keys,     heads,    scale,    causal,   dropout,  site,     random_state().first_example};
+  Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), statistics, queries,
+            keys,     heads,    scale,    causal,   dropout,  site,       random_state().first_example};
   device().attention(call.arguments());
 
   return record_joint(kAttention, y, {q, k, v, b}, [call = std::move(call), dtype](Dy dy, Gradients& d) {
