@@ -72,7 +72,20 @@ class Pool {
   }
 
  private:
+  // No free block was large enough. If those that are whole segments were kept, a tensor that grows past the size of a
+  // segment would leave one behind at each size.
+  void return_empty_segments() {
+    std::erase_if(free_, [this](const std::pair<int64_t, Block*>& entry) {
+      const auto [size, block] = entry;
+      if (block->before || block->after) return false;
+      use_.reserved_bytes -= size;
+      ::operator delete(block, std::align_val_t{kHugePage});
+      return true;
+    });
+  }
+
   Block* new_segment(int64_t needed) {
+    return_empty_segments();
     const int64_t size = std::max(kSegmentSize, round_up(needed, kHugePage));
     void* memory = ::operator new(size, std::align_val_t{kHugePage});
 #ifdef MADV_HUGEPAGE

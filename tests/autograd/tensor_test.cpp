@@ -112,3 +112,10 @@ TEST_CASE("printing") {
         " [280, 281, 282, ..., 287, 288, 289],\n"
         " [290, 291, 292, ..., 297, 298, 299]]");
 }
+
+TEST_CASE("a tensor that keeps growing leaves no memory behind") {
+  constexpr int64_t kMebibyte = 1 << 20;
+  const int64_t before = memory_use().reserved_bytes;
+  for (int64_t size = 70; size <= 90; size += 4) zeros({size * kMebibyte / 4});
+  CHECK(memory_use().reserved_bytes - before < 100 * kMebibyte);
+}
