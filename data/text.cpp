@@ -60,15 +60,15 @@ void unify_line_ends(std::string& text) {
 
 }  // namespace
 
-std::string read_text(const std::string& path, std::string_view encoding) {
+std::string read_text(const std::string& path, std::string_view encoding, TextForm form) {
   if (path.starts_with(kToyPrefix)) return toy_text(path.substr(kToyPrefix.size()));
-  std::string text = decode_text(read_file(path, kMaxTextBytes), path, encoding);
+  std::string text = decode_text(read_file(path, kMaxTextBytes), path, encoding, form);
   if (text.empty()) fail("{} is empty; give a file with text in it", path);
   if (detail::is_blank(text)) fail("{} holds only white space; give a file with text in it", path);
   return text;
 }
 
-std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding) {
+std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding, TextForm form) {
   if (bytes.size() > kMaxTextBytes) {
     fail("{} is larger than {} MiB, the most that heed reads; use a part of it", source, kMaxTextBytes >> 20);
   }
@@ -99,7 +99,8 @@ std::string decode_text(std::string_view bytes, std::string_view source, std::st
         "as windows-1252 or windows-1258",
         source, std::count(text.begin(), text.end(), '\n') + 1, encoding);
   }
-  return detail::to_nfc(std::string_view(text).substr(text.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0));
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return form == TextForm::composed ? detail::to_nfc(text) : text;
 }
 
 std::vector<std::string> split_lines(std::string_view text) {

@@ -11,12 +11,17 @@ namespace heed::data {
 inline constexpr int64_t kMaxTextBytes = int64_t{512} << 20;
 inline constexpr std::string_view kDefaultEncoding = "utf-8";
 
+// Offsets into a text that the user also holds need it as it was written.
+enum class TextForm { composed, as_written };
+
 // Reads a file, a pipe or `toy:NAME`, and decodes it as decode_text does. An empty or blank file is an error.
-std::string read_text(const std::string& path, std::string_view encoding = kDefaultEncoding);
+std::string read_text(const std::string& path, std::string_view encoding = kDefaultEncoding,
+                      TextForm form = TextForm::composed);
 
 // Decodes `bytes`, which may be empty. A byte-order mark overrules `encoding`, which is any name that ICU knows.
 // Invalid bytes and binary data are errors, in which `source` names where the bytes came from.
-std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding = kDefaultEncoding);
+std::string decode_text(std::string_view bytes, std::string_view source, std::string_view encoding = kDefaultEncoding,
+                        TextForm form = TextForm::composed);
 
 // The lines without their "\n". Blank lines count: "a\n\nb\n" has three.
 std::vector<std::string> split_lines(std::string_view text);

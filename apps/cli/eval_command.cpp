@@ -1,4 +1,5 @@
 #include <heed/apps/cli/columns.h>
+#include <heed/apps/cli/eval_encoder.h>
 #include <heed/apps/cli/eval_writer.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
@@ -24,8 +25,14 @@ class Eval final : public Command {
 
   void run(const CommonFlags& common) override {
     const data::TableOptions reading = columns_.options(common);
-    if (open_kind(folder_) == nn::ModelKind::t5 || is_scored_on_replies(folder_, file_, reading))
-      return eval_writer(folder_, file_, reading, beams_.value_or(1), common.json);
+    const nn::ModelKind kind = open_kind(folder_);
+    if (kind != nn::ModelKind::gpt2 && kind != nn::ModelKind::t5)
+      return eval_encoder(folder_, file_, reading, common.json);
+    if (kind == nn::ModelKind::gpt2 && !is_scored_on_replies(folder_, file_, reading)) return eval_on_text(common);
+    eval_writer(folder_, file_, reading, beams_.value_or(1), common.json);
+  }
+
+  void eval_on_text(const CommonFlags& common) const {
     const auto [model, tokenizer] = open_model(folder_);
     const std::string text = data::read_text(file_, common.encoding);
     std::vector<int32_t> ids = tokenizer.encode(text);

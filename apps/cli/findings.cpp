@@ -1,17 +1,80 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
+#include <heed/data/text.h>
+
+#include <algorithm>
 
 namespace heed::cli {
+namespace {
+
+constexpr size_t kMostClassesInMatrix = 16, kMostMistakesShown = 5;
+
+int64_t widest_label(const std::vector<metrics::ClassScore>& classes) {
+  int64_t width = 0;
+  for (const metrics::ClassScore& score : classes) width = std::max(width, data::count_characters(score.label));
+  return width;
+}
+
+void print_class_scores(const std::vector<metrics::ClassScore>& classes) {
+  const int64_t width = widest_label(classes);
+  print_line("\n  {:<{}}  precision  recall     F1   count", "", width);
+  for (const auto& [label, precision, recall, f1, support] : classes)
+    print_line("  {:<{}}  {:9.3f}  {:6.3f}  {:5.3f}  {:6}", label, width, precision, recall, f1, support);
+}
+
+void print_confusion(const metrics::Classification& scores) {
+  const int64_t width = widest_label(scores.classes);
+  const auto print_row = [&](const std::string& name, const auto& cell) {
+    std::string line = fmt::format("  {:<{}}", name, width);
+    for (size_t i = 0; i < scores.classes.size(); ++i)
+      line += fmt::format("  {:>{}}", cell(i), std::max<int64_t>(6, data::count_characters(scores.classes[i].label)));
+    print_line("{}", line);
+  };
+  print_line("\nConfusion matrix: a row for each true label, a column for each predicted one\n");
+  print_row("", [&](size_t i) { return scores.classes[i].label; });
+  for (size_t row = 0; row < scores.classes.size(); ++row)
+    print_row(scores.classes[row].label, [&](size_t i) { return scores.confusion[row][i]; });
+}
+
+// On one line, and no longer than a few.
+std::string shortened(std::string text) {
+  constexpr size_t kMostBytes = 200;
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  if (text.size() <= kMostBytes) return text;
+  size_t end = kMostBytes;
+  while ((text[end] & 0xc0) == 0x80) --end;  // not inside a character
+  return text.substr(0, end) + " ...";
+}
+
+}  // namespace
 
 void print_findings(const train::Findings& findings) {
-  for (const auto& [name, value] : findings.scores) print_line("{:<15}{:.4g}", name, value);
+  const auto& classification = findings.classification;
+  for (const auto& [name, value] : findings.scores) {
+    if (classification && name == "majority_baseline") {
+      print_line("baseline       {:.4g}, by always answering the majority label, {}", value,
+                 classification->majority_label);
+    } else {
+      print_line("{:<15}{:.4g}", name, value);
+    }
+  }
+  if (!findings.entity_types.empty()) print_class_scores(findings.entity_types);
+  if (classification) print_class_scores(classification->classes);
+  if (classification && classification->classes.size() <= kMostClassesInMatrix) print_confusion(*classification);
+
+  if (!findings.mistakes.empty()) print_line("\nThe most confident mistakes:\n");
+  for (size_t i = 0; i < std::min(findings.mistakes.size(), kMostMistakesShown); ++i) {
+    const auto& [text, expected, predicted, confidence] = findings.mistakes[i];
+    print_line("  {} ({:.2f}), not {}: {}", predicted, confidence, expected, shortened(text));
+  }
+
   if (!findings.samples.empty()) print_line("\n{}:\n", findings.samples.size() == 1 ? "A sample" : "Samples");
   for (const train::Findings::Sample& sample : findings.samples) {
     if (sample.continues) {
       print_line("{}{}\n", sample.input, sample.output);
       continue;
     }
-    print_line("  input     {}\n  output    {}", sample.input, sample.output);
+    print_line("  input     {}\n  output    {}", shortened(sample.input), sample.output);
     if (!sample.expected.empty()) print_line("  expected  {}", sample.expected);
     print_line("");
   }

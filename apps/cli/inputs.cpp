@@ -24,14 +24,15 @@ std::string read_standard_input() {
 
 }  // namespace
 
-void Inputs::open(const CommonFlags& common) {
+void Inputs::open(const CommonFlags& common, data::TextForm form) {
+  form_ = form;
   if (text_ && file_) throw UsageError("TEXT and --file were both given; give one of them");
   if (text_) {
-    texts_ = {data::decode_text(*text_, "TEXT")};
+    texts_ = {data::decode_text(*text_, "TEXT", data::kDefaultEncoding, form)};
   } else if (file_ && *file_ != "-") {
-    texts_ = data::split_lines(data::read_text(*file_, common.encoding));
+    texts_ = data::split_lines(data::read_text(*file_, common.encoding, form));
   } else if (!is_terminal(stdin)) {
-    texts_ = data::split_lines(data::decode_text(read_standard_input(), kStandardInput, common.encoding));
+    texts_ = data::split_lines(data::decode_text(read_standard_input(), kStandardInput, common.encoding, form));
     if (texts_.empty()) warn("there is no input: give TEXT, --file FILE, or lines on standard input");
   } else {
     from_terminal_ = true;
@@ -44,8 +45,18 @@ void Inputs::for_each(const std::function<void(const std::string&)>& use) const 
 
   note("Type a text and press Enter. Ctrl-D ends.");
   for (std::string line; std::cerr << "> " && std::getline(std::cin, line);)
-    use(data::decode_text(line, kStandardInput));
+    use(data::decode_text(line, kStandardInput, data::kDefaultEncoding, form_));
   std::cerr << '\n';
+}
+
+void Inputs::for_each_batch(const std::function<void(const std::vector<std::string>&)>& use) const {
+  constexpr size_t kMostTexts = 10'000;
+  std::vector<std::string> batch;
+  for_each([&](const std::string& text) {
+    batch.push_back(text);
+    if (from_terminal_ || batch.size() == kMostTexts) use(std::exchange(batch, {}));
+  });
+  if (!batch.empty()) use(batch);
 }
 
 }  // namespace heed::cli

@@ -20,6 +20,8 @@ void require_file(const std::string& folder, std::string_view name) {
     fail("{} is not a model's folder: it has no {}. {}", shell_quote(folder), name, remedy);
 }
 
+}  // namespace
+
 data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary) {
   data::Tokenizer tokenizer = open_tokenizer(folder);
   if (tokenizer.size() > vocabulary)
@@ -27,8 +29,6 @@ data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabu
          tokenizer.size(), vocabulary);
   return tokenizer;
 }
-
-}  // namespace
 
 nn::ModelKind open_kind(const std::string& folder) {
   require_file(folder, "config.json");

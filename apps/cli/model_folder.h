@@ -34,6 +34,7 @@ nn::ModelKind open_kind(const std::string& folder);
 // For commands that need only one of the two.
 nn::Gpt2 open_weights(const std::string& folder, DType dtype = DType::f32);
 data::Tokenizer open_tokenizer(const std::string& folder);
+data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary);  // fails if it has more tokens
 
 // The ids of a text that the user gives to a model. Warns of characters that the tokenizer has no token for.
 std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text);

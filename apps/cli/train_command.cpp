@@ -17,7 +17,9 @@ std::string as_flags(train::Settings settings) {
   if (settings.steps) settings.epochs.reset();
   std::string flags;
   for (const train::Setting& setting : train::list_settings(settings)) {
-    if (!setting.text().empty()) flags += fmt::format("{} {} ", setting.flag, shell_quote(setting.text()));
+    if (setting.text().empty()) continue;
+    flags += fmt::format("{} ", setting.flag);
+    if (!std::holds_alternative<bool*>(setting.value)) flags += shell_quote(setting.text()) + ' ';
   }
   return flags + (precision() == Precision::bf16 ? "--precision bf16" : "--precision f32");
 }
@@ -104,6 +106,7 @@ class Train final : public Command {
           fmt::format("Stopped after step {}, and saved in {}. To go on, give the same command {} --resume.",
                       outcome.steps, shell_quote(out_), overwrite_ ? "without --overwrite, and with" : "with"));
     }
+    if (outcome.stopped_early) note("Stopped early: validation has not improved within --patience");
     if (task->settings().time) note("To repeat this run exactly: {}", as_flags(outcome.repeat));
     const double deadline = 0.985 * task->settings().time.value_or(INFINITY) - 0.03;
     const train::Findings findings = task->findings(deadline - options.stopwatch.seconds());

@@ -60,10 +60,14 @@ void TrainingDisplay::stepped(const train::Progress& progress) {
   since_shown_ = {};
 }
 
+void TrainingDisplay::scored(const std::string& name, double score) {
+  score_ = fmt::format("  {} {:.3f}", name, score);
+}
+
 void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
   erase_bar();
   const std::string training = on_terminal_ ? fmt::format("step {}  loss {:.3f}", step, smooth_loss_) : status();
-  note("{}  validation {:.3f}{}", training, loss, is_best ? " (best)" : "");
+  note("{}  validation {:.3f}{}{}", training, loss, score_, !is_best ? "" : score_.empty() ? " (best)" : " (kept)");
   if (on_terminal_) draw_bar();
   since_shown_ = {};
 }

@@ -19,6 +19,7 @@ class TrainingDisplay final : public train::Observer {
   void warned(const std::string& message) override;
   void started(const train::Settings& settings, int64_t step) override;
   void stepped(const train::Progress& progress) override;
+  void scored(const std::string& name, double score) override;
   void validated(int64_t step, double loss, bool is_best) override;
   void ended() override;
   bool wants_to_stop() override;
@@ -37,6 +38,7 @@ class TrainingDisplay final : public train::Observer {
   train::Stopwatch since_start_, since_shown_;
   int64_t steps_seen_ = 0, tokens_seen_ = 0;
   double smooth_loss_ = 0;
+  std::string score_;  // of the last validation
 };
 
 }  // namespace heed::cli

@@ -6,7 +6,7 @@ namespace heed::train {
 namespace {
 
 constexpr const char* kVersionKey = "heed_resume_version";
-constexpr std::string_view kVersion = "1";
+constexpr std::string_view kVersion = "2";
 
 // The layout of the file, for saving and loading alike.
 void lay_out(auto& checkpoint, auto& file) {
@@ -16,6 +16,8 @@ void lay_out(auto& checkpoint, auto& file) {
   file.number("metrics_bytes", checkpoint.metrics_bytes);
   file.number("best_step", checkpoint.best_step);
   file.number("best_loss", checkpoint.best_loss);
+  file.number("highest_score", checkpoint.highest_score);
+  file.number("stale_validations", checkpoint.stale_validations);
   file.record("identity/", checkpoint.identity);
   file.record("notes/", checkpoint.notes);
   file.tensors("weights/", checkpoint.weights);

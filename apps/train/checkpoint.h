@@ -16,10 +16,13 @@ struct Checkpoint {
   int64_t metrics_bytes = 0;  // of metrics.jsonl, up to this step
   NamedTensors weights = {}, optimizer = {};
 
-  // The weights with the lowest validation loss so far; none before the first validation.
+  // The weights with the lowest validation loss so far, or the latest whose score is within noise of the highest. None
+  // before the first validation.
   NamedTensors best_weights = {};
   int64_t best_step = 0;
   double best_loss = std::numeric_limits<double>::infinity();
+  double highest_score = 0;
+  int64_t stale_validations = 0;  // since the loss or the score last improved
 };
 
 void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint);

@@ -14,9 +14,20 @@ struct Kind {
 };
 
 constexpr Kind kKinds[] = {
-    {"gpt", detail::make_gpt_task},
-    {"t5", detail::make_t5_task},
+    {"gpt", detail::make_gpt_task},       {"t5", detail::make_t5_task},
+    {"bert", detail::make_bert_task},     {"classifier", detail::make_classifier_task},
+    {"tagger", detail::make_tagger_task},
 };
+
+void check_settings_suit(std::string_view kind, Settings given) {
+  if (kind == "classifier" || kind == "tagger") return;
+  for (const Setting& setting : list_settings(given)) {
+    if (setting.heading == kLabellingHeading && !setting.text().empty()) {
+      fail("{} is for a classifier or a tagger, not for a {}; leave it out", setting.flag, kind);
+    }
+  }
+  if (given.letter_case && kind != "bert") fail("--case is for a BERT's tokenizer, not for a {}'s; leave it out", kind);
+}
 
 }  // namespace
 
@@ -29,6 +40,7 @@ std::vector<std::string> task_kinds() {
 std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options) {
   check_settings(given);
+  check_settings_suit(kind, given);
   // The least that the flags could come to: no data can make that fit, so a large file is not read in vain.
   detail::check_memory({.layers = given.layers.value_or(1), .width = given.width.value_or(1)}, 1);
   if (const Checkpoint* saved = folder.saved();

@@ -25,6 +25,7 @@ struct Findings {
   std::vector<Score> scores = {};
   std::vector<Sample> samples = {};
   std::optional<metrics::Classification> classification = {};
+  std::vector<metrics::ClassScore> entity_types = {};
   std::vector<Mistake> mistakes = {};  // the most confident first
 };
 

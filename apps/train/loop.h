@@ -17,8 +17,9 @@ struct Outcome {
   bool finished = false;  // or else the observer stopped it, and only `steps` is set
   int64_t steps = 0;
   int64_t best_step = 0;
-  double valid_loss = 0;  // of the best weights, over all validation data
-  Settings repeat = {};   // these give the same bits again, with no clock
+  double valid_loss = 0;       // of the best weights, over all validation data
+  Settings repeat = {};        // these give the same bits again, with no clock
+  bool stopped_early = false;  // because of Settings::patience
 };
 
 // Trains, or goes on with the run saved in `folder`. A finished run leaves the best weights in the task's model.

@@ -21,6 +21,8 @@ class Observer {
   // The input has proved good, and training goes on from `step`.
   virtual void started(const Settings& /*settings*/, int64_t /*step*/) {}
   virtual void stepped(const Progress& /*progress*/) {}
+  // Comes before validated(), if the task has a score.
+  virtual void scored(const std::string& /*name*/, double /*score*/) {}
   virtual void validated(int64_t /*step*/, double /*loss*/, bool /*is_best*/) {}
   // The last checkpoint of this call is on disk.
   virtual void ended() {}

@@ -38,6 +38,8 @@ std::vector<Setting> list_settings(Settings& settings) {
       choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer,
              {"char", "bpe", "wordpiece"}),
       {"--vocab", kModel, "The most tokens that bpe or wordpiece learns", &s.vocab, 257, 1e6},
+      choice("--case", kModel, "Whether a BERT's tokenizer lowers letters. Default: a classifier's does",
+             &s.letter_case, {"keep", "lower"}),
       {"--layers", kModel, "Transformer layers", &s.layers, 1, 1024},
       {"--heads", kModel, "Attention heads in a layer; they must divide the width", &s.heads, 1, 1024},
       {"--width", kModel, "Numbers in each token's vector", &s.width, 1, 65536},
@@ -56,25 +58,45 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--warmup", kOptimisation, "Steps in which the rate climbs to its peak", &s.warmup, 0, kMostSteps},
       {"--decay-start", kOptimisation, "The step after which the rate falls", &s.decay_start, 0, kMostSteps},
       {"--decay-steps", kOptimisation, "Steps in which it falls. Default: all the rest", &s.decay_steps, 1, kMostSteps},
+      choice("--class-weights", kLabellingHeading, "balanced: each class counts alike, however rare", &s.class_weights,
+             {"none", "balanced"}),
+      {"--token-dropout", kLabellingHeading, "The share of tokens shown as [MASK] in training", &s.token_dropout, 0,
+       0.9},
+      {"--label-smoothing", kLabellingHeading, "The share of each answer spread over all labels", &s.label_smoothing, 0,
+       0.9},
+      {"--adversarial", kLabellingHeading, "Also learn from embeddings moved this far the worst way", &s.adversarial, 0,
+       10},
+      {"--freeze", kLabellingHeading, "With --from: train only the head", &s.freeze},
       {"--steps", kLength, "Updates of the weights", &s.steps, 1, kMostSteps},
       {"--epochs", kLength, "Passes over the training data", &s.epochs, 0, 1e6},
       {"--time", kLength, "Seconds for the whole command; it also sizes the model", &s.time, 0, 1e8},
       {"--valid-every", kLength, "Steps between validations", &s.valid_every, 1, kMostSteps},
+      {"--patience", kLength, "Stop after this many validations without a gain", &s.patience, 1, kMostSteps},
       {"--seed", "", "", &s.seed},
   };
 }
 
 std::string Setting::text() const {
-  return std::visit([](const auto* member) { return *member ? fmt::format("{}", **member) : ""; }, value);
+  return std::visit(
+      []<typename T>(const T* member) -> std::string {
+        if constexpr (std::is_same_v<T, bool>) {
+          return *member ? "on" : "";
+        } else {
+          return *member ? fmt::format("{}", **member) : "";
+        }
+      },
+      value);
 }
 
 void Setting::parse(const std::string& text) const {
   std::visit(
-      [&]<typename T>(std::optional<T>* member) {
-        if constexpr (std::is_same_v<T, std::string>) {
+      [&]<typename T>(T* member) {
+        if constexpr (std::is_same_v<T, bool>) {
+          *member = !text.empty();
+        } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
           *member = text;
         } else {
-          *member = detail::parse_number<T>(text, flag);
+          *member = detail::parse_number<typename T::value_type>(text, flag);
         }
       },
       value);
@@ -82,8 +104,10 @@ void Setting::parse(const std::string& text) const {
 
 void check_settings(Settings settings) {
   for (const Setting& setting : list_settings(settings)) {
-    const auto check = [&](const auto* member) {
-      if (*member) check_value(setting, **member);
+    const auto check = [&]<typename T>(const T* member) {
+      if constexpr (!std::is_same_v<T, bool>) {
+        if (*member) check_value(setting, **member);
+      }
     };
     std::visit(check, setting.value);
   }
@@ -99,6 +123,11 @@ void check_settings(Settings settings) {
   }
   if (settings.from && (settings.tokenizer || settings.vocab)) {
     fail("--from brings its own tokenizer; leave out --tokenizer and --vocab");
+  }
+  if (settings.from && settings.letter_case) fail("--from brings its own tokenizer; leave out --case");
+  if (settings.freeze && !settings.from) fail("--freeze keeps a trained body as it is; name one with --from");
+  if (settings.freeze && settings.adversarial > 0.0) {
+    fail("--adversarial trains the body, and --freeze keeps it as it is; leave one of the two flags out");
   }
   const int64_t heads = settings.heads.value_or(1), width = settings.width.value_or(heads);
   if (width % heads != 0) {

@@ -16,6 +16,7 @@ struct Settings {
 
   std::optional<std::string> tokenizer = {};
   std::optional<int64_t> vocab = {};
+  std::optional<std::string> letter_case = {};
 
   std::optional<int64_t> layers = {}, heads = {}, width = {}, context = {};
   std::optional<double> dropout = {};
@@ -26,22 +27,29 @@ struct Settings {
   std::optional<double> lr = {}, weight_decay = {};
   std::optional<int64_t> warmup = {}, decay_start = {}, decay_steps = {};
 
+  // Of a classifier or a tagger.
+  std::optional<std::string> class_weights = {};
+  std::optional<double> token_dropout = {}, label_smoothing = {}, adversarial = {};
+  bool freeze = false;
+
   std::optional<int64_t> steps = {};  // if it is set, `epochs` has no say
   std::optional<double> epochs = {}, time = {};
-  std::optional<int64_t> valid_every = {}, seed = {};
+  std::optional<int64_t> valid_every = {}, patience = {}, seed = {};
 };
 
 // One member of a Settings, with its flag and the values that it may take.
 struct Setting {
   std::string_view flag, heading, help;
-  std::variant<std::optional<int64_t>*, std::optional<double>*, std::optional<std::string>*> value;
+  std::variant<std::optional<int64_t>*, std::optional<double>*, std::optional<std::string>*, bool*> value;
   double least = 0;
   double most = std::numeric_limits<double>::infinity();
   std::vector<std::string> words = {};  // if there are none, any text will do
 
-  std::string text() const;  // as it is typed; empty if it is not set
+  std::string text() const;  // as it is typed; empty if it is not set, and "on" for a switch
   void parse(const std::string& text) const;
 };
+
+inline constexpr std::string_view kLabellingHeading = "A classifier or a tagger";
 
 std::vector<Setting> list_settings(Settings& settings);
 

@@ -4,10 +4,17 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 
 namespace heed::train {
 
 using Record = std::map<std::string, std::string>;
+
+struct Validation {
+  double loss = 0;
+  std::optional<double> score = {};  // such as accuracy: from 0 to 1, and higher is better
+  double noise = 0;                  // scores that differ by less than this tell the weights no further apart
+};
 
 // All that the loop knows of a kind of training.
 class Task {
@@ -19,6 +26,11 @@ class Task {
   // The loss on held-out data, with dropout off. Of more than `most_tokens`, a fixed sample of about that size.
   virtual double validate(int64_t most_tokens) const = 0;
   virtual int64_t valid_tokens() const = 0;
+
+  // A classifier's loss climbs as it grows sure of itself, even while it gets more answers right. Such a task names a
+  // score, and the loop picks the best weights by that.
+  virtual std::string score_name() const { return ""; }
+  virtual Validation validate_with_score(int64_t most_tokens) const { return {validate(most_tokens)}; }
 
   // Writes the model into an empty folder, with `weights` in place of its parameters.
   virtual void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const = 0;

@@ -21,6 +21,7 @@ struct BertConfig {
   double norm_epsilon = 1e-12;
   int64_t segments = 2;
   std::vector<std::string> labels = {};  // of a classifier or a tagger
+  bool reads_pairs = false;              // a classifier that was trained on two texts at a time
 };
 
 // An encoder: it gives each token a vector made from the whole text. A head on top turns those into answers.

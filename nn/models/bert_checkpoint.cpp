@@ -53,6 +53,7 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, const std::s
   file.bind("layer_norm_eps", config.norm_epsilon);
   for (const char* key : {"attention_probs_dropout_prob", "hidden_dropout_prob"}) file.bind(key, config.dropout);
   file.bind_labels(config.labels);
+  file.bind("heed_reads_pairs", config.reads_pairs);
   file.require<std::string>("position_embedding_type", "absolute");
   file.require("tie_word_embeddings", true);
   file.require("is_decoder", false);

@@ -7,15 +7,20 @@ namespace heed::train::detail {
 
 // Validation during a run reads about this many tokens, so that its cost does not grow with the data.
 inline constexpr int64_t kValidationSample = 8192;
+// A score needs more, because a whole text may give only one answer.
+inline constexpr int64_t kScoredValidationSample = 65536;
+
+inline int64_t validation_sample(bool scored) { return scored ? kScoredValidationSample : kValidationSample; }
 
 // How long it would take to end a run: a last validation, a save, and the validation over all the data.
 // It is a guess at first, and improves as each of these is timed.
 class ClosingCost {
  public:
   // Saving is guessed at four copies of the weights, 200 MB a second, and the disk's own delay.
-  ClosingCost(int64_t parameters, int64_t valid_tokens)
-      : sample_tokens_(std::min(valid_tokens, kValidationSample)),
-        final_tokens_(valid_tokens > kValidationSample ? valid_tokens : 0),
+  // The findings of a task with a score read all the validation data once more.
+  ClosingCost(int64_t parameters, int64_t valid_tokens, bool scored)
+      : sample_tokens_(std::min(valid_tokens, validation_sample(scored))),
+        final_tokens_((valid_tokens > sample_tokens_ ? valid_tokens : 0) + (scored ? valid_tokens : 0)),
         save_seconds_(0.02 + 16.0 * parameters / 200e6) {}
 
   // The first step also asks the system for its memory, and is left out.

@@ -102,7 +102,7 @@ double pick_length(Settings& settings, const Load& load, double work, Observer& 
   pick(settings.warmup, round_steps(std::min(steps / 10, 100 + steps / 100)));
   // At most twenty validations, which take at most a twentieth of the time.
   const double validation_steps =
-      std::min(load.valid_tokens, kValidationSample) / 3.0 / (batch * load.tokens_per_example);
+      std::min(load.valid_tokens, validation_sample(load.scored)) / 3.0 / (batch * load.tokens_per_example);
   pick(settings.valid_every, round_steps(std::max({steps / 20, 20 * validation_steps, 10.0})));
   return steps / steps_per_epoch;
 }

@@ -34,7 +34,8 @@ struct Load {
   int64_t examples;  // in an epoch
   double tokens_per_example, work_per_example;
   int64_t valid_tokens;
-  double most_epochs;  // where no flag sets the length
+  double most_epochs;   // where no flag sets the length
+  bool scored = false;  // see Task::score_name
 };
 
 // Sets the steps (unless the clock decides), the warm-up and the steps between validations, for a batch that has been

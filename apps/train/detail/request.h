@@ -22,5 +22,8 @@ struct Request {
 std::unique_ptr<DataTask> make_gpt_task(const Request& request);
 std::unique_ptr<DataTask> make_reply_task(const Request& request);  // a GPT on a table
 std::unique_ptr<DataTask> make_t5_task(const Request& request);
+std::unique_ptr<DataTask> make_bert_task(const Request& request);
+std::unique_ptr<DataTask> make_classifier_task(const Request& request);
+std::unique_ptr<DataTask> make_tagger_task(const Request& request);
 
 }  // namespace heed::train::detail

@@ -59,7 +59,8 @@ Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer
       pace_(state_.settings, options, folder.saved() != nullptr ? folder.saved()->seconds : 0),
       valid_every_(state_.settings.valid_every.value_or(100)),
       save_every_(options.save_every > 0 ? options.save_every : valid_every_),
-      closing_(task.objective().model().parameter_count(), task.valid_tokens()) {
+      sample_tokens_(validation_sample(!task.score_name().empty())),
+      closing_(task.objective().model().parameter_count(), task.valid_tokens(), !task.score_name().empty()) {
   if (folder.saved() != nullptr) restore(*folder.saved());
   folder.begin();
   observer.started(state_.settings, state_.step);
@@ -110,24 +111,42 @@ void Run::take_step() {
 
 bool Run::validation_due() const { return finished() || state_.step % valid_every_ == 0; }
 
+// Whether these are the best weights so far. Of scores that only noise tells apart the latest wins: it has learned
+// longest.
+bool Run::judge(const Validation& validation) {
+  const double score = validation.score.value_or(0);
+  const bool improved =
+      state_.best_step == 0 || (validation.score ? score > state_.highest_score : validation.loss < state_.best_loss);
+  state_.highest_score = std::max(state_.highest_score, score);
+  state_.stale_validations = improved ? 0 : state_.stale_validations + 1;
+  if (state_.stale_validations == state_.settings.patience) state_.finished = true;
+  return improved || (validation.score && score >= state_.highest_score - validation.noise);
+}
+
 void Run::validate_and_keep_best() {
   const Stopwatch stopwatch;
-  const double loss = task_.validate(kValidationSample);
+  const Validation validation = task_.validate_with_score(sample_tokens_);
+  const double loss = validation.loss;
   closing_.validated(stopwatch.seconds());
   if (!std::isfinite(loss)) {
-    const std::string first = find_first_non_finite([&] { task_.validate(kValidationSample); });
+    const std::string first = find_first_non_finite([&] { task_.validate(sample_tokens_); });
     fail_keeping_checkpoint(fmt::format("validation after step {} gave a NaN or an infinity, first in {}; lower --lr",
                                         state_.step, first.empty() ? "the loss" : first));
   }
 
-  const bool is_best = loss < state_.best_loss;
+  const bool is_best = judge(validation);
   if (is_best) {
     if (state_.best_weights.empty()) state_.best_weights = zeros_like(state_.weights);
     copy_values(state_.weights, state_.best_weights);
     state_.best_step = state_.step;
     state_.best_loss = loss;
   }
-  state_.metrics_bytes = folder_.log(fmt::format(R"({{"step": {}, "valid_loss": {:.6g}}})", state_.step, loss));
+  std::string line = fmt::format(R"({{"step": {}, "valid_loss": {:.6g})", state_.step, loss);
+  if (validation.score) {
+    line += fmt::format(R"(, "valid_{}": {:.6g})", task_.score_name(), *validation.score);
+    observer_.scored(task_.score_name(), *validation.score);
+  }
+  state_.metrics_bytes = folder_.log(line + "}");
   observer_.validated(state_.step, loss, is_best);
 }
 
@@ -151,12 +170,16 @@ void Run::save() {
 Outcome Run::outcome() {
   if (!finished()) return {.steps = state_.step};
   copy_values(state_.best_weights, state_.weights);
-  const bool sample_is_all = task_.valid_tokens() <= kValidationSample;
+  const bool sample_is_all = task_.valid_tokens() <= sample_tokens_;
+  const Settings& settings = state_.settings;
+  // The rate follows the planned length, also in a run that lost patience before its end.
+  const int64_t length = settings.time ? state_.step : settings.steps.value_or(state_.step);
   return {.finished = true,
           .steps = state_.step,
           .best_step = state_.best_step,
           .valid_loss = sample_is_all ? state_.best_loss : task_.validate(task_.valid_tokens()),
-          .repeat = pace_.without_clock(state_.step)};
+          .repeat = pace_.without_clock(length),
+          .stopped_early = state_.stale_validations == settings.patience};
 }
 
 void Run::fail_keeping_checkpoint(std::string_view message) const {

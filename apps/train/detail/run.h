@@ -22,6 +22,7 @@ class Run {
 
  private:
   void restore(const Checkpoint& saved);
+  bool judge(const Validation& validation);
   [[noreturn]] void fail_keeping_checkpoint(std::string_view message) const;
 
   const Task& task_;
@@ -30,7 +31,7 @@ class Run {
   Checkpoint state_;  // its weights are the model's own tensors
   Stepper stepper_;
   Pace pace_;
-  int64_t valid_every_, save_every_;
+  int64_t valid_every_, save_every_, sample_tokens_;
   int64_t saved_step_ = -1;
 
   ClosingCost closing_;

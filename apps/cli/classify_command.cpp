@@ -1,0 +1,63 @@
+#include <heed/apps/cli/encoder_folder.h>
+#include <heed/apps/cli/inputs.h>
+#include <heed/apps/cli/output.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+class Classify final : public Command {
+  Usage usage() override {
+    return {.name = "classify",
+            .section = Section::using_a_model,
+            .summary = "Give a text a label",
+            .flags = {{"MODEL", &folder_, kModelHelp},
+                      inputs_.text_flag("The text"),
+                      {"OTHER", &other_, "The second text of a pair. In a line, a tab parts the two"},
+                      inputs_.file_flag()},
+            .examples = {R"(classify runs/reviews "not bad at all")", "classify runs/reviews --file new.txt --json"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    inputs_.open(common);
+    const auto opened = open_classifier(folder_);
+    const nn::BertConfig& config = opened.model.config();
+    inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
+      warn_of_unknown_characters(opened.tokenizer, texts);
+      const auto results =
+          train::classify(opened.model, opened.tokenizer, pair_up(texts, config.reads_pairs), kAsTyped);
+      warn_of_truncation(count_truncated(results), results.size(), config);
+      for (const auto& [label, probabilities, truncated] : results) {
+        if (!common.json) {
+          print_line("{}\t{:.3f}", label, *std::max_element(probabilities.begin(), probabilities.end()));
+          continue;
+        }
+        std::vector<JsonField> by_label;
+        for (size_t i = 0; i < probabilities.size(); ++i) by_label.push_back({config.labels[i], probabilities[i]});
+        print_json({{"label", label}, {"probabilities", Json::object(by_label)}});
+      }
+    });
+  }
+
+  std::vector<train::TextOrPair> pair_up(const std::vector<std::string>& texts, bool reads_pairs) const {
+    if (other_) return {{texts.at(0), data::decode_text(*other_, "OTHER")}};
+    std::vector<train::TextOrPair> inputs;
+    bool lacks_second = false;
+    for (const std::string& text : texts) {
+      inputs.push_back(reads_pairs ? split_at_tab(text) : train::TextOrPair{text});
+      lacks_second = lacks_second || (reads_pairs && !text.empty() && inputs.back().second.empty());
+    }
+    if (lacks_second) warn("the model was trained on pairs of texts; give TEXT and OTHER, or a tab between the two");
+    return inputs;
+  }
+
+  std::string folder_;
+  Inputs inputs_;
+  std::optional<std::string> other_;
+};
+
+const Registered<Classify> kClassify;
+
+}  // namespace
+}  // namespace heed::cli

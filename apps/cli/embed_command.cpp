@@ -1,0 +1,43 @@
+#include <heed/apps/cli/encoder_folder.h>
+#include <heed/apps/cli/inputs.h>
+#include <heed/apps/cli/output.h>
+
+namespace heed::cli {
+namespace {
+
+class Embed final : public Command {
+  Usage usage() override {
+    return {.name = "embed",
+            .section = Section::using_a_model,
+            .summary = "Turn a text into a vector: the mean of a BERT's vectors for its tokens",
+            .flags = {{"MODEL", &folder_, kModelHelp}, inputs_.text_flag("The text"), inputs_.file_flag()},
+            .examples = {R"(embed runs/bert "time flies")", "embed runs/bert --file lines.txt --json"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    inputs_.open(common);
+    const auto opened = open_body(folder_);
+    inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
+      warn_of_unknown_characters(opened.tokenizer, texts);
+      const auto results = train::embed(opened.model, opened.tokenizer, texts, kAsTyped);
+      warn_of_truncation(count_truncated(results), results.size(), opened.model.config());
+      for (const train::Embedded& result : results) {
+        if (common.json) {
+          print_json({{"vector", result.vector}});
+          continue;
+        }
+        std::string line;
+        for (const float number : result.vector) line += fmt::format("{}{:.6g}", line.empty() ? "" : " ", number);
+        print_line("{}", line);
+      }
+    });
+  }
+
+  std::string folder_;
+  Inputs inputs_;
+};
+
+const Registered<Embed> kEmbed;
+
+}  // namespace
+}  // namespace heed::cli

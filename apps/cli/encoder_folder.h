@@ -1,0 +1,36 @@
+// A MODEL that must be a BERT. One of another kind gets a message that names the command for it.
+#pragma once
+
+#include <heed/apps/cli/model_folder.h>
+#include <heed/apps/train/encoder_outputs.h>
+
+namespace heed::cli {
+
+template <typename Model>
+struct OpenedEncoder {
+  Model model;
+  data::Tokenizer tokenizer;
+};
+
+OpenedEncoder<nn::BertMaskedLm> open_masked_lm(const std::string& folder);
+OpenedEncoder<nn::BertClassifier> open_classifier(const std::string& folder);
+OpenedEncoder<nn::BertTagger> open_tagger(const std::string& folder);
+OpenedEncoder<nn::Bert> open_body(const std::string& folder);  // whatever its head
+
+inline constexpr data::EncodeOptions kAsTyped{.parse_special_tokens = true};
+
+// The texts before and after the first tab.
+train::TextOrPair split_at_tab(const std::string& line);
+
+void warn_of_unknown_characters(const data::Tokenizer& tokenizer, const std::vector<std::string>& texts);
+
+// Of the results of classify() or embed().
+template <typename Result>
+int64_t count_truncated(const std::vector<Result>& results) {
+  int64_t count = 0;
+  for (const Result& result : results) count += result.truncated ? 1 : 0;
+  return count;
+}
+void warn_of_truncation(int64_t truncated, size_t texts, const nn::BertConfig& config);
+
+}  // namespace heed::cli

@@ -1,0 +1,110 @@
+#include <heed/apps/cli/encoder_folder.h>
+#include <heed/apps/cli/eval_encoder.h>
+#include <heed/apps/cli/findings.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/train/data_task.h>
+#include <heed/apps/train/encoder_scores.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+template <typename Row>
+std::vector<Row> announced_rows(data::Table<Row> table) {
+  note("{}", table.description);
+  for (const std::string& warning : table.warnings) warn("{}", warning);
+  return std::move(table.rows);
+}
+
+// Two texts and a number are a scored pair, unless most of the numbers are the model's own labels.
+std::optional<data::Table<data::ScoredPair>> as_scored_pairs(const std::string& file, const data::TableOptions& reading,
+                                                             const std::vector<std::string>& labels) {
+  if (std::filesystem::is_fifo(file) || !data::is_table(file, reading)) return {};  // a pipe can be read only once
+  try {
+    data::Table<data::ScoredPair> table = data::read_scored_pairs(file, reading);
+    std::vector<double> numbers;
+    for (const std::string& label : labels) {
+      char* end = nullptr;
+      if (const double number = std::strtod(label.c_str(), &end); *end == '\0') numbers.push_back(number);
+    }
+    int64_t labelled = 0;
+    for (const data::ScoredPair& pair : table.rows) labelled += std::count(numbers.begin(), numbers.end(), pair.score);
+    if (2 * labelled >= std::ssize(table.rows)) return {};
+    return table;
+  } catch (const Error&) {
+    return {};  // the reader for the model's own kind of data says what is wrong with the file
+  }
+}
+
+train::Evaluation evaluate_head(const std::string& folder, const std::string& file, const data::TableOptions& reading) {
+  const nn::ModelKind kind = open_kind(folder);
+  if (kind == nn::ModelKind::bert_tagger) {
+    const auto [model, tokenizer] = open_tagger(folder);
+    return train::evaluate(model, tokenizer, announced_rows(data::read_conll(file, reading.encoding)));
+  }
+  if (kind == nn::ModelKind::bert_classifier) {
+    const auto [model, tokenizer] = open_classifier(folder);
+    const auto rows = announced_rows(data::read_labelled_texts(file, reading));
+    if (model.config().reads_pairs && rows[0].second.empty())
+      warn("the model was trained on pairs of texts; name two columns with --text A,B");
+    return train::evaluate(model, tokenizer, rows);
+  }
+  const auto [model, tokenizer] = open_masked_lm(folder);
+  const std::vector<std::string> texts = data::is_table(file, reading)
+                                             ? announced_rows(data::read_text_column(file, reading))
+                                             : std::vector{data::read_text(file, reading.encoding)};
+  warn_of_unknown_characters(tokenizer, texts);
+  const auto examples = train::masked_lm_examples(texts, tokenizer, model.config().context);
+  if (examples.empty()) fail("{} has no word that the model knows, and so none to mask", file);
+  return train::evaluate(model, tokenizer, examples);
+}
+
+Json json_of(const std::vector<metrics::ClassScore>& classes) {
+  std::vector<JsonField> fields;
+  for (const auto& [label, precision, recall, f1, support] : classes)
+    fields.push_back(
+        {label, Json::object({{"precision", precision}, {"recall", recall}, {"f1", f1}, {"support", support}})});
+  return Json::object(fields);
+}
+
+void print_evaluation_record(const train::Evaluation& result) {
+  const train::Findings& findings = result.findings;
+  std::vector<JsonField> fields{{"examples", result.examples}};
+  if (result.targets > 0) fields.push_back({"loss", result.loss});
+  for (const auto& [name, value] : findings.scores) fields.push_back({name, value});
+  if (!findings.entity_types.empty()) fields.push_back({"classes", json_of(findings.entity_types)});
+  if (const auto& scores = findings.classification) {
+    std::vector<std::string> labels;
+    for (const metrics::ClassScore& score : scores->classes) labels.push_back(score.label);
+    fields.insert(fields.end(), {{"majority_label", scores->majority_label},
+                                 {"classes", json_of(scores->classes)},
+                                 {"labels", labels},
+                                 {"confusion", scores->confusion}});
+  }
+  std::vector<JsonField> unseen;
+  for (const auto& [label, count] : result.unseen_labels) unseen.push_back({label, count});
+  if (!unseen.empty()) fields.push_back({"unseen_labels", Json::object(unseen)});
+  print_json(fields);
+}
+
+}  // namespace
+
+void eval_encoder(const std::string& folder, const std::string& file, const data::TableOptions& reading, bool json) {
+  const auto [body, tokenizer] = open_body(folder);
+  auto pairs = as_scored_pairs(file, reading, body.config().labels);
+  const train::Evaluation result = pairs ? train::evaluate(body, tokenizer, announced_rows(std::move(*pairs)))
+                                         : evaluate_head(folder, file, reading);
+  if (result.targets > 0 && !std::isfinite(result.loss))
+    fail("{}: the loss is {}, so the model's weights are damaged", folder, result.loss);
+  warn_of_truncation(result.truncated, result.examples, body.config());
+  if (!result.unseen_labels.empty()) warn("{}", train::describe_unseen_labels(result.unseen_labels, file));
+
+  if (json) return print_evaluation_record(result);
+  print_line("examples       {}", with_commas(result.examples));
+  if (result.targets > 0)
+    print_line("loss           {:.4f} nats, over {} answers", result.loss, with_commas(result.targets));
+  print_findings(result.findings);
+}
+
+}  // namespace heed::cli

@@ -1,0 +1,64 @@
+#include <heed/apps/cli/encoder_folder.h>
+#include <heed/apps/cli/inputs.h>
+#include <heed/apps/cli/output.h>
+
+namespace heed::cli {
+namespace {
+
+class Fill final : public Command {
+  Usage usage() override {
+    return {.name = "fill",
+            .section = Section::using_a_model,
+            .summary = "Guess the token behind each [MASK]",
+            .flags = {{"MODEL", &folder_, kModelHelp},
+                      inputs_.text_flag("A text with one [MASK] or more"),
+                      inputs_.file_flag(),
+                      {"--top-k", &count_, "Guesses for each mask", at_least(1)}},
+            .examples = {R"(fill runs/bert "time [MASK] like an arrow")"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    inputs_.open(common);
+    const auto opened = open_masked_lm(folder_);
+    inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
+      warn_of_unknown_characters(opened.tokenizer, texts);
+      int64_t unmasked = 0;
+      for (const auto& masks : train::fill_masks(opened.model, opened.tokenizer, texts, count_)) {
+        if (masks.empty() && inputs_.is_argument())
+          fail("the text has no [MASK]; put one where a word is to be guessed");
+        unmasked += masks.empty() ? 1 : 0;
+        common.json ? print_as_json(masks) : print_as_text(masks);
+      }
+      if (unmasked > 0) warn("{} of {} lines have no [MASK]", unmasked, texts.size());
+    });
+  }
+
+  static void print_as_json(const std::vector<train::Guesses>& masks) {
+    std::vector<std::vector<Json>> lists;
+    for (const train::Guesses& guesses : masks) {
+      lists.emplace_back();
+      for (const auto& [token, id, probability] : guesses)
+        lists.back().push_back(Json::object({{"token", token}, {"id", id}, {"probability", probability}}));
+    }
+    print_json({{"masks", lists}});
+  }
+
+  void print_as_text(const std::vector<train::Guesses>& masks) const {
+    std::string text;
+    for (const train::Guesses& guesses : masks) {
+      if (!text.empty()) text += inputs_.are_lines() ? "\t" : "\n";
+      for (const train::Guess& guess : guesses)
+        text += fmt::format("{}{} {:.3f}", &guess == guesses.data() ? "" : "   ", guess.token, guess.probability);
+    }
+    print_line("{}", text);
+  }
+
+  std::string folder_;
+  Inputs inputs_;
+  int64_t count_ = 5;
+};
+
+const Registered<Fill> kFill;
+
+}  // namespace
+}  // namespace heed::cli

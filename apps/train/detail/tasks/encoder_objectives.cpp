@@ -1,0 +1,183 @@
+#include <heed/apps/train/detail/encoder_batches.h>
+#include <heed/apps/train/detail/tasks/encoder_objectives.h>
+#include <heed/autograd/hooks.h>
+#include <heed/autograd/ops.h>
+#include <heed/data/objectives.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heed::train::detail {
+namespace {
+
+// A rare word's vector is in few batches, so a fresh table of tokens takes larger steps than the layers.
+constexpr double kTokenRateScale = 3;
+
+constexpr double kCommonCount = 100;  // a token that occurs this often is dropped at half the rate
+
+// The direction in which each text's embeddings raise the loss fastest, with a root mean square of its size.
+Tensor worst_nudge(const Tensor& gradient, const Sequences& sequences, const std::vector<double>& sizes) {
+  const int64_t width = gradient.shape(1);
+  std::vector<float> values = gradient.to_vector<float>();
+  for (int64_t i = 0; i < sequences.count(); ++i) {
+    const auto text = std::span(values).subspan(sequences.start(i) * width, sequences.length(i) * width);
+    double squares = 0;
+    for (const double value : text) squares += value * value;
+    const double scale = squares > 0 ? sizes[i] * std::sqrt(text.size() / squares) : 0;
+    for (float& value : text) value = static_cast<float>(value * scale);
+  }
+  return tensor(values, gradient.shape());
+}
+
+}  // namespace
+
+EncoderObjective::EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer,
+                                   std::vector<data::Example> examples, const Settings& settings)
+    : model_(model),
+      tokenizer_(std::move(tokenizer)),
+      examples_(std::move(examples)),
+      settings_(settings),
+      order_(std::ssize(examples_), settings.batch.value_or(1), settings.seed.value_or(kDefaultSeed)) {}
+
+data::Batch EncoderObjective::batch_of(const Part& part) const {
+  const RandomKey key = RandomKey(settings_.seed.value_or(kDefaultSeed)) / "hidden tokens";
+  std::vector<data::Example> drawn;
+  for (int64_t place = part.first; place < part.first + part.count; ++place) {
+    const auto [index, epoch] = order_.at(part.step, place);
+    drawn.push_back(hide_tokens(examples_[index], key / epoch / index));
+  }
+  return data::pack(drawn);
+}
+
+PartSize EncoderObjective::size(const Part& part) const {
+  const std::vector<int32_t> targets = batch_of(part).targets;
+  return {.tokens = std::ssize(targets),
+          .targets = std::ssize(targets) - std::count(targets.begin(), targets.end(), kNoTarget)};
+}
+
+optim::ParameterGroups EncoderObjective::parameter_groups(double weight_decay) const {
+  NamedTensors tokens, rest;
+  for (const NamedTensor& parameter : model_.parameters()) {
+    if (settings_.freeze && parameter.name.starts_with("bert.")) continue;
+    (parameter.name == "bert.tokens.weight" ? tokens : rest).push_back(parameter);
+  }
+  optim::ParameterGroups groups = optim::decay_matrices(rest, weight_decay);
+  groups.push_back({tokens, weight_decay, settings_.from ? 1 : kTokenRateScale});
+  return groups;
+}
+
+data::Example MaskedTokens::hide_tokens(const data::Example& example, RandomKey key) const {
+  return data::mask_tokens(example.ids, tokenizer_, key);
+}
+
+Tensor MaskedTokens::loss(const Part& part) const {
+  const data::Batch batch = batch_of(part);
+  return masked_lm_.loss(tokens_of(batch), tensor(batch.targets));
+}
+
+// A model that cannot count on any one word must weigh them all, and cannot learn a text by heart.
+data::Example Labelling::hide_tokens(const data::Example& example, RandomKey key) const {
+  data::Example shown = example;
+  for (size_t place = 0; place < shown.ids.size(); ++place) {
+    int32_t& id = shown.ids[place];
+    if ((key / place).uniform() < token_dropout_[id]) id = tokenizer_.mask_id().value_or(id);
+  }
+  return shown;
+}
+
+// It is the rare words that give a text away. Common ones, such as "not", are hidden less often.
+std::vector<double> Labelling::dropout_by_token() const {
+  std::vector<double> counts(tokenizer_.size()), rates(counts.size());
+  for (const data::Example& example : examples_) {
+    for (const int32_t id : example.ids) ++counts[id];
+  }
+  for (int32_t id = 0; id < tokenizer_.size(); ++id) {
+    if (!tokenizer_.is_special(id)) rates[id] = settings_.token_dropout.value_or(0) / (1 + counts[id] / kCommonCount);
+  }
+  return rates;
+}
+
+// Balanced weights give each class the same total, and average 1 over the targets.
+std::vector<float> Labelling::weigh_classes() const {
+  std::vector<float> weights(body_.config().labels.size(), 1);
+  if (settings_.class_weights != "balanced") return weights;
+  std::vector<int64_t> counts(weights.size());
+  double total = 0;
+  for (const data::Example& example : examples_) {
+    for (const int32_t target : example.targets) {
+      if (target == kNoTarget) continue;
+      ++counts[target];
+      ++total;
+    }
+  }
+  for (size_t i = 0; i < weights.size(); ++i) {
+    weights[i] = static_cast<float>(total / weights.size() / std::max<int64_t>(counts[i], 1));
+  }
+  return weights;
+}
+
+Tensor Labelling::logits_of(const data::Batch& batch) const {
+  std::optional<nn::Evaluating> frozen;
+  if (settings_.freeze) frozen.emplace(model_);
+  const Tensor vectors = body_(tokens_of(batch));
+  frozen.reset();
+  return head_(vectors, batch.sequences);
+}
+
+Tensor Labelling::loss_of(const Tensor& logits, const data::Batch& batch) const {
+  std::vector<int32_t> targets = batch.targets;
+  const int64_t count = std::ssize(targets) - std::count(targets.begin(), targets.end(), kNoTarget);
+  if (labels_texts_) std::erase(targets, kNoTarget);
+  const double smoothing = settings_.label_smoothing.value_or(0);
+  if (smoothing == 0 && settings_.class_weights != "balanced") return cross_entropy(logits, tensor(targets));
+
+  const size_t labels = class_weights_.size();
+  std::vector<float> wanted(targets.size() * labels);  // each row's probabilities, times its class's weight
+  for (size_t row = 0; row < targets.size(); ++row) {
+    if (targets[row] == kNoTarget) continue;
+    const double weight = class_weights_[targets[row]];
+    std::fill_n(&wanted[row * labels], labels, static_cast<float>(weight * smoothing / labels));
+    wanted[row * labels + targets[row]] += static_cast<float>(weight * (1 - smoothing));
+  }
+  return -sum(tensor(wanted, logits.shape()) * log_softmax(logits)) / static_cast<double>(count);
+}
+
+// For each text, from 0 to 1: how far the chance that it gives its right answers lies above a half.
+std::vector<double> Labelling::sureness(const Tensor& logits, const data::Batch& batch) const {
+  const auto probabilities = probabilities_of(logits);
+  std::vector<double> texts;
+  for (int64_t i = 0; i < batch.sequences.count(); ++i) {
+    double total = 0, count = 0;
+    for (int64_t row = batch.sequences.start(i); row < batch.sequences.start(i + 1); ++row) {
+      if (batch.targets[row] == kNoTarget) continue;
+      total += probabilities[labels_texts_ ? i : row][batch.targets[row]];
+      ++count;
+    }
+    texts.push_back(std::max(0.0, 2 * total / count - 1));
+  }
+  return texts;
+}
+
+// Adversarial training adds the gradients of two passes. The first also finds the nudge to the embeddings that hurts
+// most, and the second must be right in spite of it. Only what the model has learned is attacked, or else it would
+// settle for ignoring the text.
+Tensor Labelling::loss(const Part& part) const {
+  const data::Batch batch = batch_of(part);
+  const double distance = settings_.adversarial.value_or(0);
+  if (distance == 0) return loss_of(logits_of(batch), batch);
+
+  Tensor nudge = variable(zeros({batch.sequences.tokens(), body_.config().width}));
+  const UseMode norm_is_one_operation(Mode::fused);
+  const ForwardHook add_nudge(
+      [&](const ForwardStep& step) { return step.module == "bert.embedding_norm" ? step.value + nudge : step.value; });
+  const double share =
+      static_cast<double>(size(part).targets) / size({part.step, 0, settings_.batch.value_or(1)}).targets;
+  const Tensor logits = logits_of(batch);
+  std::vector<double> sizes = sureness(logits, batch);
+  for (double& value : sizes) value *= distance;
+  (loss_of(logits, batch) * share).backward();
+  nudge = worst_nudge(nudge.grad(), batch.sequences, sizes);
+  return loss_of(logits_of(batch), batch);
+}
+
+}  // namespace heed::train::detail

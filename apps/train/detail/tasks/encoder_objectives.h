@@ -1,0 +1,78 @@
+// What a BERT learns from: examples in a seeded order, with tokens hidden afresh each epoch.
+#pragma once
+
+#include <heed/apps/train/objective.h>
+#include <heed/apps/train/settings.h>
+#include <heed/data/examples.h>
+#include <heed/nn/models/bert.h>
+
+#include <functional>
+
+namespace heed::train::detail {
+
+class EncoderObjective : public Objective {
+ public:
+  const nn::ModuleBase& model() const final { return model_; }
+  PartSize size(const Part& part) const final;
+  optim::ParameterGroups parameter_groups(double weight_decay) const final;
+
+ protected:
+  // The model must outlive the objective.
+  EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer, std::vector<data::Example> examples,
+                   const Settings& settings);
+
+  data::Batch batch_of(const Part& part) const;
+  virtual data::Example hide_tokens(const data::Example& example, RandomKey key) const = 0;
+
+  const nn::ModuleBase& model_;
+  data::Tokenizer tokenizer_;
+  std::vector<data::Example> examples_;
+  Settings settings_;
+  data::ExampleOrder order_;
+};
+
+class MaskedTokens final : public EncoderObjective {
+ public:
+  MaskedTokens(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, std::vector<data::Example> examples,
+               const Settings& settings)
+      : EncoderObjective(model, tokenizer, std::move(examples), settings), masked_lm_(model) {}
+
+  Tensor loss(const Part& part) const override;
+
+ private:
+  data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+
+  const nn::BertMaskedLm& masked_lm_;
+};
+
+// Of a tagger, or of a classifier, whose examples have their one target at [CLS].
+class Labelling final : public EncoderObjective {
+ public:
+  template <typename Model>
+  Labelling(const Model& model, const data::Tokenizer& tokenizer, std::vector<data::Example> examples,
+            const Settings& settings)
+      : EncoderObjective(model, tokenizer, std::move(examples), settings),
+        body_(model.body()),
+        head_(std::bind_front(&Model::head, &model)),
+        labels_texts_(std::is_same_v<Model, nn::BertClassifier>),
+        class_weights_(weigh_classes()),
+        token_dropout_(dropout_by_token()) {}
+
+  Tensor loss(const Part& part) const override;
+
+ private:
+  data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+  std::vector<float> weigh_classes() const;
+  std::vector<double> dropout_by_token() const;
+  Tensor logits_of(const data::Batch& batch) const;
+  Tensor loss_of(const Tensor& logits, const data::Batch& batch) const;
+  std::vector<double> sureness(const Tensor& logits, const data::Batch& batch) const;
+
+  const nn::Bert& body_;
+  std::function<Tensor(const Tensor&, const Sequences&)> head_;
+  bool labels_texts_;
+  std::vector<float> class_weights_;
+  std::vector<double> token_dropout_;  // by id
+};
+
+}  // namespace heed::train::detail

@@ -1,0 +1,148 @@
+#include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/tasks/encoder_task.h>
+#include <heed/apps/train/detail/tasks/neighbour_start.h>
+#include <heed/autograd/ops.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace heed::train::detail {
+namespace {
+
+// The weights of a saved BERT that another task can use.
+struct InheritedBert {
+  nn::BertConfig saved;
+  NamedTensors weights;
+
+  const nn::BertConfig& config() const { return saved; }
+  const NamedTensors& parameters() const { return weights; }
+};
+
+// The last layer is kept only for the same labels, and its rows are put in their new order.
+InheritedBert with_labels(InheritedBert model, const std::vector<std::string>& labels) {
+  const std::vector<std::string>& old = model.saved.labels;
+  const auto is_last_layer = [](const NamedTensor& weight) { return weight.name.starts_with("classifier."); };
+  if (!std::is_permutation(old.begin(), old.end(), labels.begin(), labels.end()))
+    std::erase_if(model.weights, is_last_layer);
+  std::vector<int32_t> rows;
+  for (const std::string& label : labels)
+    rows.push_back(static_cast<int32_t>(std::find(old.begin(), old.end(), label) - old.begin()));
+  for (NamedTensor& weight : model.weights) {
+    if (is_last_layer(weight)) weight.tensor = lookup(weight.tensor.detach(), tensor(rows));
+  }
+  return model;
+}
+
+InheritedBert inherit_bert(const std::string& from, nn::ModelKind kind, const std::vector<std::string>& labels) {
+  using enum nn::ModelKind;
+  const nn::ModelKind saved = nn::model_kind(from);
+  if (saved == gpt2 || saved == t5) {
+    fail("--from: {} holds a {}, and this kind of training starts from a BERT; make one with `train bert`", from,
+         saved == gpt2 ? "GPT" : "T5");
+  }
+  const auto all_of = [](const auto& model) { return InheritedBert{model.config(), model.parameters()}; };
+  if (saved != kind) return all_of(nn::load_bert(from));
+  if (kind == bert_masked_lm) return all_of(nn::load_bert_masked_lm(from));
+  return with_labels(kind == bert_tagger ? all_of(nn::load_bert_tagger(from)) : all_of(nn::load_bert_classifier(from)),
+                     labels);
+}
+
+std::string describe_inheritance(const EncoderPlan& plan) {
+  std::vector<std::string> head{"classifier"};
+  if (plan.kind == nn::ModelKind::bert_classifier) head = {"pooler", "classifier"};
+  if (plan.kind == nn::ModelKind::bert_masked_lm) head = {"predictions.transform", "predictions.norm"};
+  std::string fresh;
+  for (const std::string& layer : head) {
+    if (!find_tensor(plan.origin.weights, layer + ".weight")) fresh += fmt::format(", {0}.weight, {0}.bias", layer);
+  }
+  const std::string from = plan.origin.settings.from.value_or("");
+  if (fresh.empty()) return fmt::format("All weights come from {}, those of its head too", from);
+  if (plan.kind == nn::ModelKind::bert_masked_lm) fresh += ", predictions.bias";
+  return fmt::format("The weights come from {}. Only the new head starts fresh: {}", from, fresh.substr(2));
+}
+
+}  // namespace
+
+EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::vector<std::string>& labels,
+                         std::string_view text) {
+  const auto start_fresh = [&](Settings settings) {
+    pick_encoder_tokenizer(settings, kind, std::ssize(text));
+    const data::Tokenizer tokenizer = train_tokenizer(
+        settings, text, {.family = data::TokenizerFamily::bert, .lowercase = settings.letter_case == "lower"});
+    return Origin<nn::BertConfig>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
+  };
+  if (request.settings.positions == "relative")
+    fail("--positions relative is for a T5; a BERT takes learned, sinusoidal or none");
+  EncoderPlan plan{
+      kind, find_origin<nn::BertConfig>(
+                request, [&](const std::string& from) { return inherit_bert(from, kind, labels); }, start_fresh)};
+  plan.origin.base.labels = labels;
+  plan.origin.base.reads_pairs = false;
+  if (request.resumes() || !request.settings.from) return plan;
+
+  plan.lines.push_back(describe_inheritance(plan));
+  const data::Tokenizer& tokenizer = plan.origin.tokenizer;
+  request.warn(describe_unknown_characters(tokenizer, text, request.files.train));
+  if (tokenizer.strips_accents(text)) {
+    request.warn(fmt::format(R"(the tokenizer of {} strips the accents of {}: to it "má" and "mà" are one word)",
+                             request.settings.from.value_or(""), request.files.train));
+  }
+  return plan;
+}
+
+void finish_plan(EncoderPlan& plan, const Request& request) {
+  auto& [settings, tokenizer, base, weights] = plan.origin;
+  EncoderData data{.examples = std::ssize(plan.examples), .tokens = 0, .valid_tokens = plan.valid_tokens, .seen = 0};
+  for (const data::Example& example : plan.examples) {
+    data.tokens += std::ssize(example.ids);
+    data.seen += std::pow(example.ids.size(), 2);
+  }
+  data.seen /= data.tokens;
+  if (!request.resumes()) pick_encoder_run(settings, plan.kind, base, data, request);
+
+  const nn::BertConfig config = model_config(settings, base);
+  check_memory(dimensions_of(config), settings, static_cast<double>(data.tokens) / data.examples);
+  if (!request.resumes() && !settings.from) weights = neighbour_start(config, plan.kind, request.seed());
+}
+
+void check_valid_labels(const Request& request, const std::vector<std::string>& labels,
+                        std::map<std::string, int64_t> valid) {
+  const size_t all = valid.size();
+  for (const std::string& label : labels) valid.erase(label);
+  if (valid.size() == all) {
+    fail(R"({} has none of the labels of {}: it has "{}" where that has "{}"; spell them alike)", request.files.valid,
+         request.files.train, valid.begin()->first, labels.front());
+  }
+  request.warn(describe_unseen_labels(valid, request.files.valid));
+}
+
+TaskSummary summarise(const EncoderPlan& plan, int64_t valid_examples, std::vector<std::string> descriptions) {
+  const int64_t examples = std::ssize(plan.examples), labels = std::ssize(plan.origin.base.labels);
+  descriptions.push_back(fmt::format("{} examples to train on and {} to validate on, with {}a vocabulary of {}",
+                                     with_commas(examples), with_commas(valid_examples),
+                                     labels > 0 ? with_commas(labels) + " labels and " : "",
+                                     with_commas(plan.origin.tokenizer.size())));
+  descriptions.insert(descriptions.end(), plan.lines.begin(), plan.lines.end());
+  return {.model = "BERT",
+          .lines = std::move(descriptions),
+          .train_examples = examples,
+          .valid_examples = valid_examples,
+          .steps_per_epoch = static_cast<double>(examples) / plan.origin.settings.batch.value_or(1),
+          .command = {},
+          .example = {}};
+}
+
+Validation validation_of(const Evaluation& evaluation, std::string_view score_name) {
+  const Findings& findings = evaluation.findings;
+  int64_t answers = 0;
+  for (const metrics::ClassScore& type : findings.entity_types) answers += type.support;
+  if (answers == 0) answers = std::max<int64_t>(evaluation.targets, 1);
+  for (const auto& [name, score] : findings.scores) {
+    // The standard error of a share, with one more answer right and one more wrong, so that it is never 0.
+    const double share = (score * answers + 1) / (answers + 2);
+    if (name == score_name) return {evaluation.loss, score, std::sqrt(share * (1 - share) / answers)};
+  }
+  return {evaluation.loss};
+}
+
+}  // namespace heed::train::detail

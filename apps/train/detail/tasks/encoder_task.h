@@ -1,0 +1,115 @@
+// What the tasks of a BERT share, whatever its head.
+#pragma once
+
+#include <heed/apps/train/detail/model_task.h>
+#include <heed/apps/train/detail/tasks/encoder_picks.h>
+#include <heed/apps/train/encoder_scores.h>
+
+namespace heed::train::detail {
+
+// A task while it is being set up.
+struct EncoderPlan {
+  nn::ModelKind kind;
+  Origin<nn::BertConfig> origin;
+  std::vector<std::string> lines = {};  // for the summary
+  std::vector<data::Example> examples = {};
+  int64_t valid_tokens = 0;
+};
+
+// Finds the tokenizer, by learning it from `text` if need be, and the weights to start from. `labels` are sorted.
+EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::vector<std::string>& labels,
+                         std::string_view text);
+// Picks the rest, once the plan has its examples.
+void finish_plan(EncoderPlan& plan, const Request& request);
+
+// The rows of the training file and of --valid; without that flag, the rows that `split` holds out.
+template <typename Row>
+struct SplitRows {
+  std::vector<Row> train, valid;
+  std::vector<std::string> descriptions;
+};
+
+template <typename Row, typename Read, typename Split>
+SplitRows<Row> read_rows(const Request& request, const Read& read, const Split& split) {
+  SplitRows<Row> rows;
+  const auto take = [&](const std::string& file) {
+    data::Table<Row> table = read(file);
+    rows.descriptions.push_back(table.description);
+    for (const std::string& warning : table.warnings) request.warn(warning);
+    return std::move(table.rows);
+  };
+  rows.train = take(request.files.train);
+  if (!request.files.valid.empty()) {
+    rows.valid = take(request.files.valid);
+    return rows;
+  }
+  if (rows.train.size() < 2) {
+    fail("{} has one example, and training and validation need one each; give more", request.files.train);
+  }
+  const auto [train, valid] = split(rows.train);
+  for (const int64_t number : valid) rows.valid.push_back(std::move(rows.train[number]));
+  std::vector<Row> kept;
+  for (const int64_t number : train) kept.push_back(std::move(rows.train[number]));
+  rows.train = std::move(kept);
+  return rows;
+}
+
+// Warns of the validation labels that are not among `labels`, and fails if all are such.
+void check_valid_labels(const Request& request, const std::vector<std::string>& labels,
+                        std::map<std::string, int64_t> valid);
+
+TaskSummary summarise(const EncoderPlan& plan, int64_t valid_examples, std::vector<std::string> descriptions);
+Validation validation_of(const Evaluation& evaluation, std::string_view score_name);
+
+// `Row` is what evaluate() takes for this model.
+template <typename Model, typename Learning, typename Row>
+class EncoderTask : public ModelTask<Model> {
+ public:
+  const Objective& objective() const final { return objective_; }
+  int64_t valid_tokens() const final { return valid_tokens_; }
+  double validate(int64_t most_tokens) const final { return evaluate_sample(most_tokens).loss; }
+  Validation validate_with_score(int64_t most_tokens) const final {
+    return validation_of(evaluate_sample(most_tokens), this->score_name());
+  }
+
+ protected:
+  EncoderTask(EncoderPlan plan, Record identity, TaskSummary summary, std::vector<Row> valid)
+      : ModelTask<Model>(plan.origin, std::move(identity)),
+        objective_(this->model_, this->tokenizer_, std::move(plan.examples), this->settings_),
+        valid_(std::move(valid)),
+        valid_tokens_(plan.valid_tokens) {
+    this->summary_ = std::move(summary);
+  }
+
+  // Scores are of all the validation data, or else left out.
+  Findings scores_within(double seconds) const {
+    return seconds < seconds_for_all_ ? Findings{} : evaluate_sample(valid_tokens_).findings;
+  }
+
+  // Spread evenly over the validation data.
+  std::vector<Row> some_rows(int64_t count) const {
+    const int64_t all = std::ssize(valid_), taken = std::clamp<int64_t>(count, 1, all);
+    std::vector<Row> rows;
+    for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[i * all / taken]);
+    return rows;
+  }
+
+ private:
+  Evaluation evaluate_sample(int64_t most_tokens) const {
+    const Stopwatch stopwatch;
+    const int64_t all = std::ssize(valid_);
+    Evaluation result = evaluate(this->model_, this->tokenizer_,
+                                 some_rows(most_tokens < valid_tokens_ ? all * most_tokens / valid_tokens_ : all));
+    seconds_for_all_ = stopwatch.seconds() * all / result.examples;
+    return result;
+  }
+
+  Learning objective_;
+  std::vector<Row> valid_;
+  int64_t valid_tokens_;
+  mutable double seconds_for_all_ = 0;
+};
+
+inline constexpr int64_t kEncoderSamples = 3;
+
+}  // namespace heed::train::detail

@@ -1,0 +1,63 @@
+// What a trained BERT says about texts. Each function takes many at once, and no result depends on the others.
+//
+//   const auto model = nn::load_bert_classifier("runs/reviews");
+//   const auto tokenizer = data::Tokenizer::load("runs/reviews");
+//   fmt::print("{}\n", classify(model, tokenizer, {{"not bad at all"}})[0].label);
+#pragma once
+
+#include <heed/data/tokenizer.h>
+#include <heed/nn/models/bert.h>
+
+namespace heed::train {
+
+struct TextOrPair {
+  std::string text;
+  std::string second = {};
+};
+
+struct Classified {
+  std::string label;
+  std::vector<double> probabilities;  // in the order of the model's labels
+  bool truncated = false;             // the model read only the start
+};
+
+std::vector<Classified> classify(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
+                                 const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options = {});
+
+struct Embedded {
+  std::vector<float> vector;  // the mean of the tokens' vectors
+  bool truncated = false;
+};
+
+std::vector<Embedded> embed(const nn::Bert& model, const data::Tokenizer& tokenizer,
+                            const std::vector<std::string>& texts, const data::EncodeOptions& options = {});
+
+double cosine(const Embedded& first, const Embedded& second);
+
+// The two below read a text that is longer than the context in windows that overlap.
+
+struct Guess {
+  std::string token;
+  int32_t id;
+  double probability;
+};
+using Guesses = std::vector<Guess>;  // for one mask, best first
+
+// For each text, the `count` likeliest tokens at each of its "[MASK]"s.
+std::vector<std::vector<Guesses>> fill_masks(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
+                                             const std::vector<std::string>& texts, int64_t count = 5);
+
+struct TaggedSpan {
+  std::string text, tag;
+  data::Offsets offsets;
+};
+
+// Whether these tags mark entities among other words, as "B-PER" and "O" do, or say something of every word.
+bool tags_are_entities(const std::vector<std::string>& tags);
+
+// For each text, its entities; or each word with its tag, if the model's tags are not entities.
+std::vector<std::vector<TaggedSpan>> tag(const nn::BertTagger& model, const data::Tokenizer& tokenizer,
+                                         const std::vector<std::string>& texts,
+                                         const data::EncodeOptions& options = {});
+
+}  // namespace heed::train
