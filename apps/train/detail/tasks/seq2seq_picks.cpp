@@ -61,7 +61,8 @@ std::string pick_pairs_run(Settings& settings, const PairsShape& pairs,
   const double pair_work = work_per_pair(dimensions(settings), pairs), pair_tokens = pairs.source + pairs.target;
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
-  const double rows = std::clamp(work / pair_work * pair_tokens / 4000, 512.0, 8192.0) / pair_tokens;
+  const double pairs_seen = std::min(work / pair_work, kEnoughEpochs * pairs.examples);
+  const double rows = std::clamp(pairs_seen * pair_tokens / 4000, 512.0, 8192.0) / pair_tokens;
   const int64_t usual_batch = std::min<int64_t>(pairs.examples, std::llround(std::clamp(rows, 4.0, 256.0)));
   const int64_t batch = pick(settings.batch, std::max(settings.accumulate.value_or(1), usual_batch));
   const double steps_per_epoch = static_cast<double>(pairs.examples) / batch;

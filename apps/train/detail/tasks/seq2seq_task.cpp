@@ -246,12 +246,20 @@ Origin<nn::T5Config> find_t5_origin(const Request& request, std::string_view tra
   return find_origin<nn::T5Config>(request, [](const std::string& from) { return nn::load_t5(from); }, start_fresh);
 }
 
+// A line is an example, so the held-out tenth starts with a whole one if it can.
+data::TextSplit split_between_lines(std::string_view text) {
+  const data::TextSplit split = data::split_text(text);
+  const size_t end = text.find('\n', split.train.size());
+  if (end == std::string_view::npos || end - split.train.size() > split.valid.size() / 2) return split;
+  return {text.substr(0, end), text.substr(end)};
+}
+
 std::unique_ptr<DataTask> make_span_task(const Request& request) {
   const DataFiles& files = request.files;
   const bool holds_out = files.valid.empty();
   const std::string text = data::read_text(files.train, files.reading.encoding);
   const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
-  const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
+  const data::TextSplit split = holds_out ? split_between_lines(text) : data::TextSplit{text, valid_text};
 
   Origin<nn::T5Config> origin = find_t5_origin(request, split.train, split.valid, kSentinels);
   const data::Tokenizer& tokenizer = origin.tokenizer;
