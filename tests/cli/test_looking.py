@@ -59,3 +59,13 @@ def test_toy_lists_corpora_and_prints_each(heed):
 
 def test_an_unknown_toy_names_the_known_ones(heed):
     assert "stories" in heed.error("toy", "novels")
+
+
+@pytest.mark.parametrize(
+    ("workload", "parameters", "gflop"), [("bert-mini", 5_364_480, 45.86), ("t5-tiny", 7_606_784, 47.46)]
+)
+def test_bench_has_the_peers_encoders(heed, workload, parameters, gflop):
+    """The figures are those of apps/bench/peers/torch_step.py."""
+    result = heed.json("bench", workload, "--seconds", 0)
+    assert result["parameters"] == parameters
+    assert result["gflops"] * result["step_ms"] / 1e3 == pytest.approx(gflop, abs=0.01)
