@@ -1,7 +1,8 @@
 // The oracles use no cache and no batch: they run the whole model on each whole text.
+#include <heed/autograd/ops.h>
 #include <heed/nn/models/decoding.h>
 
-#include "nn/small_models.h"
+#include "support/check.h"
 
 #include <map>
 
@@ -16,14 +17,21 @@ constexpr Sampling kLikeliest{.temperature = 0};
 
 const std::vector<Ids> kInputs = {{2, 3, 4, 1}, {4, 1}, {3, 3, 2, 4, 2, 1}, {2, 1}, {1}, {4, 4, 3, 1}, {3, 1}};
 
-T5 small_t5(Positions positions = Positions::relative, int64_t context = 16) {
-  return T5({.vocabulary = 5, .context = context, .layers = 2, .heads = 2, .width = 8, .positions = positions},
-            test::random_builder());
+// Large weights, so that every token bears on the next.
+Builder lively_weights(uint64_t seed) {
+  return Builder(seed, DType::f32, [seed](const std::string& path, const Shape& shape) {
+    return normal(shape, RandomKey(seed) / path) * 0.5;
+  });
 }
 
-Gpt2 small_gpt(int64_t context = 16) {
-  return test::random_gpt2(
-      {.vocabulary = 5, .context = context, .layers = 2, .heads = 2, .width = 8, .end_token = kEnd});
+T5 small_t5(uint64_t seed = 1, Positions positions = Positions::relative, int64_t context = 16) {
+  return T5({.vocabulary = 5, .context = context, .layers = 2, .heads = 2, .width = 8, .positions = positions},
+            lively_weights(seed));
+}
+
+Gpt2 small_gpt(uint64_t seed = 1, int64_t context = 16) {
+  return Gpt2({.vocabulary = 5, .context = context, .layers = 2, .heads = 2, .width = 8, .end_token = kEnd},
+              lively_weights(seed));
 }
 
 NextLogProbabilities uncached(const T5& model, const Ids& source) {
@@ -69,8 +77,9 @@ void list_texts(const NextLogProbabilities& next, const Ids& written, double sco
   }
 }
 
+// Gives the number of inputs for which the search found a better text than greedy decoding.
 template <typename Model>
-void check_against_oracles(const Model& model) {
+int64_t check_against_oracles(const Model& model) {
   const UsePrecision precision(Precision::f32);
   const auto greedy = generate_each(model, kInputs, {.max_tokens = 4, .sampling = kLikeliest, .banned_tokens = {kPad}});
   // So many beams hold every text.
@@ -85,7 +94,7 @@ void check_against_oracles(const Model& model) {
     CHECK(searched[i].stop_reason == (searched[i].ids.size() < 4 ? StopReason::end_token : StopReason::max_tokens));
     improved += searched[i].ids != greedy[i].ids ? 1 : 0;
   }
-  CHECK(improved > 0);
+  return improved;
 }
 
 template <typename Model>
@@ -108,13 +117,18 @@ void check_alone_as_in_a_batch(const Model& model) {
 }
 
 TEST_CASE("greedy decoding is the uncached model's, and enough beams find the best of all texts") {
-  check_against_oracles(small_t5());
-  check_against_oracles(small_gpt());
+  int64_t t5_improved = 0, gpt_improved = 0;
+  for (const uint64_t seed : {1, 2, 3, 4}) {
+    t5_improved += check_against_oracles(small_t5(seed));
+    gpt_improved += check_against_oracles(small_gpt(seed));
+  }
+  CHECK(t5_improved > 0);
+  CHECK(gpt_improved > 0);
 }
 
 TEST_CASE("a text does not depend on its batch, sampled or searched, within a GPT's context or beyond it") {
   check_alone_as_in_a_batch(small_t5());
-  check_alone_as_in_a_batch(small_gpt(/*context=*/5));
+  check_alone_as_in_a_batch(small_gpt(/*seed=*/1, /*context=*/5));
 }
 
 TEST_CASE("a T5 never writes its start token, nor a banned one") {
@@ -128,7 +142,8 @@ TEST_CASE("a T5 never writes its start token, nor a banned one") {
 }
 
 TEST_CASE("a T5 with absolute positions stops when it has none left") {
-  const Generation text = generate_each(small_t5(Positions::learned, 6), kInputs, {.banned_tokens = {kEnd}})[0];
+  const Generation text =
+      generate_each(small_t5(/*seed=*/1, Positions::learned, /*context=*/6), kInputs, {.banned_tokens = {kEnd}})[0];
   CHECK(text.ids.size() == 6);
   CHECK(text.stop_reason == StopReason::max_tokens);
 }
@@ -144,10 +159,11 @@ TEST_CASE("beam search hands over its tokens at the end") {
 TEST_CASE("nothing to write, and requests that make no sense") {
   CHECK(generate_each(small_t5(), {}).empty());
   CHECK(generate_each(small_t5(), kInputs, {.max_tokens = 0, .beams = 2})[0].ids.empty());
-  CHECK_FAILS(generate_each(small_t5(), {Ids{}}), "a source is empty");
-  CHECK_FAILS(generate_each(small_t5(), kInputs, {.beams = 0}), "beams must be at least 1");
-  CHECK_FAILS(generate_each(small_t5(), kInputs, {}, std::vector{RandomKey(1)}), "a key for each of 7");
-  CHECK_FAILS(generate_each(small_t5(), kInputs, {.banned_tokens = {1, 2, 3, 4}, .beams = 2}), "none that can win");
+  test::check_error([] { generate_each(small_t5(), {Ids{}}); }, {"a source is empty"});
+  test::check_error([] { generate_each(small_t5(), kInputs, {.beams = 0}); }, {"beams must be at least 1"});
+  test::check_error([] { generate_each(small_t5(), kInputs, {}, std::vector{RandomKey(1)}); }, {"a key for each of 7"});
+  test::check_error([] { generate_each(small_t5(), kInputs, {.banned_tokens = {1, 2, 3, 4}, .beams = 2}); },
+                    {"none that can win"});
 }
 
 }  // namespace search_test

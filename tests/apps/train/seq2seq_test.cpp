@@ -101,7 +101,7 @@ TEST_CASE("a stopped and resumed run of each kind ends with the bytes of an unbr
     CHECK(run(parts, 100));
     for (const char* name : {"model.safetensors", "resume.safetensors", "tokenizer.json", "generation_config.json"}) {
       REQUIRE_FALSE(read_file(whole / name).empty());
-      CHECK_MESSAGE((read_file(whole / name) == read_file(parts / name)), parts / name);
+      CHECK_MESSAGE((read_file(whole / name) == read_file(parts / name)), parts.string(), " ", std::string(name));
     }
   }
 }
