@@ -15,7 +15,7 @@ void warn_of_unknown(const data::Tokenizer& tokenizer, std::string_view text, co
 
 std::vector<data::TextPair> read_scored_rows(const data::Tokenizer& tokenizer, const std::string& file,
                                              const data::TableOptions& reading) {
-  data::Table<data::TextPair> table = data::read_text_pairs(file, reading);
+  data::Table<data::TextPair> table = train::read_pairs_table(file, reading);
   note("{}", table.description);
   for (const std::string& warning : table.warnings) warn("{}", warning);
   std::string cells;

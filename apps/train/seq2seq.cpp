@@ -2,9 +2,11 @@
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/data/toy.h>
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 namespace heed::train {
 namespace {
@@ -30,6 +32,18 @@ std::vector<std::string_view> words_between_spaces(std::string_view text) {
 }
 
 }  // namespace
+
+data::Table<data::TextPair> read_pairs_table(const std::string& file, const data::TableOptions& reading) {
+  std::error_code ignored;  // the reader says what is wrong with a file that cannot be examined
+  const bool can_tell = file.starts_with(data::kToyPrefix) || std::filesystem::is_regular_file(file, ignored);
+  if (can_tell && !data::is_table(file, reading)) {
+    fail(
+        "{} looks like plain text, and this model needs a table of source and target; if it is one, name its columns "
+        "with --source and --target",
+        file);
+  }
+  return data::read_text_pairs(file, reading);
+}
 
 Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer) {
   const std::optional<int32_t> end = tokenizer.end_id();

@@ -14,6 +14,9 @@ namespace heed::train {
 // A source ends as the tokenizer's template does. A target ends with the end token, unless it was cut short.
 using Pairs = std::vector<data::SourceAndTarget>;
 
+// As data::read_text_pairs, but it refuses prose, whose commas would pass for separators.
+data::Table<data::TextPair> read_pairs_table(const std::string& file, const data::TableOptions& reading);
+
 Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer);
 // Hides spans of each example; the same ones whenever it is called.
 Pairs with_fixed_spans(const std::vector<std::vector<int32_t>>& examples, const data::Tokenizer& tokenizer);

@@ -112,6 +112,13 @@ def test_eval_repeats_the_validation_loss(heed, kind, table, tmp_path):
     assert heed.json("eval", tmp_path / "m", valid)["loss"] == pytest.approx(run["valid_loss"], rel=1e-5)
 
 
+def test_prose_is_not_taken_for_a_table(heed, kind, model, table, tmp_path):
+    prose = tmp_path / "prose.txt"
+    prose.write_text("time flies, and so do birds\nfruit flies, too\n")
+    assert "plain text" in heed.error("eval", model, prose)
+    assert "plain text" in heed.error("train", kind, table, "--valid", prose, "--out", tmp_path / "m")
+
+
 def test_columns_can_be_named(heed, models, tmp_path):
     swapped = tmp_path / "swapped.csv"
     swapped.write_text("b,a\n" + "".join(f"{target},{source}\n" for source, target in SEEN), encoding="utf-8")

@@ -147,7 +147,7 @@ PairRows read_pair_rows(const Request& request) {
   const DataFiles& files = request.files;
   PairRows rows;
   const auto read = [&](const std::string& file) {
-    data::Table<data::TextPair> table = data::read_text_pairs(file, files.reading);
+    data::Table<data::TextPair> table = read_pairs_table(file, files.reading);
     for (const std::string& warning : table.warnings) request.warn(warning);
     rows.lines.push_back(table.description);
     return std::move(table.rows);
