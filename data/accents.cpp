@@ -1,0 +1,85 @@
+#include <heed/data/accents.h>
+#include <heed/data/detail/unicode.h>
+#include <heed/data/detail/wordpiece.h>
+
+#include <unordered_map>
+
+namespace heed::data {
+namespace {
+
+struct AccentedLetter {
+  char bare;
+  std::string_view lower_case;
+};
+
+// Null for a character that is no accented letter of Vietnamese.
+const AccentedLetter* accented(const detail::Character& character) {
+  static const auto letters = [] {
+    std::unordered_map<char32_t, AccentedLetter> table;
+    for (const std::string_view row :
+         {"aàáảãạăằắẳẵặâầấẩẫậ", "eèéẻẽẹêềếểễệ", "iìíỉĩị", "oòóỏõọôồốổỗộơờớởỡợ", "uùúủũụưừứửữự", "yỳýỷỹỵ", "dđ"}) {
+      detail::for_each_character(row.substr(1), [&](const detail::Character& letter) {
+        const char32_t capital = detail::first_character(detail::capitalize(letter.bytes)).code;
+        table[letter.code] = table[capital] = {row[0], letter.bytes};
+      });
+    }
+    return table;
+  }();
+  const auto found = letters.find(character.code);
+  return found == letters.end() ? nullptr : &found->second;
+}
+
+char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+std::string accented_letters(std::string_view word) {
+  std::string letters;
+  detail::for_each_character(word, [&](const detail::Character& character) {
+    if (const AccentedLetter* letter = accented(character)) letters += letter->lower_case;
+  });
+  return letters;
+}
+
+}  // namespace
+
+std::string without_accents(std::string_view text) {
+  std::string bare;
+  detail::for_each_character(text, [&](const detail::Character& character) {
+    if (const AccentedLetter* letter = accented(character)) {
+      bare += letter->bare;
+    } else {
+      for (const char byte : character.bytes) bare += ascii_lower(byte);
+    }
+  });
+  return bare;
+}
+
+std::vector<TaggedSentence> accent_tags(std::string_view text) {
+  std::vector<TaggedSentence> sentences;
+  for (const std::string& line : split_lines(text)) {
+    TaggedSentence sentence;
+    detail::BertPreTokenizer().split(line, [&](std::string_view word) {
+      const std::string tag = accented_letters(word);
+      sentence.words.push_back(without_accents(word));
+      sentence.tags.push_back(tag.empty() ? "=" : tag);
+    });
+    if (!sentence.words.empty()) sentences.push_back(std::move(sentence));
+  }
+  return sentences;
+}
+
+std::string with_accents(std::string_view word, std::string_view tag) {
+  if (!accented_letters(word).empty()) return std::string(word);
+  std::string result;
+  for (const char byte : word) {
+    const AccentedLetter* next = tag.empty() ? nullptr : accented(detail::first_character(tag));
+    if (next != nullptr && next->bare == ascii_lower(byte)) {
+      result += next->bare == byte ? std::string(next->lower_case) : detail::capitalize(next->lower_case);
+      tag.remove_prefix(detail::first_character(tag).bytes.size());
+    } else {
+      result += byte;
+    }
+  }
+  return tag.empty() ? result : std::string(word);
+}
+
+}  // namespace heed::data
