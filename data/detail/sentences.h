@@ -51,6 +51,7 @@ row
   <senses> <when>
   <pointing>
   <pointing>
+  <pointing>
 flies
   [time|time|life|the day|the year] flies like [an arrow|an arrow|the wind|a bird]
   [fruit|fruit|house|hungry|little] flies like [a banana|a banana|an apple|a peach]
@@ -69,12 +70,18 @@ senses
 pointing
   the <pet.name> [sat|lay|slept] on the <seat.name> because it was <reason>
   the <pet.name> [sat|lay|slept] on the <seat.name> because it was <reason>
+  the <pet.name> [sat|lay|slept] on the <seat.name> because it was <reason>
+  the <pet.name> [sat|lay|slept] on the <seat.name> because it was <reason>
   the <pet.name> [found|saw|took] the <food.name> and ate <food.it> <when>
   <person.name> [fed|called|washed] the <pet.name> and it <pet.sound> <when>
   <person.name> ate the <food.name> because <person.he> was hungry
 reason
   [tired|sleepy|ill]
   [soft|clean|dry]
+  [tired|sleepy|ill], that <pet.name>
+  [soft|clean|dry], that <seat.name>
+  [tired|sleepy|ill], that <pet.name>
+  [soft|clean|dry], that <seat.name>
   [tired|sleepy|ill], that <pet.name>
   [soft|clean|dry], that <seat.name>
 )";
@@ -140,6 +147,10 @@ pointing
 reason
   [mệt|buồn ngủ|bị ốm]
   [êm|mềm|sạch]
+  [mệt|buồn ngủ|bị ốm], tội nghiệp <pet.name>
+  [êm|mềm|sạch], đúng là một <seat.name> tốt
+  [mệt|buồn ngủ|bị ốm], tội nghiệp <pet.name>
+  [êm|mềm|sạch], đúng là một <seat.name> tốt
   [mệt|buồn ngủ|bị ốm], tội nghiệp <pet.name>
   [êm|mềm|sạch], đúng là một <seat.name> tốt
 )";

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-COMMANDS = ["train", "toy", "eval", "generate", "tokenize", "bench", "gradcheck", "info"]
+COMMANDS = ["train", "toy", "eval", "generate", "tokenize", "bench", "gradcheck", "info", "demo", "accent", "unaccent"]
 
 
 @pytest.mark.parametrize("args", [(), ("--help",), ("-h",)])

@@ -125,7 +125,9 @@ std::string settings_section(train::Settings settings) {
   if (settings.steps) settings.epochs.reset();
   std::string flags;
   for (const train::Setting& setting : train::list_settings(settings)) {
-    if (!setting.text().empty()) flags += fmt::format("<span>{} {}</span> ", setting.flag, escape(setting.text()));
+    if (setting.text().empty()) continue;
+    const bool is_switch = std::holds_alternative<bool*>(setting.value);
+    flags += fmt::format("<span>{} {}</span> ", setting.flag, is_switch ? "" : escape(setting.text()));
   }
   return section("Settings", "Those that were given and those that heed picked, as flags of the command train.",
                  "<div class=\"flags\">" + flags + "</div>");

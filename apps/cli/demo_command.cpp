@@ -1,0 +1,160 @@
+#include <heed/apps/cli/command.h>
+#include <heed/apps/cli/demo_stages.h>
+#include <heed/apps/cli/demo_words.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/cli/training_display.h>
+#include <heed/apps/report/report.h>
+#include <heed/autograd/files.h>
+#include <heed/data/toy.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+// A demo replaces models only in a folder that has this file.
+constexpr const char* kDemoMark = "made-by-demo.txt";
+
+void claim_for_demo(const std::filesystem::path& folder) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail("cannot make the folder {}: {}; choose another --out", shell_quote(folder.string()), error.message());
+  if (fs::exists(folder / kDemoMark)) return;
+  if (!fs::is_empty(folder))
+    fail("{} holds files that no demo made; choose a new or empty folder with --out", shell_quote(folder.string()));
+  replace_file(folder / kDemoMark, "The next `heed demo` replaces the models in this folder.\n");
+}
+
+// The progress bar, without a line for each validation.
+class BarOnly final : public train::Observer {
+ public:
+  void warned(const std::string& message) override { display_.warned(message); }
+  void started(const train::Settings& settings, int64_t step) override { display_.started(settings, step); }
+  void stepped(const train::Progress& progress) override { display_.stepped(progress); }
+  void ended() override { display_.ended(); }
+  bool wants_to_stop() override { return display_.wants_to_stop(); }
+
+ private:
+  TrainingDisplay display_{[](int64_t /*step*/) {}};
+};
+
+std::string wrapped(std::string text, std::string_view indent) {
+  constexpr int64_t kColumns = 76;
+  std::replace(text.begin(), text.end(), '\n', ' ');
+  std::string lines, line;
+  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
+    end = std::min(text.find(' ', begin), text.size());
+    const std::string word = text.substr(begin, end - begin);
+    if (!line.empty() && data::count_characters(line + word) >= kColumns)
+      lines += fmt::format("{}{}\n", indent, std::exchange(line, ""));
+    line += (line.empty() ? "" : " ") + word;
+  }
+  return fmt::format("{}{}{}", lines, indent, line);
+}
+
+class Demo final : public Command {
+  struct Shown {
+    TrainedToy toy;
+    DemoResult result;
+    int64_t parameters;
+    double seconds;
+  };
+
+  Usage usage() override {
+    return {.name = "demo",
+            .section = Section::training,
+            .summary = "Start here: train a GPT, a BERT, a classifier and a T5, and see what each learns",
+            .flags = {{"--lang", &language_, "Of the corpora and of the output", one_of({"en", "vi"})},
+                      {"--out DIR", &out_,
+                       "The folder for the models: new, empty, or an earlier demo's. Default: runs/demo, or "
+                       "runs/demo-vi"}},
+            .examples = {"demo", "demo --lang vi"}};
+  }
+
+  void run(const CommonFlags& common) override {
+    if (out_ == "") throw UsageError("--out: expected a folder's name, got nothing");
+    const std::filesystem::path out = out_.value_or(fmt::format("runs/demo{}", words().suffix));
+    claim_for_demo(out);
+    const auto say = [&](const std::string& text) { common.json ? note("{}", text) : print_line("{}", text); };
+    if (!common.json) print_line("{}\n", words().opening);
+
+    const std::vector<DemoStage> stages = demo_stages();
+    std::string commands;
+    for (size_t i = 0; i < stages.size(); ++i) {
+      say(fmt::format("{}. {}", i + 1, words().headings.at(i)));
+      const Shown shown = train_and_try(stages[i], out, common.seed);
+      common.json ? print_as_json(stages[i], shown) : print_as_text(shown, words().verdicts.at(i));
+      commands += fmt::format("   {} {} {} {}\n", program_name(), stages[i].command, shell_quote(shown.toy.folder),
+                              shell_quote(shown.result.answers.at(0).input));
+    }
+    if (common.json) return;
+    print_line("{}\n\n{}\n{}\n\n   {} train gpt FILE --out runs/mine",
+               fmt::format(fmt::runtime(words().closing), program_name()), commands, words().own_file, program_name());
+  }
+
+  Shown train_and_try(const DemoStage& stage, const std::filesystem::path& out, uint64_t seed) const {
+    const train::Stopwatch stopwatch;
+    const std::string corpus = stage.corpus + std::string(words().suffix);
+    train::Settings settings = stage.settings;
+    settings.seed = seed;
+    if (settings.from) settings.from = (out / settings.from.value_or("")).string();
+
+    train::RunFolder folder(out / stage.kind, train::IfUsed::overwrite);
+    BarOnly bar;
+    const auto task = train::make_task(stage.kind, {std::string(data::kToyPrefix) + corpus}, settings, folder, bar);
+    const train::Outcome outcome = train::train(*task, task->settings(), folder, bar);
+    if (!outcome.finished) throw Interrupted("Stopped. The same command starts the demo again.");
+    const double seconds = stopwatch.seconds();
+    report::write_report(folder.path(), *task, outcome, task->findings());
+
+    const TrainedToy toy{folder.path().string(), corpus, task->tokenizer(), outcome.valid_loss, seed};
+    return {toy, stage.try_out(toy), task->objective().model().parameter_count(), seconds};
+  }
+
+  static void print_as_json(const DemoStage& stage, const Shown& shown) {
+    std::vector<Json> samples;
+    for (const DemoAnswer& answer : shown.result.answers)
+      samples.push_back(Json::object({{"input", answer.input}, {"output", answer.output}}));
+    print_json({{"kind", stage.kind},
+                {"folder", shown.toy.folder},
+                {"parameters", shown.parameters},
+                {"seconds", shown.seconds},
+                {shown.result.score.name, shown.result.score.value},
+                {"samples", Json::array(samples)}});
+  }
+
+  void print_as_text(const Shown& shown, std::string_view verdict) const {
+    const auto& [answers, score, count, baseline] = shown.result;
+    print_line("   ({})\n", fmt::format(fmt::runtime(words().cost), local(with_commas(shown.parameters)),
+                                        decimal(shown.seconds), std::string(data::kToyPrefix) + shown.toy.corpus));
+    const bool is_story = score.name == "perplexity";
+    int64_t width = 0;
+    for (const DemoAnswer& answer : answers) width = std::max(width, data::count_characters(answer.input));
+    for (const auto& [input, output, confidence] : answers) {
+      if (is_story) {
+        print_line("{}", wrapped(input + output, "     "));
+      } else {
+        print_line("     {}{}  →  {}{}", input, std::string(width - data::count_characters(input), ' '), output,
+                   confidence > 0 ? fmt::format(" ({:.0f}%)", 100 * confidence) : "");
+      }
+    }
+    print_line("\n   {}\n", fmt::format(fmt::runtime(verdict), decimal(is_story ? score.value : 100 * score.value),
+                                        local(with_commas(count)), decimal(100 * baseline)));
+  }
+
+  const DemoWords& words() const { return language_ == "vi" ? kVietnameseDemo : kEnglishDemo; }
+  std::string decimal(double number) const { return local(fmt::format("{:.1f}", number)); }
+  std::string local(std::string number) const {
+    for (char& c : number) c = c == '.' ? words().decimal_mark : c == ',' ? words().thousands_mark : c;
+    return number;
+  }
+
+  std::string language_ = "en";
+  std::optional<std::string> out_;
+};
+
+const Registered<Demo> kDemo;
+
+}  // namespace
+}  // namespace heed::cli

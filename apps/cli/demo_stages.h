@@ -1,0 +1,35 @@
+// The four models of `demo`: what each learns from, and how it is tried afterwards.
+#pragma once
+
+#include <heed/apps/train/data_task.h>
+
+namespace heed::cli {
+
+struct DemoAnswer {
+  std::string input, output;
+  double confidence = 0;  // 0 if the model gives none
+};
+
+struct DemoResult {
+  std::vector<DemoAnswer> answers;
+  train::Findings::Score score;  // on held-out text
+  int64_t count = 0;             // of its examples; for a GPT, of the tokens that it chooses from
+  double baseline = 0;
+};
+
+struct TrainedToy {
+  std::string folder, corpus;  // "runs/demo/bert", "sentences-vi"
+  data::Tokenizer tokenizer;
+  double valid_loss;
+  uint64_t seed;
+};
+
+struct DemoStage {
+  std::string kind, corpus, command;
+  train::Settings settings;  // `from` is the kind of an earlier stage
+  DemoResult (*try_out)(const TrainedToy&);
+};
+
+std::vector<DemoStage> demo_stages();
+
+}  // namespace heed::cli
