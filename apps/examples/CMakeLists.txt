@@ -8,3 +8,5 @@ endfunction()
 
 heed_example(gradient "da = -24, db = 16, dc = 8")
 heed_example(training_loop "Once upon a time")
+heed_example(masked_words "MASK.: arrow.*MASK.: (banana|peach)")
+heed_example(translation "con mèo đen của tôi ở đâu")
