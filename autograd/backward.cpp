@@ -8,6 +8,7 @@ namespace heed {
 namespace detail {
 namespace {
 
+// Adding in place only saves memory and time: the sums are the same.
 bool may_overwrite(const Tensor& tensor) {
   return tensor && TensorData::is_only_handle(tensor) && is_contiguous(tensor);
 }
@@ -31,6 +32,7 @@ Cursor::Cursor(const Tensor& output, const Tensor& gradient) {
   add(node, gradient ? contiguous(gradient, node->dtype) : ones(output.shape(), node->dtype));
 }
 
+// The chain rule: take a node and its gradient dy, ask its rule what that means for each input, and add it to theirs.
 bool Cursor::advance(BackwardStep* step) {
   if (waiting_.empty()) return false;
   auto [node, dy] = std::move(waiting_.extract(waiting_.begin()).mapped());

@@ -7,8 +7,27 @@
 namespace heed {
 namespace {
 
-thread_local std::vector<const ForwardHook::Function*> forward_hooks;
-thread_local std::vector<const BackwardHook::Function*> backward_hooks;
+// It has no destructor, because a thread's variables are destroyed before a hook that is a global one.
+template <typename Function>
+class HookList {
+ public:
+  bool empty() const { return hooks_ == nullptr; }
+  std::vector<const Function*> copy() const { return *hooks_; }  // a hook may add or remove others
+
+  void add(const Function* hook) {
+    if (empty()) hooks_ = new std::vector<const Function*>;
+    hooks_->push_back(hook);
+  }
+  void remove(const Function* hook) {
+    if (!empty() && std::erase(*hooks_, hook) > 0 && hooks_->empty()) delete std::exchange(hooks_, nullptr);
+  }
+
+ private:
+  std::vector<const Function*>* hooks_ = nullptr;
+};
+
+thread_local HookList<ForwardHook::Function> forward_hooks;
+thread_local HookList<BackwardHook::Function> backward_hooks;
 thread_local bool hidden_from_hooks = false;
 
 bool is_sound(const Tensor& tensor, bool allow_minus_infinity) {
@@ -19,13 +38,13 @@ bool is_sound(const Tensor& tensor, bool allow_minus_infinity) {
 
 }  // namespace
 
-ForwardHook::ForwardHook(Function function) : function_(std::move(function)) { forward_hooks.push_back(&function_); }
+ForwardHook::ForwardHook(Function function) : function_(std::move(function)) { forward_hooks.add(&function_); }
 
-ForwardHook::~ForwardHook() { std::erase(forward_hooks, &function_); }
+ForwardHook::~ForwardHook() { forward_hooks.remove(&function_); }
 
-BackwardHook::BackwardHook(Function function) : function_(std::move(function)) { backward_hooks.push_back(&function_); }
+BackwardHook::BackwardHook(Function function) : function_(std::move(function)) { backward_hooks.add(&function_); }
 
-BackwardHook::~BackwardHook() { std::erase(backward_hooks, &function_); }
+BackwardHook::~BackwardHook() { backward_hooks.remove(&function_); }
 
 detail::Unobserved::Unobserved() : Scope(hidden_from_hooks, true) {}
 
@@ -33,7 +52,7 @@ Tensor detail::run_forward_hooks(const Op& op, Tensor output) {
   if (hidden_from_hooks || forward_hooks.empty()) return output;
   const Unobserved unobserved;
   const int64_t id = id_of(output);
-  for (const auto* hook : std::vector(forward_hooks)) {
+  for (const auto* hook : forward_hooks.copy()) {
     const Tensor replacement = (*hook)({id, op.name, op.formula, module_path(), output});
     expect_shape(op.name, "a forward hook's value", replacement, output.shape());
     output = replacement;
@@ -46,7 +65,7 @@ bool detail::has_backward_hooks() { return !hidden_from_hooks && !backward_hooks
 void detail::run_backward_hooks(const BackwardStep& step) {
   if (!has_backward_hooks()) return;
   const Unobserved unobserved;
-  for (const auto* hook : std::vector(backward_hooks)) (*hook)(step);
+  for (const auto* hook : backward_hooks.copy()) (*hook)(step);
 }
 
 Recording::Recording()

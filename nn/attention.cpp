@@ -3,40 +3,30 @@
 #include <heed/autograd/ops.h>
 #include <heed/nn/attention.h>
 #include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/heads.h>
 
 #include <cmath>
 
 namespace heed::nn {
 
-namespace {
-
-// [tokens, width] to [batch, heads, time, head size]
-Tensor split_heads(const Tensor& x, const Sequences& sequences, int64_t heads) {
-  const Shape shape{sequences.count(), sequences.longest(), heads, x.shape(-1) / heads};
-  return transpose(reshape(pad(x, sequences), shape), 1, 2);
-}
-
-// [batch, heads, time, head size] to [tokens, width]
-Tensor merge_heads(const Tensor& x, const Sequences& sequences) {
-  return reshape(pack(transpose(x, 1, 2), sequences), {sequences.tokens(), x.shape(1) * x.shape(3)});
-}
-
-// [batch, 1, 1, 1]
-Tensor lengths_of(const Sequences& sequences) {
-  std::vector<int32_t> lengths(sequences.count());
-  for (int64_t i = 0; i < sequences.count(); ++i) lengths[i] = static_cast<int32_t>(sequences.length(i));
-  return tensor(lengths, {sequences.count(), 1, 1, 1});
-}
-
-}  // namespace
+using detail::merge_heads;
+using detail::split_heads;
 
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& queries,
                  const Sequences& keys, const AttentionOptions& options) {
   const int64_t heads = options.heads;
   // A dot product of n terms grows as sqrt(n). Unscaled, softmax would pick one key and pass on little gradient.
   const double scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1)) / heads));
-  const shortcut::Attention kernel{
-      query, key, value, queries, keys, heads, scale, options.mask == Mask::causal, options.dropout, options.bias};
+  const shortcut::Attention kernel{.query = query,
+                                   .key = key,
+                                   .value = value,
+                                   .queries = queries,
+                                   .keys = keys,
+                                   .heads = heads,
+                                   .scale = scale,
+                                   .causal = options.mask == Mask::causal,
+                                   .dropout = options.dropout,
+                                   .bias = options.bias};
   kernel.check();
 
   return fused(kernel, [&] {
@@ -50,6 +40,13 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
     const Tensor weights = dropout(softmax(scores), options.dropout);  // each query's shares of the keys
     return merge_heads(matmul(weights, v), queries);
   });
+}
+
+// [batch, 1, 1, 1]
+static Tensor lengths_of(const Sequences& sequences) {
+  std::vector<int32_t> lengths(sequences.count());
+  for (int64_t i = 0; i < sequences.count(); ++i) lengths[i] = static_cast<int32_t>(sequences.length(i));
+  return tensor(lengths, {sequences.count(), 1, 1, 1});
 }
 
 Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask) {

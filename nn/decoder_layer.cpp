@@ -14,7 +14,7 @@ DecoderLayer::DecoderLayer(const Builder& at, const BlockConfig& config)
 // Each token looks back at what has been written, then at the whole source, then thinks on its own.
 Tensor DecoderLayer::forward(Tensor x, const Sequences& sequences, const Memory& memory, Cache* cache,
                              const Tensor& bias) const {
-  const PackedRows rows(sequences);  // x: [tokens, width]
+  const PackedRows rows(sequences);  // tells dropout whose rows x holds: [tokens, width]
   KeyValueCache* own = cache ? &cache->own : nullptr;
   KeyValueCache* source = cache ? &cache->memory : nullptr;
   x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, Mask::causal, own, bias); });

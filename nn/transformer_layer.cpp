@@ -11,10 +11,11 @@ TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
       transform_(at / "transform", config),
       feed_forward_(at / "feed_forward", config) {}
 
-// Each token asks every token it may see for information, then thinks on its own.
+// Each token asks every token it may see for information, then thinks on its own. attend_ and transform_ are
+// the Residual connections around these two steps.
 Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                  const Tensor& bias) const {
-  const PackedRows rows(sequences);  // x: [tokens, width]
+  const PackedRows rows(sequences);  // tells dropout whose rows x holds: [tokens, width]
   x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, mask, cache, bias); });
   return transform_(x, [&](const Tensor& h) { return feed_forward_(h); });
 }

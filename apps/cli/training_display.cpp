@@ -85,10 +85,11 @@ std::string TrainingDisplay::status() const {
                      as_clock(progress_.seconds_left));
 }
 
-// A line that wrapped could not be erased, so the bar shrinks to fit, and then the text.
+// A line that wrapped could not be erased, so the bar shrinks to fit, and then the text loses the step and speed.
 void TrainingDisplay::draw_bar() {
   const int64_t columns = terminal_columns() - 1;
-  const std::string text = status().substr(0, columns);
+  const std::string brief = fmt::format("loss {:.3f}  {} left", smooth_loss_, as_clock(progress_.seconds_left));
+  const std::string text = std::ssize(status()) <= columns ? status() : brief.substr(0, columns);
   const int64_t room = std::clamp<int64_t>((columns - std::ssize(text) - 1) / 10 * 10, 0, kWidestBar);
   std::string bar;
   for (int64_t cell = 0; cell < room; ++cell) bar += cell + 0.5 < progress_.share_done * room ? "█" : "░";

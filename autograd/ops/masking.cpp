@@ -6,9 +6,9 @@ using namespace detail;
 
 namespace {
 
-Tensor compare(Binary comparison, const Operand& left, const Operand& right) {
+Truth compare(Binary comparison, const Operand& left, const Operand& right) {
   const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
-  return binary("comparison", comparison, a, b);
+  return Truth(binary("comparison", comparison, a, b));
 }
 
 Tensor choose(const Op& op, const Tensor& mask, const Operand& if_true, const Operand& if_false) {
@@ -25,19 +25,19 @@ Tensor choose(const Op& op, const Tensor& mask, const Operand& if_true, const Op
 
 }  // namespace
 
-Tensor operator<(const Operand& a, const Operand& b) { return compare(Binary::less, a, b); }
-Tensor operator<=(const Operand& a, const Operand& b) { return compare(Binary::less_equal, a, b); }
-Tensor operator>(const Operand& a, const Operand& b) { return b < a; }
-Tensor operator>=(const Operand& a, const Operand& b) { return b <= a; }
-Tensor equal(const Operand& a, const Operand& b) { return compare(Binary::equal, a, b); }
-Tensor not_equal(const Operand& a, const Operand& b) { return compare(Binary::not_equal, a, b); }
+Truth operator<(const Operand& a, const Operand& b) { return compare(Binary::less, a, b); }
+Truth operator<=(const Operand& a, const Operand& b) { return compare(Binary::less_equal, a, b); }
+Truth operator>(const Operand& a, const Operand& b) { return b < a; }
+Truth operator>=(const Operand& a, const Operand& b) { return b <= a; }
+Truth equal(const Operand& a, const Operand& b) { return compare(Binary::equal, a, b); }
+Truth not_equal(const Operand& a, const Operand& b) { return compare(Binary::not_equal, a, b); }
 
-Tensor logical_not(const Tensor& mask) { return equal(mask, 0); }
-Tensor logical_and(const Tensor& a, const Tensor& b) {
-  return binary("and", Binary::minimum, not_equal(a, 0), not_equal(b, 0));
+Truth logical_not(const Tensor& mask) { return equal(mask, 0); }
+Truth logical_and(const Tensor& a, const Tensor& b) {
+  return Truth(binary("and", Binary::minimum, not_equal(a, 0), not_equal(b, 0)));
 }
-Tensor logical_or(const Tensor& a, const Tensor& b) {
-  return binary("or", Binary::maximum, not_equal(a, 0), not_equal(b, 0));
+Truth logical_or(const Tensor& a, const Tensor& b) {
+  return Truth(binary("or", Binary::maximum, not_equal(a, 0), not_equal(b, 0)));
 }
 
 Tensor where(const Tensor& mask, const Operand& a, const Operand& b) {

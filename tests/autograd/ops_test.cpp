@@ -199,3 +199,9 @@ TEST_CASE("shortcuts refuse what does not fit") {
   check_error([&] { shortcut::Attention{x, x, x, two, two, 2, 1, false, 0, ones({2, 1, 3})}.run(); }, {"[2, 1, 3]"});
   check_error([&] { shortcut::AdamUpdate{x, ones({3}), x, x}.run(); }, {"[3]"});
 }
+
+TEST_CASE("a comparison of single numbers works as a condition") {
+  CHECK(static_cast<bool>(heed::scalar(1) < 5));
+  CHECK_FALSE(static_cast<bool>(heed::scalar(5) < 1));
+  CHECK_THROWS_AS((void)static_cast<bool>(heed::ones({2}) < 5), heed::Error);
+}

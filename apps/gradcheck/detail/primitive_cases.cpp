@@ -32,7 +32,7 @@ void add_binary(Cases& cases, const std::string& name, Tensor (*f)(const Operand
   cases.push_back({name + ": numbers", [=](In in) { return f(a(in), 0.9) + 3 * f(1.2, a(in)); }});
 }
 
-void add_comparison(Cases& cases, const std::string& name, Tensor (*f)(const Operand&, const Operand&)) {
+void add_comparison(Cases& cases, const std::string& name, Truth (*f)(const Operand&, const Operand&)) {
   cases.push_back({"where: " + name,
                    [=](In in) { return where(f(unsqueeze(arange(3), 1), arange(4)), in("a", {3, 4}), in("b", {4})); }});
 }
