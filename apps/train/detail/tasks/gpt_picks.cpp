@@ -39,12 +39,12 @@ Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, co
   return best;
 }
 
-// Wide models, norms after the sum, weights that have learned something and long runs all want smaller steps.
+// Wide models, norms after the sum, weights that have learned something and long runs all want smaller steps. Half as
+// much again would end a little lower, but such a run is chaotic: rounding alone then moves its last loss by 0.02.
 double rate_for(const Settings& settings, const nn::Gpt2Config& config, double epochs) {
-  const double adam = std::min(0.006, 0.4 / config.width) * (config.norm == nn::Norm::post ? 0.4 : 1);
-  return two_digits((settings.optimizer == "sgd" ? 0.2 : adam) * (settings.from           ? 0.25
-                                                                  : epochs >= kManyEpochs ? 0.5
-                                                                                          : 1));
+  const double adam = std::min(0.006, 0.26 / config.width) * (config.norm == nn::Norm::post ? 0.6 : 1);
+  const double share = settings.from ? 0.4 : epochs >= kManyEpochs ? 0.77 : 1;
+  return two_digits((settings.optimizer == "sgd" ? 0.2 : adam) * share);
 }
 
 // A small model is held back better by weight decay: dropout slows it, and blurs what attention counts, such as the
