@@ -76,7 +76,8 @@ Encoding Tokenizer::encode_words(std::span<const std::string> words, const Input
     Encoding word = pipeline_->encode_with_offsets(words[index], options.parse_special_tokens);
     if (word.ids.empty()) {
       // Byte-level BPE may have no unknown token; it has one for a space.
-      word.ids = pipeline_->unknown_id ? std::vector{*pipeline_->unknown_id} : encode(" ");
+      const std::optional<int32_t> unknown = unknown_id();
+      word.ids = unknown ? std::vector{*unknown} : encode(" ");
       if (word.ids.empty()) fail("the word '{}' has no token, and the tokenizer has no unknown token", words[index]);
       word.offsets.assign(word.ids.size(), {0, count_characters(words[index])});
     }

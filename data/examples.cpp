@@ -16,7 +16,7 @@ std::vector<std::string_view> split_units(std::string_view text, TextUnit unit) 
     end = std::min(text.find('\n', start), text.size());
     const std::string_view line = text.substr(start, end - start);
     const bool blank = detail::is_blank(line);
-    if (!blank && continues) units.back() = {units.back().data(), line.data() + line.size()};
+    if (!blank && continues) units.back() = {units.back().begin(), line.end()};
     if (!blank && !continues) units.push_back(line);
     continues = !blank && unit == TextUnit::paragraph;
   }

@@ -128,6 +128,7 @@ void take_header(Grid& grid, const std::vector<std::string>& given) {
     if (header.cells.size() == header.width()) return;
   }
   std::vector<size_t> widths;
+  widths.reserve(records.size());
   for (const Record& record : records) widths.push_back(record.width());
   grid.names.resize(std::max(grid.names.size(), commonest(widths)));
 }

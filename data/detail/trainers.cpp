@@ -214,6 +214,7 @@ Vocabulary learn_word_pieces(std::string_view text, int64_t size) {
     vocabulary.tokens.push_back(std::string(kContinuation) + vocabulary.tokens[id]);
   }
   std::vector<Token> pieces;
+  pieces.reserve(vocabulary.tokens.size());
   for (const std::string& token : vocabulary.tokens) pieces.push_back({token});
   const size_t alphabet = pieces.size();
 

@@ -77,7 +77,7 @@ TEST_CASE("the checker restores a variable when the function throws") {
 
 TEST_CASE("the checker refuses f32 and constants") {
   const Tensor narrow = variable(ones({2})), constant = ones({2}, DType::f64), x = random_variable({2});
-  check_error([&] { check_gradients([&] { return narrow; }, {{"narrow", narrow}}); }, {"narrow", "f32", "f64"});
-  check_error([&] { check_gradients([&] { return constant; }, {{"c", constant}}); }, {"variable()"});
+  check_error([&] { check_gradients([&] { return 2 * narrow; }, {{"narrow", narrow}}); }, {"narrow", "f32", "f64"});
+  check_error([&] { check_gradients([&] { return 2 * constant; }, {{"c", constant}}); }, {"variable()"});
   check_error([&] { check_gradients([&] { return cast(x, DType::f32); }, {{"x", x}}); }, {"f32", "f64"});
 }

@@ -57,11 +57,11 @@ TEST_CASE("every method with every family keeps accents, and reads special token
 TEST_CASE("each family has its special tokens in their usual places") {
   for (const TokenizerMethod method : {characters, bpe, wordpiece}) {
     const Tokenizer encoder = sample_tokenizer(method, bert);
-    CHECK(Ids{*encoder.pad_id(), *encoder.unknown_id(), *encoder.cls_id(), *encoder.sep_id(), *encoder.mask_id()} ==
-          Ids{0, 1, 2, 3, 4});
+    CHECK(Ids{encoder.pad_id().value_or(-1), encoder.unknown_id().value_or(-1), encoder.cls_id().value_or(-1),
+              encoder.sep_id().value_or(-1), encoder.mask_id().value_or(-1)} == Ids{0, 1, 2, 3, 4});
     CHECK_FALSE(encoder.end_id());
     const Tokenizer both = sample_tokenizer(method, t5);
-    CHECK(Ids{*both.pad_id(), *both.end_id()} == Ids{0, 1});
+    CHECK(Ids{both.pad_id().value_or(-1), both.end_id().value_or(-1)} == Ids{0, 1});
     CHECK(both.unknown_id().has_value() == (method != bpe));
     CHECK(both.sentinel_id(0) == both.size() - 1);
     CHECK(both.sentinel_id(19) == both.size() - 20);
