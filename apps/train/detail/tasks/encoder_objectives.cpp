@@ -12,8 +12,10 @@ namespace {
 
 // A rare word's vector is in few batches, so a fresh table of tokens takes larger steps than the layers.
 constexpr double kTokenRateScale = 3;
+// Unless it holds the evidence of rare words, which those steps would replace with texts learned by heart.
+constexpr double kEvidenceRateScale = 0.03;
 
-constexpr double kCommonCount = 100;  // a token that occurs this often is dropped at half the rate
+constexpr double kCommonCount = 500;  // a token that occurs this often is dropped at half the rate
 
 // The direction in which each text's embeddings raise the loss fastest, with a root mean square of its size.
 Tensor worst_nudge(const Tensor& gradient, const Sequences& sequences, const std::vector<double>& sizes) {
@@ -75,6 +77,12 @@ Tensor MaskedTokens::loss(const Part& part) const {
   return masked_lm_.loss(tokens_of(batch), tensor(batch.targets));
 }
 
+optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
+  optim::ParameterGroups groups = EncoderObjective::parameter_groups(weight_decay);
+  if (evidence_ && has_many_rare_words(examples_, tokenizer_.size())) groups.back().rate_scale = kEvidenceRateScale;
+  return groups;
+}
+
 // A model that cannot count on any one word must weigh them all, and cannot learn a text by heart.
 data::Example Labelling::hide_tokens(const data::Example& example, RandomKey key) const {
   data::Example shown = example;
@@ -87,36 +95,32 @@ data::Example Labelling::hide_tokens(const data::Example& example, RandomKey key
 
 // It is the rare words that give a text away. Common ones, such as "not", are hidden less often.
 std::vector<double> Labelling::dropout_by_token() const {
-  std::vector<double> counts(tokenizer_.size()), rates(counts.size());
-  for (const data::Example& example : examples_) {
-    for (const int32_t id : example.ids) ++counts[id];
-  }
+  const std::vector<double> counts = count_tokens(examples_, tokenizer_.size());
+  std::vector<double> rates(counts.size());
   for (int32_t id = 0; id < tokenizer_.size(); ++id) {
     if (!tokenizer_.is_special(id)) rates[id] = settings_.token_dropout.value_or(0) / (1 + counts[id] / kCommonCount);
   }
   return rates;
 }
 
-// Balanced weights give each class the same total, and average 1 over the targets.
-std::vector<float> Labelling::weigh_classes() const {
-  std::vector<float> weights(body_.config().labels.size(), 1);
-  if (settings_.class_weights != "balanced") return weights;
-  std::vector<int64_t> counts(weights.size());
+std::vector<double> Labelling::label_shares() const {
+  std::vector<double> shares(body_.config().labels.size());
   double total = 0;
   for (const data::Example& example : examples_) {
     for (const int32_t target : example.targets) {
       if (target == kNoTarget) continue;
-      ++counts[target];
+      ++shares[target];
       ++total;
     }
   }
-  for (size_t i = 0; i < weights.size(); ++i) {
-    weights[i] = static_cast<float>(total / weights.size() / std::max<int64_t>(counts[i], 1));
-  }
-  return weights;
+  for (double& share : shares) share /= total;
+  return shares;
 }
 
 Tensor Labelling::logits_of(const data::Batch& batch) const {
+  const ForwardHook leave_own_text_out([&](const ForwardStep& step) {
+    return evidence_ && step.module == "bert.tokens" ? step.value - evidence_->own_part(batch) : step.value;
+  });
   std::optional<nn::Evaluating> frozen;
   if (settings_.freeze) frozen.emplace(model_);
   const Tensor vectors = body_(tokens_of(batch));
@@ -129,31 +133,34 @@ Tensor Labelling::loss_of(const Tensor& logits, const data::Batch& batch) const 
   const int64_t count = std::ssize(targets) - std::count(targets.begin(), targets.end(), kNoTarget);
   if (labels_texts_) std::erase(targets, kNoTarget);
   const double smoothing = settings_.label_smoothing.value_or(0);
-  if (smoothing == 0 && settings_.class_weights != "balanced") return cross_entropy(logits, tensor(targets));
+  const bool balanced = settings_.class_weights == "balanced";
+  if (smoothing == 0 && !balanced) return cross_entropy(logits, tensor(targets));
 
-  const size_t labels = class_weights_.size();
+  const size_t labels = shares_.size();
   std::vector<float> wanted(targets.size() * labels);  // each row's probabilities, times its class's weight
   for (size_t row = 0; row < targets.size(); ++row) {
     if (targets[row] == kNoTarget) continue;
-    const double weight = class_weights_[targets[row]];
+    const double weight = balanced ? 1 / (labels * shares_[targets[row]]) : 1;  // each class then has the same total
     std::fill_n(&wanted[row * labels], labels, static_cast<float>(weight * smoothing / labels));
     wanted[row * labels + targets[row]] += static_cast<float>(weight * (1 - smoothing));
   }
   return -sum(tensor(wanted, logits.shape()) * log_softmax(logits)) / static_cast<double>(count);
 }
 
-// For each text, from 0 to 1: how far the chance that it gives its right answers lies above a half.
+// For each text, from 0 to 1: how far the chance that it gives its right answers lies above a half, or
+// above the share of those answers if that is more.
 std::vector<double> Labelling::sureness(const Tensor& logits, const data::Batch& batch) const {
   const auto probabilities = probabilities_of(logits);
   std::vector<double> texts;
   for (int64_t i = 0; i < batch.sequences.count(); ++i) {
-    double total = 0, count = 0;
+    double total = 0, usual = 0, count = 0;
     for (int64_t row = batch.sequences.start(i); row < batch.sequences.start(i + 1); ++row) {
       if (batch.targets[row] == kNoTarget) continue;
       total += probabilities[labels_texts_ ? i : row][batch.targets[row]];
+      usual += std::max(0.5, shares_[batch.targets[row]]);
       ++count;
     }
-    texts.push_back(std::max(0.0, 2 * total / count - 1));
+    texts.push_back(total > usual && count > usual ? (total - usual) / (count - usual) : 0);
   }
   return texts;
 }

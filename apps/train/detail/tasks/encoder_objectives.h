@@ -1,6 +1,7 @@
 // What a BERT learns from: examples in a seeded order, with tokens hidden afresh each epoch.
 #pragma once
 
+#include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/apps/train/objective.h>
 #include <heed/apps/train/settings.h>
 #include <heed/data/examples.h>
@@ -14,7 +15,7 @@ class EncoderObjective : public Objective {
  public:
   const nn::ModuleBase& model() const final { return model_; }
   PartSize size(const Part& part) const final;
-  optim::ParameterGroups parameter_groups(double weight_decay) const final;
+  optim::ParameterGroups parameter_groups(double weight_decay) const override;  // the token table's is the last
 
  protected:
   // The model must outlive the objective.
@@ -55,14 +56,18 @@ class Labelling final : public EncoderObjective {
         body_(model.body()),
         head_(std::bind_front(&Model::head, &model)),
         labels_texts_(std::is_same_v<Model, nn::BertClassifier>),
-        class_weights_(weigh_classes()),
-        token_dropout_(dropout_by_token()) {}
+        shares_(label_shares()),
+        token_dropout_(dropout_by_token()) {
+    if (labels_texts_ && !settings.from)
+      evidence_.emplace(body_.config(), tokenizer, examples_, settings.seed.value_or(kDefaultSeed));
+  }
 
   Tensor loss(const Part& part) const override;
+  optim::ParameterGroups parameter_groups(double weight_decay) const override;
 
  private:
   data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
-  std::vector<float> weigh_classes() const;
+  std::vector<double> label_shares() const;
   std::vector<double> dropout_by_token() const;
   Tensor logits_of(const data::Batch& batch) const;
   Tensor loss_of(const Tensor& logits, const data::Batch& batch) const;
@@ -71,8 +76,9 @@ class Labelling final : public EncoderObjective {
   const nn::Bert& body_;
   std::function<Tensor(const Tensor&, const Sequences&)> head_;
   bool labels_texts_;
-  std::vector<float> class_weights_;
-  std::vector<double> token_dropout_;  // by id
+  std::vector<double> shares_;            // of the targets, by label
+  std::vector<double> token_dropout_;     // by id
+  std::optional<WordEvidence> evidence_;  // that the token vectors started from
 };
 
 }  // namespace heed::train::detail

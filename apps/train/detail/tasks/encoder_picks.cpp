@@ -22,10 +22,11 @@ struct Habits {
   double dropout, token_dropout, label_smoothing, adversarial;
 };
 
-Habits habits_of(nn::ModelKind kind, const nn::BertConfig& base) {
+Habits habits_of(nn::ModelKind kind, const nn::BertConfig& base, bool sparse) {
   if (kind == nn::ModelKind::bert_masked_lm) return {1, 60, 2000, 8, 0.1, 0, 0, 0};
-  if (kind == nn::ModelKind::bert_classifier) return {2, 8, 400, 0.3, 0.1, 0.25, 0.1, 0.1};
-  if (tags_are_entities(base.labels)) return {2, 20, 600, 1, 0.1, 0.15, 0, 0};
+  if (kind == nn::ModelKind::bert_classifier && sparse) return {2, 4, 400, 0.3, 0.1, 0.15, 0.1, 0};
+  if (kind == nn::ModelKind::bert_classifier) return {2, 10, 600, 0.3, 0.1, 0.2, 0.1, 0.12};
+  if (tags_are_entities(base.labels)) return {2, 12, 600, 1, 0.1, 0.15, 0, 0};
   return {2, 15, 600, 4, 0.1, 0.05, 0, 0};
 }
 
@@ -60,7 +61,7 @@ int64_t pick_encoder_context(Settings& settings, const nn::BertConfig& base, std
 
 void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConfig& base, const EncoderData& data,
                       const Request& request) {
-  const Habits habits = habits_of(kind, base);
+  const Habits habits = habits_of(kind, base, data.sparse);
   const bool labels = kind != nn::ModelKind::bert_masked_lm;
   pick_optimizer(settings);
   pick(settings.norm, "post");

@@ -16,6 +16,7 @@ int64_t pick_encoder_context(Settings& settings, const nn::BertConfig& base, std
 struct EncoderData {
   int64_t examples, tokens, valid_tokens;
   double seen;  // the tokens that a token attends to, on average
+  bool sparse;  // see has_many_rare_words()
 };
 
 // Sets all the rest.

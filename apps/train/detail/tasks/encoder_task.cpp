@@ -1,6 +1,7 @@
 #include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/tasks/encoder_start.h>
 #include <heed/apps/train/detail/tasks/encoder_task.h>
-#include <heed/apps/train/detail/tasks/neighbour_start.h>
+#include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/autograd/ops.h>
 
 #include <algorithm>
@@ -92,7 +93,11 @@ EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::
 
 void finish_plan(EncoderPlan& plan, const Request& request) {
   auto& [settings, tokenizer, base, weights] = plan.origin;
-  EncoderData data{.examples = std::ssize(plan.examples), .tokens = 0, .valid_tokens = plan.valid_tokens, .seen = 0};
+  EncoderData data{.examples = std::ssize(plan.examples),
+                   .tokens = 0,
+                   .valid_tokens = plan.valid_tokens,
+                   .seen = 0,
+                   .sparse = has_many_rare_words(plan.examples, base.vocabulary)};
   for (const data::Example& example : plan.examples) {
     data.tokens += std::ssize(example.ids);
     data.seen += std::pow(example.ids.size(), 2);
@@ -102,7 +107,8 @@ void finish_plan(EncoderPlan& plan, const Request& request) {
 
   const nn::BertConfig config = model_config(settings, base);
   check_memory(dimensions_of(config), settings, static_cast<double>(data.tokens) / data.examples);
-  if (!request.resumes() && !settings.from) weights = neighbour_start(config, plan.kind, request.seed());
+  if (!request.resumes() && !settings.from)
+    weights = starting_weights(config, plan.kind, tokenizer, plan.examples, request.seed());
 }
 
 void check_valid_labels(const Request& request, const std::vector<std::string>& labels,

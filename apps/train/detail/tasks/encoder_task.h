@@ -90,7 +90,7 @@ class EncoderTask : public ModelTask<Model> {
   std::vector<Row> some_rows(int64_t count) const {
     const int64_t all = std::ssize(valid_), taken = std::clamp<int64_t>(count, 1, all);
     std::vector<Row> rows;
-    for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[i * all / taken]);
+    for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[(2 * i + 1) * all / (2 * taken)]);
     return rows;
   }
 

@@ -1,0 +1,124 @@
+"""Using a BERT, a classifier and a tagger: fill, classify, tag, embed, similar and eval."""
+
+import math
+import unicodedata
+
+import pytest
+
+TINY = ("--layers", 1, "--heads", 2, "--width", 32, "--context", 12, "--batch", 8, "--lr", 0.005, "--threads", 1)
+
+
+def trained(heed, factory, kind, name, text, steps):
+    folder = factory.mktemp(kind)
+    (folder / name).write_text(text, encoding="utf-8")
+    heed("train", kind, folder / name, "--valid", folder / name, "--out", folder / "model", *TINY, "--steps", steps)
+    return folder / "model"
+
+
+@pytest.fixture(scope="module")
+def bert(heed, tmp_path_factory):
+    text = "time flies like an arrow\nthe cat sleeps\n" * 20
+    return trained(heed, tmp_path_factory, "bert", "text.txt", text, 300)
+
+
+@pytest.fixture(scope="module")
+def classifier(heed, tmp_path_factory):
+    rows = "a good film,pos\na good book,pos\na bad film,neg\na bad book,neg\n" * 10
+    return trained(heed, tmp_path_factory, "classifier", "rows.csv", "text,label\n" + rows, 100)
+
+
+@pytest.fixture(scope="module")
+def tagger(heed, tmp_path_factory):
+    """Its sentences are longer than its context, and each word comes at many places."""
+    phrases = ["Lan B-PER\n", "ở O\n", "Hà B-LOC\nNội I-LOC\n", "và O\n"]
+    text = "\n".join("".join((phrases * 9)[first : first + n]) for first in range(4) for n in range(3, 20))
+    return trained(heed, tmp_path_factory, "tagger", "names.conll", text, 200)
+
+
+def test_fill_ranks_tokens_for_each_mask_of_each_line(heed, bert):
+    lines = ["time [MASK] like an [MASK]", "", "no mask", "the cat sleeps " * 9 + "the [MASK] sleeps"]
+    two, blank, plain, long = (row["masks"] for row in heed.json_lines("fill", bert, stdin="\n".join(lines)))
+    assert [guesses[0]["token"] for guesses in two] == ["flies", "arrow"]
+    chances = [guess["probability"] for guess in two[0]]
+    assert chances == sorted(chances, reverse=True)
+    assert two[0][0]["id"] == heed.json("tokenize", bert, "flies")["ids"][1]
+    assert (blank, plain, len(long)) == ([], [], 1)
+    assert heed("fill", bert, stdin="\n".join(lines)).stdout.count("\n") == 4
+    assert "has no [MASK]" in heed.error("fill", bert, "the cat")
+
+
+def test_a_text_is_classified_alike_alone_or_among_longer_ones(heed, classifier):
+    alone = heed.json("classify", classifier, "a bad film")
+    lines = "a good book " * 30 + "\n\na bad film\n"
+    _, _, among = heed.json_lines("classify", classifier, stdin=lines)
+    assert among["label"] == alone["label"] == "neg"
+    assert among["probabilities"] == pytest.approx(alone["probabilities"], abs=1e-5)
+    assert sum(alone["probabilities"].values()) == pytest.approx(1)
+    done = heed("classify", classifier, stdin=lines)
+    assert done.stdout.count("\n") == 3
+    assert "1 of 3 inputs are longer" in done.stderr
+
+
+def test_eval_matches_labels_by_name_and_reports_unseen_ones(heed, classifier, tmp_path):
+    file = tmp_path / "test.csv"
+    file.write_text("label,text\npos,a good film\npos,a good book\npos,a bad book\nneg,a bad film\nmeh,a bad book\n")
+    result = heed.json("eval", classifier, file)
+    assert (result["examples"], result["accuracy"], result["majority_baseline"]) == (5, 0.6, 0.6)
+    assert result["labels"] == ["meh", "neg", "pos"]
+    assert result["confusion"] == [[0, 1, 0], [0, 1, 0], [0, 1, 2]]
+    assert result["macro_f1"] == pytest.approx((0 + 0.5 + 0.8) / 3)
+    assert result["unseen_labels"] == {"meh": 1}
+    done = heed("eval", classifier, file)
+    assert '"meh" (1)' in done.stderr
+    assert all(part in done.stdout for part in ("majority label, pos", "Confusion matrix", "not pos: a bad book"))
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_tag_gives_offsets_in_the_input_however_long(heed, tagger, form):
+    text = unicodedata.normalize(form, "Lan ở  Hà Nội và " * 20)
+    tagged, blank = (row["entities"] for row in heed.json_lines("tag", tagger, stdin=text + "\n\n"))
+    assert blank == []
+    assert [span["tag"] for span in tagged] == ["PER", "LOC"] * 20
+    assert [span["text"] for span in tagged] == ["Lan", unicodedata.normalize(form, "Hà Nội")] * 20
+    assert all(text[span["start"] : span["end"]] == span["text"] for span in tagged)
+    assert len({span["start"] for span in tagged}) == 40
+
+
+def test_eval_counts_whole_entities(heed, tagger, tmp_path):
+    (tmp_path / "test.conll").write_text("Lan B-PER\nở O\nHà B-LOC\nNội O\n", encoding="utf-8")
+    result = heed.json("eval", tagger, tmp_path / "test.conll")
+    assert (result["examples"], result["entity_f1"], result["accuracy"]) == (1, 0.5, 0.75)
+
+
+def test_similar_is_the_cosine_of_what_embed_gives(heed, bert):
+    first, _, second = (row["vector"] for row in heed.json_lines("embed", bert, stdin="time flies\n\nthe cat\n"))
+    assert len(first) == 32
+    expected = sum(a * b for a, b in zip(first, second, strict=True)) / math.hypot(*first) / math.hypot(*second)
+    assert heed.json("similar", bert, "time flies", "the cat")["cosine"] == pytest.approx(expected, abs=1e-5)
+    same, blank = heed.json_lines("similar", bert, stdin="the cat\tthe cat\n\n")
+    assert (same["cosine"], blank["cosine"]) == (pytest.approx(1), None)
+    assert "OTHER" in heed.error("similar", bert, "the cat", status=2)
+
+
+@pytest.mark.parametrize("name", ["bert", "classifier", "tagger"])
+def test_any_bert_is_scored_on_pairs_by_rank(heed, request, tmp_path, name):
+    model = request.getfixturevalue(name)
+    pairs = [("a film", "a film"), ("Lan và a cat", "Lan ở a book"), ("time flies like", "a bad Hà Nội")]
+    pairs.sort(key=lambda pair: heed.json("similar", model, *pair)["cosine"])
+    rows = [f"{a}\t{b}\t{score}\n" for (a, b), score in zip(pairs, (0.5, 4.5, 2.5), strict=True)]
+    (tmp_path / "pairs.tsv").write_text("sentence1\tsentence2\tscore\n" + "".join(rows), encoding="utf-8")
+    assert heed.json("eval", model, tmp_path / "pairs.tsv") == {"examples": 3, "spearman": pytest.approx(0.5)}
+
+
+def test_a_masked_lm_is_scored_with_the_same_masks_every_time(heed, bert, tmp_path):
+    (tmp_path / "text.txt").write_text("the arrow sleeps like time\n" * 5)
+    first, second = (heed.json("eval", bert, tmp_path / "text.txt", "--seed", seed) for seed in (1, 2))
+    assert first == second
+    assert first["loss"] > heed.json("eval", bert, bert.parent / "text.txt")["loss"]
+
+
+def test_a_model_of_the_wrong_kind_names_its_own_command(heed, bert, classifier, tagger, char_model):
+    assert "`heed fill`" in heed.error("classify", bert, "x")
+    assert "`heed classify`" in heed.error("tag", classifier, "x")
+    assert "`heed tag`" in heed.error("fill", tagger, "[MASK]")
+    assert "`heed generate`" in heed.error("embed", char_model, "x")
