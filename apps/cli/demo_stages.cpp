@@ -123,7 +123,7 @@ std::vector<DemoStage> demo_stages() {
                               .label_smoothing = 0,
                               .adversarial = 0,
                               .steps = 1200};
-  return {{"gpt", "stories", "generate", toy_size(128, 4, 1500, 0.005), tell_a_story},
+  return {{"gpt", "stories", "generate", toy_size(128, 2, 4500, 0.003), tell_a_story},
           {"bert", "sentences", "fill", guesser, guess_words},
           {"classifier", "reviews", "classify", judge, judge_reviews},
           {"t5", "translate", "generate", toy_size(32, 32, 500, 0.006), translate_sentences}};
