@@ -53,7 +53,7 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
   }
   std::string name = score.name;
   std::replace(name.begin(), name.end(), '_', ' ');
-  return tile(name, fmt::format("{:.4g}", score.value), "");
+  return tile(name, share, "");
 }
 
 std::string top(const RunFacts& run) {
@@ -70,17 +70,27 @@ std::string top(const RunFacts& run) {
   return html + "</dl>\n";
 }
 
+// A loss that starts far above the rest would press the rest flat. Says whether it took any points away.
+bool cut_steep_start(Points& losses) {
+  const auto early = losses.begin() + std::ssize(losses) / 20;
+  const auto first = std::find_if(losses.begin(), early, [&](const Point& p) { return p.value <= 2 * early->value; });
+  if (first == losses.begin()) return false;
+  losses.erase(losses.begin(), first);
+  return true;
+}
+
 std::string curves(const RunFacts& run) {
   const Points validation = logged(run.metrics, "valid_loss");
   std::optional<Point> best;
   for (const Point& point : validation) {
     if (std::llround(point.step) == run.outcome.best_step) best = point;
   }
+  Curve training{"training", thin(logged(run.metrics, "train_loss"), kSmoothing)};
+  const bool is_cut = cut_steep_start(training.points);
   const std::string legend = fmt::format(
-      R"(<p class="legend"><span class="training">━ training, smoothed</span> <span class="validation">● validation)"
+      R"(<p class="legend"><span class="training">━ training, smoothed{}</span> <span class="validation">● validation)"
       R"(</span> <span class="best">◯ step {}, whose weights are saved</span></p>)",
-      with_commas(run.outcome.best_step));
-  const Curve training{"training", thin(logged(run.metrics, "train_loss"), kSmoothing)};
+      is_cut ? ", without its steep start" : "", with_commas(run.outcome.best_step));
   return section("Loss",
                  "How surprised the model is by the right answers, step by step. If it falls in training while it "
                  "rises in validation, the model is learning its data by heart.",

@@ -22,6 +22,7 @@ section { margin-top: 1rem; padding: clamp(.9rem, 3vw, 1.5rem) }
 dl, dd { margin: 0 }
 dt, small { color: var(--soft); font-size: .85rem }
 .scores { display: grid; grid-template-columns: repeat(auto-fit, minmax(9.5rem, 1fr)); gap: .75rem; margin-top: 1.5rem }
+dt::first-letter { text-transform: uppercase }
 .scores div { padding: .8rem 1rem }
 .scores b { display: block; font-size: 1.7rem; font-weight: 600; line-height: 1.3 }
 

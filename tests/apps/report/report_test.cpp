@@ -52,6 +52,16 @@ TEST_CASE("report: a run of one step, or with nothing to draw, has no broken num
   }
 }
 
+TEST_CASE("report: a start far above the rest is left out, and the legend says so") {
+  for (const bool steep : {true, false}) {
+    RunFacts run{.metrics = step_line(1, steep ? "50" : "1.5")};
+    for (int step = 2; step <= 40; ++step) run.metrics += step_line(step, "1");
+    const std::string page = render_page(run);
+    CHECK(occurrences(page, "steep start") == (steep ? 1 : 0));
+    CHECK(occurrences(page, ">50</text>") == 0);
+  }
+}
+
 TEST_CASE("report: a long curve is thinned and smoothed, and keeps its ends") {
   Points zigzag;
   for (int step = 1; step <= 100'000; ++step) zigzag.push_back({1.0 * step, step % 2 == 0 ? 1.0 : 3.0});
