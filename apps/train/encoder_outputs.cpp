@@ -34,6 +34,33 @@ std::vector<size_t> character_starts(std::string_view text) {
   return starts;
 }
 
+// A tokenizer of characters sees no words in a text, so for it they end at spaces. A tagger never read those.
+data::Encoding encode_with_words(const data::Tokenizer& tokenizer, const std::string& text,
+                                 const data::InputOptions& options) {
+  const std::vector<int32_t> probe = tokenizer.encode_input("a b").words;
+  if (std::count(probe.begin(), probe.end(), 1) > 0) return tokenizer.encode_input(text, options);
+
+  const std::vector<size_t> bytes = character_starts(text);
+  std::vector<std::string> words;
+  std::vector<int64_t> starts;
+  bool in_word = false;
+  for (int64_t i = 0; i + 1 < std::ssize(bytes); ++i) {
+    const bool was_in_word = std::exchange(in_word, static_cast<unsigned char>(text[bytes[i]]) > ' ');
+    if (in_word && !was_in_word) {
+      words.emplace_back();
+      starts.push_back(i);
+    }
+    if (in_word) words.back().append(text, bytes[i], bytes[i + 1] - bytes[i]);
+  }
+  data::Encoding input = tokenizer.encode_words(words, options);
+  for (size_t place = 0; place < input.ids.size(); ++place) {
+    if (input.words[place] == data::Encoding::kNoWord) continue;
+    input.offsets[place].begin += starts[input.words[place]];
+    input.offsets[place].end += starts[input.words[place]];
+  }
+  return input;
+}
+
 std::vector<TaggedSpan> spans_of(const std::string& text, const detail::Question& words, const metrics::Tags& tags,
                                  bool as_entities) {
   std::vector<metrics::Entity> entities;
@@ -137,7 +164,7 @@ std::vector<std::vector<TaggedSpan>> tag(const nn::BertTagger& model, const data
   std::vector<detail::Question> questions;
   for (const std::string& text : texts) {
     auto& [input, places] = questions.emplace_back();
-    input = tokenizer.encode_input(text, {.parse_special_tokens = options.parse_special_tokens});
+    input = encode_with_words(tokenizer, text, {.parse_special_tokens = options.parse_special_tokens});
     places = data::first_tokens(input);
   }
   const std::vector<std::string>& labels = model.config().labels;
