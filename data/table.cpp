@@ -123,6 +123,7 @@ Table<LabelledText> read_rows(const std::string& path, const TableOptions& optio
          wanted == Wanted::text_pairs ? "--source and --target" : "--text and --label");
   }
   table.description = fmt::format("{}: {}; {}", path, detail::count_of(table.rows.size(), "row"), columns);
+  for (const size_t column : choice.texts) table.text_columns.push_back(grid.names[column]);
   const auto warn = [&](std::string_view verb, const std::vector<int64_t>& lines, std::string_view why) {
     const std::string what = fmt::format("{} {} {}", verb, detail::count_of(lines.size(), "row"), why);
     detail::warn_of_lines(table.warnings, path, what, lines);
@@ -136,7 +137,7 @@ Table<LabelledText> read_rows(const std::string& path, const TableOptions& optio
 
 template <typename Row>
 Table<Row> without_rows(const Table<LabelledText>& table) {
-  return {{}, table.description, table.warnings};
+  return {{}, table.description, table.warnings, table.text_columns};
 }
 
 // Tabs that indent a line, or trail it, part no columns.

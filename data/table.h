@@ -24,6 +24,7 @@ struct Table {
   std::vector<Row> rows;    // never empty; in the file's order
   std::string description;  // "reviews.csv: 120 rows; text from 'Review', label from 'Stars'"
   std::vector<std::string> warnings;
+  std::vector<std::string> text_columns = {};  // the names of those that were taken, where the file gives any
 };
 
 struct LabelledText {

@@ -125,4 +125,11 @@ TextSplit split_text(std::string_view text, double valid_share) {
   return {text.substr(0, cut), text.substr(cut)};
 }
 
+TextSplit split_between_lines(std::string_view text) {
+  const TextSplit split = split_text(text);
+  const size_t end = text.find('\n', split.train.size());
+  if (end == std::string_view::npos || end - split.train.size() > split.valid.size() / 2) return split;
+  return {text.substr(0, end), text.substr(end)};
+}
+
 }  // namespace heed::data

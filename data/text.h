@@ -38,4 +38,7 @@ struct TextSplit {
 // Of n characters, the first floor((1 - valid_share) n) are for training and the rest for validation.
 TextSplit split_text(std::string_view text, double valid_share = 0.1);
 
+// For a text whose lines are examples: the same, but at the next line break if one is near.
+TextSplit split_between_lines(std::string_view text);
+
 }  // namespace heed::data

@@ -41,6 +41,7 @@ class Classify final : public Command {
   }
 
   std::vector<train::TextOrPair> pair_up(const std::vector<std::string>& texts, bool reads_pairs) const {
+    if (other_ && !reads_pairs) warn("the model was trained on single texts; put quotes round a text of several words");
     if (other_) return {{texts.at(0), data::decode_text(*other_, "OTHER")}};
     std::vector<train::TextOrPair> inputs;
     bool lacks_second = false;

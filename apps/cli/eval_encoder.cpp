@@ -93,6 +93,8 @@ void print_evaluation_record(const train::Evaluation& result) {
 void eval_encoder(const std::string& folder, const std::string& file, const data::TableOptions& reading, bool json) {
   const auto [body, tokenizer] = open_body(folder);
   auto pairs = as_scored_pairs(file, reading, body.config().labels);
+  if (pairs && body.config().reads_pairs)
+    warn("the numbers in {} are not the model's labels, so they are taken as scores of similarity", file);
   const train::Evaluation result = pairs ? train::evaluate(body, tokenizer, announced_rows(std::move(*pairs)))
                                          : evaluate_head(folder, file, reading);
   if (result.targets > 0 && !std::isfinite(result.loss))

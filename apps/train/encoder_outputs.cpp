@@ -2,6 +2,7 @@
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/metrics/entities.h>
 #include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/data/objectives.h>
 
 #include <algorithm>
@@ -74,7 +75,12 @@ std::vector<TaggedSpan> spans_of(const std::string& text, const detail::Question
     int64_t last = words.places[end_word - 1];
     while (last + 1 < std::ssize(tokens.ids) && tokens.words[last + 1] == tokens.words[last]) ++last;
     int64_t begin = tokens.offsets[words.places[first_word]].begin;
-    const int64_t end = tokens.offsets[last].end;
+    int64_t end = tokens.offsets[last].end;
+    // In decomposed text, a token's offsets stop before the accents of its last letter.
+    const auto code_at = [&](int64_t i) {
+      return data::detail::first_character(std::string_view(text).substr(bytes[i])).code;
+    };
+    while (end + 1 < std::ssize(bytes) && data::detail::is_combining_mark(code_at(end))) ++end;
     while (begin < end && text[bytes[begin]] == ' ') ++begin;  // a byte-level token holds the space before its word
     if (begin < end) spans.push_back({text.substr(bytes[begin], bytes[end] - bytes[begin]), type, {begin, end}});
   }

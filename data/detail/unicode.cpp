@@ -34,6 +34,8 @@ CharacterClass class_of(char32_t code) {
   return u_isUWhiteSpace(static_cast<UChar32>(code)) ? CharacterClass::space : CharacterClass::other;
 }
 
+bool is_combining_mark(char32_t code) { return U_GET_GC_MASK(static_cast<UChar32>(code)) & U_GC_M_MASK; }
+
 bool is_punctuation(char32_t code) {
   const uint32_t category = U_GET_GC_MASK(static_cast<UChar32>(code));
   return category & (code < 0x80 ? U_GC_P_MASK | U_GC_S_MASK : U_GC_P_MASK);

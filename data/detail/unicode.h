@@ -41,6 +41,7 @@ enum class CharacterClass { letter, number, space, other };
 CharacterClass class_of(char32_t code);
 // As BERT counts it: Unicode's punctuation, and the ASCII symbols such as $ and +.
 bool is_punctuation(char32_t code);
+bool is_combining_mark(char32_t code);
 bool is_blank(std::string_view text);
 // Without the white space at its end.
 std::string_view trim_end(std::string_view text);

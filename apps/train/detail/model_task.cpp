@@ -32,6 +32,11 @@ void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std
   replace_file(folder / data::TokenizerFiles::kConfigName, files.config);
 }
 
+void warn_of_wordpiece(const Request& request) {
+  if (request.settings.tokenizer != "wordpiece") return;
+  request.warn("wordpiece forgets line breaks and the spaces around punctuation; bpe would let the model write them");
+}
+
 // 64-bit FNV-1a.
 std::string fingerprint(std::string_view text) {
   uint64_t hash = 0xcbf29ce484222325;

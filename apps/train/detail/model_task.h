@@ -38,6 +38,9 @@ void check_not_same_folder(const std::string& from, const RunFolder& out);
 data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary);
 void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std::filesystem::path& folder);
 
+// For a model that writes: warns of what WordPiece cannot write back.
+void warn_of_wordpiece(const Request& request);
+
 // Tells data apart that differ by accident, and is the same on every machine.
 std::string fingerprint(std::string_view text);
 

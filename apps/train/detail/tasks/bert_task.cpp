@@ -67,7 +67,7 @@ SplitRows<std::string> read_texts(const Request& request) {
                                   [&](const auto& all) { return data::split_rows(std::ssize(all), request.seed()); });
   }
   const data::Table<std::string> whole = read(files.train);
-  const auto [train, valid] = data::split_text(whole.rows[0]);
+  const auto [train, valid] = data::split_between_lines(whole.rows[0]);
   return {{std::string(train)}, {std::string(valid)}, {whole.description}};
 }
 
@@ -90,8 +90,10 @@ std::unique_ptr<DataTask> make_bert_task(const Request& request) {
   auto valid = masked_lm_examples(texts.valid, tokenizer, std::max(context, base.context));
   for (const std::vector<int32_t>& ids : valid) plan.valid_tokens += std::ssize(ids);
   if (plan.examples.empty() || valid.empty()) {
-    fail("{} is too short: training and validation each need a word that the tokenizer knows; give more text",
-         plan.examples.empty() || files.valid.empty() ? files.train : files.valid);
+    fail(
+        "{} is too short: training and validation each need a word that the tokenizer knows; give more text, or for "
+        "text without spaces --tokenizer bpe",
+        plan.examples.empty() || files.valid.empty() ? files.train : files.valid);
   }
   if (!files.valid.empty()) request.warn(describe_unknown_characters(tokenizer, valid_lines, files.valid));
   finish_plan(plan, request);

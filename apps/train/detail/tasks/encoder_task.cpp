@@ -103,6 +103,14 @@ void finish_plan(EncoderPlan& plan, const Request& request) {
     data.seen += std::pow(example.ids.size(), 2);
   }
   data.seen /= data.tokens;
+  int64_t unknown = 0;
+  for (const data::Example& example : plan.examples)
+    unknown += std::count(example.ids.begin(), example.ids.end(), tokenizer.unknown_id().value_or(-1));
+  if (20 * unknown > data.tokens) {
+    request.warn(fmt::format(
+        "{} of {} tokens are unknown to the tokenizer; for text without spaces between its words, use --tokenizer bpe",
+        with_commas(unknown), with_commas(data.tokens)));
+  }
   if (!request.resumes()) pick_encoder_run(settings, plan.kind, base, data, request);
 
   const nn::BertConfig config = model_config(settings, base);

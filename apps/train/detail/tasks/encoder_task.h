@@ -44,7 +44,8 @@ SplitRows<Row> read_rows(const Request& request, const Read& read, const Split& 
     return rows;
   }
   if (rows.train.size() < 2) {
-    fail("{} has one example, and training and validation need one each; give more", request.files.train);
+    fail("{} has one example, and training and validation need one each; give more{}", request.files.train,
+         std::is_same_v<Row, data::TaggedSentence> ? ", with a blank line after each sentence" : "");
   }
   const auto [train, valid] = split(rows.train);
   for (const int64_t number : valid) rows.valid.push_back(std::move(rows.train[number]));

@@ -116,6 +116,7 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   }
   if (settings.from) request.warn(describe_unknown_characters(tokenizer, text, files.train));
   request.warn(describe_unknown_characters(tokenizer, valid_text, files.valid));
+  warn_of_wordpiece(request);
   if (!request.resumes()) pick_run(settings, base, counts, request.options, request.observer);
 
   check_memory(dimensions_of(model_config(settings, base)), settings,

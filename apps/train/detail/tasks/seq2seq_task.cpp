@@ -146,8 +146,13 @@ struct PairRows {
 PairRows read_pair_rows(const Request& request) {
   const DataFiles& files = request.files;
   PairRows rows;
+  std::vector<std::string> names;  // of the training file's columns, which --valid may have the other way round
   const auto read = [&](const std::string& file) {
     data::Table<data::TextPair> table = read_pairs_table(file, files.reading);
+    if (names.size() == 2 && names[0] != names[1] && table.text_columns == std::vector{names[1], names[0]}) {
+      table = read_pairs_table(file, {.source = names[0], .target = names[1], .encoding = files.reading.encoding});
+    }
+    names = table.text_columns;
     for (const std::string& warning : table.warnings) request.warn(warning);
     rows.lines.push_back(table.description);
     return std::move(table.rows);
@@ -180,6 +185,7 @@ void warn_of_lost_characters(const Request& request, const data::Tokenizer& toke
   const DataFiles& files = request.files;
   request.warn(describe_unknown_characters(tokenizer, train, files.train));
   request.warn(describe_unknown_characters(tokenizer, valid, files.valid.empty() ? files.train : files.valid));
+  warn_of_wordpiece(request);
   if (tokenizer.strips_accents(train))
     request.warn(fmt::format("{}: the tokenizer strips accents, so the model cannot write them", files.train));
 }
@@ -246,20 +252,15 @@ Origin<nn::T5Config> find_t5_origin(const Request& request, std::string_view tra
   return find_origin<nn::T5Config>(request, [](const std::string& from) { return nn::load_t5(from); }, start_fresh);
 }
 
-// A line is an example, so the held-out tenth starts with a whole one if it can.
-data::TextSplit split_between_lines(std::string_view text) {
-  const data::TextSplit split = data::split_text(text);
-  const size_t end = text.find('\n', split.train.size());
-  if (end == std::string_view::npos || end - split.train.size() > split.valid.size() / 2) return split;
-  return {text.substr(0, end), text.substr(end)};
-}
-
 std::unique_ptr<DataTask> make_span_task(const Request& request) {
   const DataFiles& files = request.files;
   const bool holds_out = files.valid.empty();
+  if (!holds_out && data::is_table(files.valid, files.reading)) {
+    fail("{} is plain text, but {} is a table; give --valid a file of the same kind", files.train, files.valid);
+  }
   const std::string text = data::read_text(files.train, files.reading.encoding);
   const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
-  const data::TextSplit split = holds_out ? split_between_lines(text) : data::TextSplit{text, valid_text};
+  const data::TextSplit split = holds_out ? data::split_between_lines(text) : data::TextSplit{text, valid_text};
 
   Origin<nn::T5Config> origin = find_t5_origin(request, split.train, split.valid, kSentinels);
   const data::Tokenizer& tokenizer = origin.tokenizer;

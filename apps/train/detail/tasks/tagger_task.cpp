@@ -129,6 +129,9 @@ void add_tagged_examples(EncoderPlan& plan, const SplitRows<data::TaggedSentence
 
 std::unique_ptr<DataTask> make_tagger_task(const Request& request) {
   const DataFiles& files = request.files;
+  if (!files.reading.text.empty() || !files.reading.label.empty()) {
+    fail("a tagger takes each line's first column as the word and its last as the tag; leave out --text and --label");
+  }
   auto rows = read_rows<data::TaggedSentence>(
       request, [&](const std::string& file) { return data::read_conll(file, files.reading.encoding); },
       [&](const Sentences& all) { return data::split_rows(std::ssize(all), request.seed()); });

@@ -1,0 +1,44 @@
+"""Inputs that would give a wrong result without a word, were they not noticed."""
+
+import unicodedata
+
+TINY = ("--layers", 1, "--width", 16)
+
+
+def write(path, text):
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def test_an_entity_keeps_the_accents_of_decomposed_text(heed, tmp_path):
+    file = write(tmp_path / "places.conll", "tôi O\nở O\nHuế B-LOC\n\n" * 40)
+    heed("train", "tagger", file, "--out", tmp_path / "run", *TINY, "--steps", 150, "--lr", 0.01)
+    text = unicodedata.normalize("NFD", "tôi ở Huế")
+    (entity,) = heed.json("tag", tmp_path / "run", text)["entities"]
+    assert (entity["text"], entity["end"]) == (unicodedata.normalize("NFD", "Huế"), len(text))
+
+
+def test_a_tagger_refuses_column_flags(heed, tmp_path):
+    command = ("train", "tagger", "toy:names", "--out", tmp_path / "run")
+    assert "leave out --text and --label" in heed.error(*command, "--label", 2)
+
+
+def test_validation_columns_are_matched_by_name(heed, tmp_path):
+    train = write(tmp_path / "train.csv", "en,vi\n" + "a red cat,con mèo đỏ\nthe dog,con chó\n" * 5)
+    losses = []
+    for name, text in (("same", "en,vi\nthe cat,con mèo\n"), ("swapped", "vi,en\ncon mèo,the cat\n")):
+        valid = write(tmp_path / f"{name}.csv", text)
+        run = heed.json("train", "t5", train, "--valid", valid, "--out", tmp_path / name, *TINY, "--steps", 3)
+        losses.append(run["valid_loss"])
+    assert losses[0] == losses[1]
+
+
+def test_text_without_spaces_points_to_bpe(heed, tmp_path):
+    file = write(tmp_path / "unspaced.csv", "text,label\n" + f"{'กข' * 60},a\n{'คง' * 60},b\n" * 10)
+    done = heed("train", "classifier", file, "--out", tmp_path / "run", *TINY, "--steps", 1)
+    assert "--tokenizer bpe" in done.stderr
+
+
+def test_a_writer_warns_of_wordpiece(heed, tmp_path):
+    command = ("train", "gpt", "toy:stories", "--out", tmp_path / "run", *TINY, "--steps", 1)
+    assert "forgets line breaks" in heed(*command, "--tokenizer", "wordpiece").stderr
