@@ -58,6 +58,13 @@ add_subdirectory(optim)
 add_subdirectory(data)
 add_subdirectory(apps)
 
+# A run spends its time in the kernels and the tokenizers. The rest builds in two thirds of the time at -O1.
+foreach(name autograd nn optim apps)
+  target_compile_options(heed_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+file(GLOB_RECURSE kernels autograd/kernels/*.cpp)
+set_source_files_properties(${kernels} DIRECTORY autograd PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 if(HEED_TESTS)
   enable_testing()
   add_subdirectory(apps/examples)
