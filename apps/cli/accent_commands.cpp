@@ -89,6 +89,7 @@ class Accent final : public Command {
     }
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       std::vector<std::string> bare;
+      bare.reserve(texts.size());
       for (const std::string& text : texts) bare.push_back(data::without_accents(text));
       const auto tagged = train::tag(opened.model, opened.tokenizer, bare);
       for (size_t i = 0; i < texts.size(); ++i) {

@@ -34,6 +34,7 @@ class Classify final : public Command {
           continue;
         }
         std::vector<JsonField> by_label;
+        by_label.reserve(probabilities.size());
         for (size_t i = 0; i < probabilities.size(); ++i) by_label.push_back({config.labels[i], probabilities[i]});
         print_json({{"label", label}, {"probabilities", Json::object(by_label)}});
       }

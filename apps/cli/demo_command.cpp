@@ -114,6 +114,7 @@ class Demo final : public Command {
 
   static void print_as_json(const DemoStage& stage, const Shown& shown) {
     std::vector<Json> samples;
+    samples.reserve(shown.result.answers.size());
     for (const DemoAnswer& answer : shown.result.answers)
       samples.push_back(Json::object({{"input", answer.input}, {"output", answer.output}}));
     print_json({{"kind", stage.kind},

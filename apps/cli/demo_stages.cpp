@@ -43,7 +43,7 @@ DemoResult guess_words(const TrainedToy& toy) {
   int64_t start = 0;
   for (auto& ids :
        data::cut_into_examples(data::read_text(held_out_twin(toy)), toy.tokenizer, model.config().context)) {
-    const auto place = 1 + static_cast<int64_t>((RandomKey(toy.seed) / start).below(std::ssize(ids) - 2));
+    const int64_t place = 1 + (RandomKey(toy.seed) / start).below(std::ssize(ids) - 2);
     rows.push_back(static_cast<int32_t>(start + place));
     hidden.push_back(std::exchange(ids[place], toy.tokenizer.mask_id().value_or(0)));
     start += std::ssize(ids);
@@ -81,6 +81,7 @@ DemoResult translate_sentences(const TrainedToy& toy) {
   const nn::T5 model = nn::load_t5(toy.folder);
   const auto translate = [&](const std::vector<std::string>& texts) {
     std::vector<std::vector<int32_t>> sources;
+    sources.reserve(texts.size());
     for (const std::string& text : texts) sources.push_back(toy.tokenizer.encode_input(text).ids);
     std::vector<std::string> outputs;
     for (const auto& written : nn::generate_each(model, sources, {.max_tokens = 40, .sampling = {.temperature = 0}}))

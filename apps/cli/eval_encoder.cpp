@@ -62,6 +62,7 @@ train::Evaluation evaluate_head(const std::string& folder, const std::string& fi
 
 Json json_of(const std::vector<metrics::ClassScore>& classes) {
   std::vector<JsonField> fields;
+  fields.reserve(classes.size());
   for (const auto& [label, precision, recall, f1, support] : classes)
     fields.push_back(
         {label, Json::object({{"precision", precision}, {"recall", recall}, {"f1", f1}, {"support", support}})});
@@ -83,6 +84,7 @@ void print_evaluation_record(const train::Evaluation& result) {
                                  {"confusion", scores->confusion}});
   }
   std::vector<JsonField> unseen;
+  unseen.reserve(result.unseen_labels.size());
   for (const auto& [label, count] : result.unseen_labels) unseen.push_back({label, count});
   if (!unseen.empty()) fields.push_back({"unseen_labels", Json::object(unseen)});
   print_json(fields);

@@ -6,7 +6,7 @@ namespace heed::train {
 namespace {
 
 constexpr const char* kVersionKey = "heed_resume_version";
-constexpr std::string_view kVersion = "2";
+constexpr std::string_view kVersion = "1";
 
 // The layout of the file, for saving and loading alike.
 void lay_out(auto& checkpoint, auto& file) {

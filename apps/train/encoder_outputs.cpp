@@ -180,6 +180,7 @@ std::vector<std::vector<TaggedSpan>> tag(const nn::BertTagger& model, const data
   });
   const bool as_entities = tags_are_entities(labels);
   std::vector<std::vector<TaggedSpan>> results;
+  results.reserve(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) results.push_back(spans_of(texts[i], questions[i], tags[i], as_entities));
   return results;
 }

@@ -56,6 +56,7 @@ std::string among_neighbours(const std::vector<std::string>& words, int64_t plac
 Evaluation evaluate(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
                     const std::vector<data::LabelledText>& rows) {
   std::vector<TextOrPair> inputs;
+  inputs.reserve(rows.size());
   for (const data::LabelledText& row : rows) inputs.push_back({row.text, row.second});
   const std::vector<Classified> answers = classify(model, tokenizer, inputs);
 
@@ -116,6 +117,7 @@ Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokeni
                     const std::vector<std::vector<int32_t>>& examples) {
   const RandomKey key = RandomKey(kDefaultSeed) / "validation masks";
   std::vector<data::Example> masked;
+  masked.reserve(examples.size());
   for (const std::vector<int32_t>& ids : examples)
     masked.push_back(data::mask_tokens(ids, tokenizer, key / masked.size()));
 

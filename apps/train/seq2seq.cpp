@@ -78,7 +78,7 @@ std::vector<int32_t> unwritable_tokens(const data::Tokenizer& tokenizer, int64_t
 }
 
 const nn::ModuleBase& Seq2Seq::model() const {
-  return std::visit([](const nn::ModuleBase& model) -> const nn::ModuleBase& { return model; }, model_);
+  return *std::visit([](const nn::ModuleBase& held) { return &held; }, model_);
 }
 
 int64_t Seq2Seq::context() const {

@@ -101,6 +101,7 @@ template <typename Model>
 void check_alone_as_in_a_batch(const Model& model) {
   const UsePrecision precision(Precision::f32);
   std::vector<RandomKey> keys;
+  keys.reserve(kInputs.size());
   for (size_t i = 0; i < kInputs.size(); ++i) keys.emplace_back(i);
   for (const int64_t beams : {1, 2, 3}) {
     GenerationOptions options{.max_tokens = 14, .beams = beams};

@@ -77,6 +77,7 @@ TEST_CASE("T5: cached steps give the logits of a full pass, also when targets br
     const auto keep = [&](const std::vector<int32_t>& rows) {
       writing.keep(rows);
       std::vector<Target> kept;
+      kept.reserve(rows.size());
       for (const int32_t row : rows) kept.push_back(targets[row]);
       targets = kept;
     };

@@ -56,6 +56,7 @@ void for_each_batch(const nn::ModuleBase& model, const std::vector<data::Example
                     const std::function<void(const data::Batch&, const data::Group&)>& use) {
   const nn::Evaluating evaluating(model);
   std::vector<int64_t> lengths;
+  lengths.reserve(examples.size());
   for (const data::Example& example : examples) lengths.push_back(std::ssize(example.ids));
   for (const data::Group& group : data::group_examples(lengths, kTokensPerReadBatch)) {
     use(data::pack(std::span(examples).subspan(group.first, group.count)), group);

@@ -88,8 +88,9 @@ TEST_CASE("a stopped and resumed run of each kind ends with the bytes of an unbr
     }
   }
   const Settings settings{.layers = 1, .width = 16, .dropout = 0.1, .batch = 5, .steps = 14, .valid_every = 4};
-  for (const auto& [kind, file] : {std::pair{"t5", "pairs.tsv"}, {"t5", "text.txt"}, {"gpt", "pairs.tsv"}}) {
-    const auto run = [&, kind = kind, file = file](const fs::path& out, int64_t last_step) {
+  for (const auto& task_and_file : {std::pair{"t5", "pairs.tsv"}, {"t5", "text.txt"}, {"gpt", "pairs.tsv"}}) {
+    const char *kind = task_and_file.first, *file = task_and_file.second;
+    const auto run = [&](const fs::path& out, int64_t last_step) {
       RunFolder folder(out, IfUsed::resume);
       StopAfter observer(last_step);
       const auto task = make_task(kind, {.train = (scratch / file).string()}, settings, folder, observer);

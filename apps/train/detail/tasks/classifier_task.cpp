@@ -90,6 +90,7 @@ std::unique_ptr<DataTask> make_classifier_task(const Request& request) {
   const std::vector<data::LabelCount> counts = data::count_labels(rows.train);
   data::check_classes(counts, files.train);
   std::vector<std::string> labels;
+  labels.reserve(counts.size());
   for (const data::LabelCount& label : counts) labels.push_back(label.name);
   std::map<std::string, int64_t> valid_labels;
   for (const data::LabelledText& row : rows.valid) ++valid_labels[row.label];

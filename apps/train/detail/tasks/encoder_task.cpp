@@ -26,6 +26,7 @@ InheritedBert with_labels(InheritedBert model, const std::vector<std::string>& l
   if (!std::is_permutation(old.begin(), old.end(), labels.begin(), labels.end()))
     std::erase_if(model.weights, is_last_layer);
   std::vector<int32_t> rows;
+  rows.reserve(labels.size());
   for (const std::string& label : labels)
     rows.push_back(static_cast<int32_t>(std::find(old.begin(), old.end(), label) - old.begin()));
   for (NamedTensor& weight : model.weights) {

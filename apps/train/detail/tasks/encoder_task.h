@@ -50,6 +50,7 @@ SplitRows<Row> read_rows(const Request& request, const Read& read, const Split& 
   const auto [train, valid] = split(rows.train);
   for (const int64_t number : valid) rows.valid.push_back(std::move(rows.train[number]));
   std::vector<Row> kept;
+  kept.reserve(train.size());
   for (const int64_t number : train) kept.push_back(std::move(rows.train[number]));
   rows.train = std::move(kept);
   return rows;
@@ -91,6 +92,7 @@ class EncoderTask : public ModelTask<Model> {
   std::vector<Row> some_rows(int64_t count) const {
     const int64_t all = std::ssize(valid_), taken = std::clamp<int64_t>(count, 1, all);
     std::vector<Row> rows;
+    rows.reserve(taken);
     for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[(2 * i + 1) * all / (2 * taken)]);
     return rows;
   }

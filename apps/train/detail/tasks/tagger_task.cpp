@@ -140,6 +140,7 @@ std::unique_ptr<DataTask> make_tagger_task(const Request& request) {
   std::map<std::string, int64_t> tags = count_tags(rows.train);
   if (files.valid.empty()) tags.insert(valid_tags.begin(), valid_tags.end());
   std::vector<std::string> labels;
+  labels.reserve(tags.size());
   for (const auto& [name, count] : tags) labels.push_back(name);
   if (labels.size() < 2) {
     fail("{} has only one tag, \"{}\", so there is nothing to learn; the tag is a line's last column", files.train,
