@@ -36,7 +36,7 @@ void print_confusion(const metrics::Classification& scores) {
     print_row(scores.classes[row].label, [&](size_t i) { return scores.confusion[row][i]; });
 }
 
-// On one line, and no longer than a few.
+// On one line, and cut short if it is long.
 std::string shortened(std::string text) {
   constexpr size_t kMostBytes = 200;
   std::replace(text.begin(), text.end(), '\n', ' ');

@@ -66,6 +66,7 @@ class Generate final : public Command {
         .sampling = {temperature_.value_or(samples ? kUsualTemperature : 0), top_k_.value_or(0), top_p_.value_or(1)},
         .banned_tokens = train::unwritable_tokens(opened.tokenizer, opened.model.vocabulary()),
         .beams = beams_.value_or(1)};
+    train::keep_characters_whole(options_, opened.tokenizer);
 
     std::vector<std::string> waiting;
     inputs_.for_each([&](const std::string& text) {

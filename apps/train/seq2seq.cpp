@@ -197,4 +197,15 @@ std::vector<Findings::Score> score_outputs(const std::vector<std::string>& refer
           {"exact_match", right_lines / std::max<double>(std::ssize(references), 1)}};
 }
 
+void keep_characters_whole(nn::GenerationOptions& options, const data::Tokenizer& tokenizer) {
+  options.may_follow = [tokenizer, most = options.max_tokens](std::span<const int32_t> written, int32_t id) {
+    constexpr size_t kMostWaiting = 3;  // bytes of a character
+    data::StreamDecoder decoder(tokenizer);
+    for (const int32_t earlier : written.last(std::min(written.size(), kMostWaiting))) decoder.push(earlier);
+    std::string piece = decoder.push(id);
+    if (std::ssize(written) + 1 == most) piece += decoder.finish();
+    return piece.find("\uFFFD") == std::string::npos;
+  };
+}
+
 }  // namespace heed::train

@@ -81,4 +81,7 @@ class SourceToTarget : public Objective {
 std::vector<Findings::Score> score_outputs(const std::vector<std::string>& references,
                                            const std::vector<std::string>& outputs);
 
+// Makes sampling draw again where a byte token would spoil a character, or leave the last one unfinished.
+void keep_characters_whole(nn::GenerationOptions& options, const data::Tokenizer& tokenizer);
+
 }  // namespace heed::train

@@ -84,6 +84,19 @@ class Targets final : public detail::Drafts {
   std::vector<int32_t> latest_;
 };
 
+int32_t draw_token(std::span<float> logits, std::span<const int32_t> written, const GenerationOptions& options,
+                   RandomKey key) {
+  constexpr int64_t kMostDraws = 300;
+  const int32_t first = sample_token(logits, options.sampling, key);
+  if (!options.may_follow || options.sampling.temperature == 0) return first;
+  for (int32_t id = first, draws = 1; draws < kMostDraws; id = sample_token(logits, options.sampling, key / draws++)) {
+    if (options.may_follow(written, id)) return id;
+    logits[id] = -INFINITY;
+    if (std::none_of(logits.begin(), logits.end(), [](float logit) { return std::isfinite(logit); })) break;
+  }
+  return first;
+}
+
 // Each text takes one token at a time, and never goes back on it. A text that has ended leaves the batch.
 std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<RandomKey>& keys, int32_t end_token,
                                      const GenerationOptions& options) {
@@ -97,8 +110,8 @@ std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<R
     for (int32_t draft = 0; draft < std::ssize(open); ++draft) {
       const std::span<float> logits = std::span(all_logits).subspan(draft * vocabulary, vocabulary);
       for (const int32_t id : options.banned_tokens) logits[id] = -INFINITY;
-      const int32_t id = sample_token(logits, options.sampling, keys[open[draft]] / step);
       Generation& text = texts[open[draft]];
+      const int32_t id = draw_token(logits, text.ids, options, keys[open[draft]] / step);
       if (id == end_token) {
         text.stop_reason = StopReason::end_token;
         continue;

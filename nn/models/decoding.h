@@ -16,6 +16,8 @@ struct GenerationOptions {
   std::vector<int32_t> banned_tokens = {};    // never chosen, such as the unknown token
   std::function<bool(int32_t)> goes_on = {};  // sees each new token, and may say that it is its text's last
   int64_t beams = 1;                          // more is beam search, in which `sampling` and `goes_on` have no say
+  // A sampled token that may not follow those written is drawn again. Greedy and beam search do not ask.
+  std::function<bool(std::span<const int32_t> written, int32_t id)> may_follow = {};
 };
 
 enum class StopReason { end_token, max_tokens, caller };

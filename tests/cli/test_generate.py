@@ -121,3 +121,9 @@ def test_ctrl_c_exits_with_130(heed, char_model):
         process.send_signal(signal.SIGINT)
         process.communicate()
     assert process.returncode == 130
+
+
+def test_sampling_writes_only_whole_characters(heed, byte_model):
+    text = heed.json("generate", byte_model, "tiếng", "--temperature", 3, "--max-tokens", 300)["text"]
+    assert len(text.encode()) > len(text) > 20
+    assert "\ufffd" not in text

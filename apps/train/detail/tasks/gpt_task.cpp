@@ -64,6 +64,7 @@ class GptTask final : public ModelTask<nn::Gpt2> {
                                   .sampling = {.temperature = 0.8},
                                   .key = RandomKey(settings_.seed.value_or(kDefaultSeed))};
     if (const auto unknown = tokenizer_.unknown_id()) options.banned_tokens = {*unknown};
+    keep_characters_whole(options, tokenizer_);
 
     data::StreamDecoder decoder(tokenizer_);
     std::string sample;
