@@ -113,7 +113,8 @@ def test_picks_are_printed_as_flags_that_repeat_the_run(heed, text, tmp_path):
     flags = shlex.split(done.stderr.split("Settings: ")[1].splitlines()[0])
     renamed = shutil.copy(text, tmp_path / "renamed.md")
     heed("train", "gpt", renamed, "--out", tmp_path / "b", *flags, "--threads", 3)
-    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    names_the_file = {"report.html": None}
+    assert contents(tmp_path / "a") | names_the_file == contents(tmp_path / "b") | names_the_file
 
 
 @pytest.mark.parametrize("seconds", [0.001, 0.7])
