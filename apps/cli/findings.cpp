@@ -1,5 +1,6 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 
 #include <algorithm>
@@ -42,7 +43,7 @@ std::string shortened(std::string text) {
   std::replace(text.begin(), text.end(), '\n', ' ');
   if (text.size() <= kMostBytes) return text;
   size_t end = kMostBytes;
-  while ((text[end] & 0xc0) == 0x80) --end;  // not inside a character
+  while (!data::detail::starts_character(text[end])) --end;
   return text.substr(0, end) + " ...";
 }
 

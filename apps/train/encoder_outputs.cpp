@@ -29,7 +29,7 @@ Guesses best_guesses(const std::vector<double>& probabilities, const data::Token
 std::vector<size_t> character_starts(std::string_view text) {
   std::vector<size_t> starts;
   for (size_t byte = 0; byte < text.size(); ++byte) {
-    if ((text[byte] & 0xc0) != 0x80) starts.push_back(byte);
+    if (data::detail::starts_character(text[byte])) starts.push_back(byte);
   }
   starts.push_back(text.size());
   return starts;

@@ -30,9 +30,7 @@ HeldOutText::HeldOutText(std::vector<int32_t> tokens, int64_t context)
                 .context = context}) {}
 
 double HeldOutText::loss(const nn::Gpt2& model, int64_t most_targets) const {
-  const NoGrad no_grad;
-  const bool was_training = model.training();
-  model.set_training(false);
+  const nn::Evaluating evaluating(model);
 
   const int64_t all = batches_.count();
   const int64_t taken = most_targets >= targets() ? all : std::max<int64_t>(1, all * most_targets / targets());
@@ -43,7 +41,6 @@ double HeldOutText::loss(const nn::Gpt2& model, int64_t most_targets) const {
     sum += loss_of(model, batch).item() * batch.sequences.tokens();
     scored += batch.sequences.tokens();
   }
-  model.set_training(was_training);
   return sum / scored;
 }
 

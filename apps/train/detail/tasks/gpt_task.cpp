@@ -5,6 +5,7 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/nn/models/decoding.h>
 
 #include <algorithm>
@@ -21,7 +22,7 @@ std::string opening_of(std::string_view text) {
   if (line.size() <= kMostBytes) return std::string(line);
   size_t end = line.rfind(' ', kMostBytes);
   if (end == std::string_view::npos) {
-    for (end = kMostBytes; (line[end] & 0xc0) == 0x80;) --end;  // not inside a character
+    for (end = kMostBytes; !data::detail::starts_character(line[end]);) --end;
   }
   return std::string(line.substr(0, end));
 }

@@ -1,5 +1,6 @@
 #include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/autograd/ops.h>
+#include <heed/data/detail/unicode.h>
 
 #include <cmath>
 #include <numeric>
@@ -17,7 +18,7 @@ std::string stem_of(const std::string& token) {
   size_t end = 0;
   for (int letter = 0; letter < kLetters; ++letter) {
     if (end == token.size() || token.starts_with("##")) return "";
-    for (++end; end < token.size() && (token[end] & 0xc0) == 0x80;) ++end;
+    for (++end; end < token.size() && !data::detail::starts_character(token[end]);) ++end;
   }
   return token.substr(0, end);
 }
