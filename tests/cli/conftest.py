@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from chromium import Browser
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -58,6 +59,19 @@ class Heed:
 @pytest.fixture(scope="session")
 def heed():
     return Heed(Path(os.environ.get("HEED_BINARY", ROOT / "build" / "heed")).resolve())
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with Browser() as browser:
+        yield browser
+
+
+@pytest.fixture
+def browser(chromium):
+    """Headless Chromium. The test fails if a page wrote to the console or asked for anything but itself."""
+    yield chromium
+    assert chromium.complaints() == []
 
 
 def train_by_heart(heed, folder, lines, *flags):
