@@ -6,7 +6,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from chromium import Browser
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -63,6 +62,8 @@ def heed():
 
 @pytest.fixture(scope="session")
 def chromium():
+    from chromium import Browser  # here, because tests/interop imports this file and has no Selenium
+
     with Browser() as browser:
         yield browser
 
