@@ -3,7 +3,29 @@ find_package(spdlog REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|examples)/")
-heed_library(apps ${sources})
+
+# The pages' scripts and styles, and the texts in each language, are built into the library.
+file(GLOB_RECURSE assets CONFIGURE_DEPENDS explain/assets/*)
+add_custom_command(
+  OUTPUT assets.inc
+  COMMAND ${CMAKE_COMMAND} -DOUT=assets.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/explain/embed_assets.cmake
+  DEPENDS ${assets} explain/embed_assets.cmake)
+set_source_files_properties(
+  explain/detail/assets.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/assets.inc INCLUDE_DIRECTORIES
+                                       ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Wno-overlength-strings)
+
+set(training ${sources})
+list(FILTER training INCLUDE REGEX "^train/")
+list(FILTER sources EXCLUDE REGEX "^train/")
+
+# These only call the engine and write text. Unoptimised, they build in half the time.
+add_library(heed_tools OBJECT ${sources})
+heed_unite(heed_tools)
+target_compile_options(heed_tools PRIVATE -O0)
+target_include_directories(heed_tools PRIVATE ${PROJECT_BINARY_DIR}/include/apps)
+target_link_libraries(heed_tools PRIVATE heed::data heed::nn heed::optim nlohmann_json::nlohmann_json)
+
+heed_library(apps ${training} $<TARGET_OBJECTS:heed_tools>)
 target_link_libraries(heed_apps PUBLIC heed::data heed::nn heed::optim PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(heed_all INTERFACE)

@@ -48,12 +48,12 @@ BackwardHook::~BackwardHook() { backward_hooks.remove(&function_); }
 
 detail::Unobserved::Unobserved() : Scope(hidden_from_hooks, true) {}
 
-Tensor detail::run_forward_hooks(const Op& op, Tensor output) {
+Tensor detail::run_forward_hooks(const Op& op, Tensor output, std::span<const Tensor> inputs) {
   if (hidden_from_hooks || forward_hooks.empty()) return output;
   const Unobserved unobserved;
   const int64_t id = id_of(output);
   for (const auto* hook : forward_hooks.copy()) {
-    const Tensor replacement = (*hook)({id, op.name, op.formula, module_path(), output});
+    const Tensor replacement = (*hook)({id, op.name, op.formula, op.gradient_rule, module_path(), output, inputs});
     expect_shape(op.name, "a forward hook's value", replacement, output.shape());
     output = replacement;
   }
@@ -71,7 +71,8 @@ void detail::run_backward_hooks(const BackwardStep& step) {
 Recording::Recording()
     : forward_([this](const ForwardStep& ran) {
         if (ran.id >= 0)
-          entries_.push_back({ran.value.detach(), {ran.id, ran.op, ran.formula, {}, std::string(ran.module), {}, {}}});
+          entries_.push_back(
+              {ran.value.detach(), {ran.id, ran.op, ran.formula, ran.gradient_rule, std::string(ran.module), {}, {}}});
         return ran.value;
       }),
       backward_([this](const BackwardStep& step) {

@@ -5,15 +5,17 @@
 #include <heed/autograd/record.h>
 
 #include <functional>
+#include <span>
 
 namespace heed {
 
 // An operation that has just run.
 struct ForwardStep {
   int64_t id = -1;  // -1 if no gradient will flow through it
-  std::string_view op, formula;
+  std::string_view op, formula, gradient_rule;
   std::string_view module;
   Tensor value;
+  std::span<const Tensor> inputs = {};  // valid during the hook's call; an absent bias is no tensor
 };
 
 // Sees each operation's output, and returns the value to go on with: `step.value`, or another of the same shape.

@@ -54,7 +54,7 @@ Tensor detail::record_joint(const Op& op, const Tensor& output, const std::vecto
     node->rule = std::move(rule);
     TensorData::of(result).node = std::move(node);
   }
-  return run_forward_hooks(op, std::move(result));
+  return run_forward_hooks(op, std::move(result), inputs);
 }
 
 }  // namespace heed

@@ -1,7 +1,6 @@
 #include <heed/apps/cli/output.h>
 #include <heed/autograd/error.h>
 
-#include <nlohmann/json.hpp>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
 #include <unistd.h>
@@ -12,10 +11,6 @@
 namespace heed::cli {
 namespace {
 
-std::string dump(const nlohmann::json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);
-}
-
 spdlog::logger make_logger(const std::string& pattern) {
   spdlog::logger logger("heed", std::make_shared<spdlog::sinks::stderr_color_sink_mt>());
   logger.set_pattern(pattern);
@@ -23,25 +18,6 @@ spdlog::logger make_logger(const std::string& pattern) {
 }
 
 }  // namespace
-
-Json::Json(std::string_view text) : text_(dump(text)) {}
-
-Json::Json(double number) : text_(dump(number)) {}
-
-Json Json::array(const std::vector<Json>& items) {
-  Json array;
-  for (const Json& item : items) array.text_ += (array.text_.empty() ? "" : ", ") + item.text_;
-  array.text_ = '[' + array.text_ + ']';
-  return array;
-}
-
-Json Json::object(const std::vector<JsonField>& fields) {
-  Json object;
-  for (const auto& [key, value] : fields)
-    object.text_ += (object.text_.empty() ? "" : ", ") + dump(key) + ": " + value.text_;
-  object.text_ = '{' + object.text_ + '}';
-  return object;
-}
 
 void print_text(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)

@@ -6,7 +6,7 @@
 
 namespace heed::detail {
 
-Tensor run_forward_hooks(const Op& op, Tensor output);
+Tensor run_forward_hooks(const Op& op, Tensor output, std::span<const Tensor> inputs);
 bool has_backward_hooks();
 void run_backward_hooks(const BackwardStep& step);
 

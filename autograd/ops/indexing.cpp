@@ -14,12 +14,14 @@ kernels::Matrix as_rows(const Tensor& x, int64_t count) {
   return {view(x).data, count, width, width};
 }
 
-// Reads x as `count` rows, and gives row ids[i] as row i of a tensor of this shape.
-Tensor gather(const Op& op, const Tensor& x, int64_t count, std::vector<int32_t> ids, const Shape& shape) {
+// Reads the first input as `count` rows, and gives row ids[i] as row i of a tensor of this shape.
+Tensor gather(const Op& op, const std::vector<Tensor>& inputs, int64_t count, std::vector<int32_t> ids,
+              const Shape& shape) {
+  const Tensor& x = inputs[0];
   if (count > INT32_MAX) fail_in(op.name, "{} rows are more than i32 ids can tell apart", count);
   const Tensor table = contiguous(x, x.dtype()), y = uninitialized(shape, x.dtype());
   device().gather_rows(as_rows(y, std::ssize(ids)), as_rows(table, count), ids);
-  return record_joint(op, y, {x}, [count, ids = std::move(ids)](Dy dy, Gradients& dx) {
+  return record_joint(op, y, inputs, [count, ids = std::move(ids)](Dy dy, Gradients& dx) {
     const auto [dtable, accumulate] = dx.sink(0);
     if (!accumulate) dtable.assign(scalar(0, dtable.dtype()));
     const Tensor drows = contiguous(dy, dtable.dtype());
@@ -72,7 +74,7 @@ std::vector<Tensor> split(const Tensor& x, int64_t parts, int64_t axis) {
 Tensor lookup(const Tensor& table, const Tensor& ids) {
   constexpr Op kOp{"lookup", "y[i] = table[ids[i]]", "dtable[ids[i]] += dy[i]"};
   const int64_t count = table.shape(checked_axis(kOp.name, 0, table.rank()));
-  return gather(kOp, table, count, checked_ids(kOp.name, ids, count), with_axes_of(ids.shape(), table, 1));
+  return gather(kOp, {table, ids}, count, checked_ids(kOp.name, ids, count), with_axes_of(ids.shape(), table, 1));
 }
 
 Tensor pick(const Tensor& x, const Tensor& ids) {
@@ -81,7 +83,7 @@ Tensor pick(const Tensor& x, const Tensor& ids) {
   expect_shape(kOp.name, "ids", ids, {x.shape().begin(), x.shape().end() - 1});
   std::vector<int32_t> places = checked_ids(kOp.name, ids, width);
   for (int64_t row = 0; row < std::ssize(places); ++row) places[row] = static_cast<int32_t>(row * width + places[row]);
-  return gather(kOp, x, x.size(), std::move(places), ids.shape());
+  return gather(kOp, {x, ids}, x.size(), std::move(places), ids.shape());
 }
 
 Tensor pad(const Tensor& packed, const Sequences& sequences) {
@@ -93,7 +95,8 @@ Tensor pad(const Tensor& packed, const Sequences& sequences) {
     const auto row = ids.begin() + i * longest;
     std::iota(row, row + sequences.length(i), static_cast<int32_t>(sequences.start(i)));
   }
-  return gather(kOp, packed, sequences.tokens(), std::move(ids), with_axes_of({sequences.count(), longest}, packed, 1));
+  return gather(kOp, {packed}, sequences.tokens(), std::move(ids),
+                with_axes_of({sequences.count(), longest}, packed, 1));
 }
 
 Tensor pack(const Tensor& padded, const Sequences& sequences) {
@@ -107,7 +110,7 @@ Tensor pack(const Tensor& padded, const Sequences& sequences) {
     const auto row = ids.begin() + sequences.start(i);
     std::iota(row, row + sequences.length(i), static_cast<int32_t>(i * padded.shape(1)));
   }
-  return gather(kOp, padded, padded.shape(0) * padded.shape(1), std::move(ids),
+  return gather(kOp, {padded}, padded.shape(0) * padded.shape(1), std::move(ids),
                 with_axes_of({sequences.tokens()}, padded, 2));
 }
 

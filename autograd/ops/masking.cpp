@@ -20,7 +20,8 @@ Tensor choose(const Op& op, const Tensor& mask, const Operand& if_true, const Op
   device().where(view(y), view(mask, shape), view(a, shape), view(b, shape));
   return record(op, y,
                 {{a, [mask = Saved(mask)](Dy dy) { return where(mask(), dy, 0); }},
-                 {b, [mask = Saved(mask)](Dy dy) { return where(mask(), 0, dy); }}});
+                 {b, [mask = Saved(mask)](Dy dy) { return where(mask(), 0, dy); }},
+                 {mask, {}}});
 }
 
 }  // namespace

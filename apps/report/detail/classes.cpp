@@ -1,4 +1,4 @@
-#include <heed/apps/report/detail/html.h>
+#include <heed/apps/detail/html.h>
 #include <heed/apps/report/detail/page.h>
 
 #include <fmt/core.h>
@@ -8,6 +8,9 @@
 #include <numeric>
 
 namespace heed::report::detail {
+
+using apps::escape;
+
 namespace {
 
 constexpr size_t kMostInMatrix = 20;

@@ -1,5 +1,5 @@
+#include <heed/apps/detail/html.h>
 #include <heed/apps/report/detail/chart.h>
-#include <heed/apps/report/detail/html.h>
 #include <heed/apps/report/detail/page.h>
 #include <heed/apps/report/detail/style.h>
 #include <heed/apps/train/detail/numbers.h>
@@ -11,6 +11,9 @@
 #include <cstdlib>
 
 namespace heed::report::detail {
+
+using apps::escape;
+
 namespace {
 
 using train::Findings;

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace heed::report::detail {
+namespace heed::apps {
 
 // Safe between tags and within a quoted attribute. All text from the user's files passes through here.
 inline std::string escape(std::string_view text) {
@@ -15,4 +15,4 @@ inline std::string escape(std::string_view text) {
   return safe;
 }
 
-}  // namespace heed::report::detail
+}  // namespace heed::apps

@@ -1,0 +1,30 @@
+// What `step`, `explain` and `learn` have in common.
+#pragma once
+
+#include <heed/apps/cli/command.h>
+#include <heed/apps/cli/output.h>
+#include <heed/apps/explain/language.h>
+#include <heed/apps/explain/trace.h>
+
+namespace heed::cli {
+
+class LanguageFlag {
+ public:
+  Flag flag() { return {"--lang", &code_, "English or Vietnamese", one_of({"en", "vi"})}; }
+  explain::Language language() const { return code_ == "vi" ? explain::Language::vi : explain::Language::en; }
+
+ private:
+  std::string code_ = "en";
+};
+
+inline Flag target_flag(std::optional<std::string>& target) {
+  return {"--target TEXT", &target, "The masked words, the target or the label. Default: the model's own prediction"};
+}
+
+// Of the arguments MODEL, TEXT and --target as they were typed.
+explain::Subject open_subject(const std::string& model, const explain::Example& example, const CommonFlags& common);
+
+// `loss`, and `parameters`: the norm of each gradient, by the checkpoint's tensor name.
+std::vector<JsonField> gradient_summary(const explain::Trace& trace);
+
+}  // namespace heed::cli

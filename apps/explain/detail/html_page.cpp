@@ -1,0 +1,48 @@
+#include <heed/apps/detail/html.h>
+#include <heed/apps/explain/detail/assets.h>
+#include <heed/apps/explain/detail/html_page.h>
+#include <heed/apps/explain/detail/texts.h>
+
+namespace heed::explain::detail {
+namespace {
+
+std::string joined_assets(const std::vector<std::string_view>& names) {
+  std::string all;
+  for (const std::string_view name : names) all += asset(name);
+  return all;
+}
+
+// In JSON a "<" can only stand within a string. Without any, no text can end the script element or open a comment.
+std::string without_tags(std::string_view json) {
+  std::string safe;
+  for (size_t at = 0; (at = json.find('<')) != std::string_view::npos; json.remove_prefix(at + 1))
+    safe.append(json.substr(0, at)).append("\\u003c");
+  return safe.append(json);
+}
+
+}  // namespace
+
+std::string to_html(const HtmlPage& page) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="{}">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>{}</title>
+<style>
+{}</style>
+</head>
+<body>
+<script type="application/json" id="data">{}</script>
+<script>
+{}</script>
+</body>
+</html>
+)",
+                     code_of(page.language), apps::escape(page.title), joined_assets(page.styles),
+                     without_tags(page.data.text()), joined_assets(page.scripts));
+}
+
+}  // namespace heed::explain::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <heed/apps/detail/json.h>
+#include <heed/apps/explain/language.h>
+
+namespace heed::explain::detail {
+
+// A page that needs no other file, and whose content security policy lets it ask for none.
+struct HtmlPage {
+  std::string title;  // plain text
+  Language language = Language::en;
+  std::vector<std::string_view> styles, scripts;  // names of assets, in order
+  apps::Json data;                                // for the scripts: the text of the element with the id "data"
+};
+
+std::string to_html(const HtmlPage& page);
+
+}  // namespace heed::explain::detail

@@ -1,0 +1,164 @@
+#include <heed/apps/explain/detail/dimensions.h>
+#include <heed/apps/explain/trace.h>
+#include <heed/autograd/autograd.h>
+
+#include <algorithm>
+
+namespace heed::explain {
+namespace {
+
+// A trace shows the textbook lines, with nothing rounded to bf16.
+struct AsWritten {
+  UseMode mode{Mode::composed};
+  UsePrecision precision{Precision::f32};
+};
+
+// The cursor takes the youngest operation first, and only those that the loss depends on.
+std::vector<int64_t> plan_steps(const std::vector<Value>& values, int64_t loss) {
+  std::vector<int64_t> steps;
+  std::vector<bool> reached(values.size());
+  reached[loss] = true;
+  for (int64_t place = loss; place >= 0; --place) {
+    if (!reached[place] || values[place].kind != Value::Kind::operation) continue;
+    steps.push_back(place);
+    for (const int64_t input : values[place].inputs) reached[input] = true;
+  }
+  return steps;
+}
+
+}  // namespace
+
+Trace::Trace(Subject subject) : subject_(std::move(subject)) {
+  for (const auto& [name, parameter] : subject_.parameters) {
+    parameter.zero_grad();
+    places_[id_of(parameter)] = std::ssize(values_);
+    const size_t dot = name.rfind('.');
+    values_.push_back({.kind = Value::Kind::parameter,
+                       .name = name,
+                       .module = name.substr(0, dot == std::string::npos ? 0 : dot),
+                       .value = parameter.detach()});
+  }
+
+  const AsWritten as_written;
+  const ForwardHook keep([this](const ForwardStep& ran) {
+    if (ran.id < 0) return ran.value;
+    Value value{.kind = Value::Kind::operation,
+                .name = std::string(ran.op),
+                .module = std::string(ran.module),
+                .formula = ran.formula,
+                .gradient_rule = ran.gradient_rule,
+                .value = ran.value.detach()};
+    for (const Tensor& input : ran.inputs) {
+      const auto known = input ? places_.find(id_of(input)) : places_.end();
+      value.inputs.push_back(known != places_.end() ? known->second : std::ssize(values_));
+      if (known == places_.end())
+        values_.push_back({.module = value.module, .value = input ? input.detach() : scalar(0)});
+    }
+    places_[ran.id] = std::ssize(values_);
+    values_.push_back(std::move(value));
+    return ran.value;
+  });
+  const Tensor loss = subject_.loss();
+
+  cursor_ = backward_steps(loss);
+  if (!places_.contains(id_of(loss))) fail("the subject's loss() must compute the loss, not return one made earlier");
+  loss_place_ = places_.at(id_of(loss));
+  values_[loss_place_].gradient = ones(loss.shape(), loss.dtype());
+  planned_steps_ = plan_steps(values_, loss_place_);
+  detail::name_dimensions(values_, subject_);
+}
+
+bool Trace::advance() {
+  const AsWritten as_written;
+  if (steps_.size() == planned_steps_.size() || !cursor_ || !cursor_->next()) return false;
+  const BackwardStep& step = cursor_->current();
+  if (!places_.contains(step.id)) fail("the subject's loss() uses a {} that was computed outside it", step.op);
+  Value& operation = values_[steps_.emplace_back(places_.at(step.id))];
+  operation.gradient = step.gradient;
+
+  for (size_t i = 0; i < step.inputs.size(); ++i) {
+    const int64_t place = operation.inputs[i];
+    const Tensor& part = operation.passed.emplace_back(step.inputs[i].gradient);
+    Value& input = values_[place];
+    if (input.kind == Value::Kind::parameter) input.gradient = subject_.parameters[place].tensor.grad();
+    if (input.kind == Value::Kind::operation && part) input.gradient = input.gradient ? input.gradient + part : part;
+  }
+  return true;
+}
+
+void Trace::finish() {
+  while (advance()) {
+  }
+}
+
+std::vector<int64_t> Trace::find(std::string_view module, std::string_view op) const {
+  std::vector<int64_t> places;
+  for (int64_t place = 0; place < std::ssize(values_); ++place) {
+    const Value& value = values_[place];
+    if (value.kind == Value::Kind::operation && value.module == module && (op.empty() || value.name == op))
+      places.push_back(place);
+  }
+  return places;
+}
+
+std::string Trace::label(Dimension dimension, int64_t position) const {
+  const auto one_of = [](const std::vector<std::string>& names, int64_t i) {
+    return i >= 0 && i < std::ssize(names) ? names[i] : "";
+  };
+  const auto id = static_cast<int32_t>(position);
+  switch (dimension) {
+    case Dimension::tokens: return one_of(subject_.tokens, position);
+    case Dimension::written: return one_of(subject_.written, position);
+    case Dimension::questions:
+      if (position < 0 || position >= std::ssize(subject_.questions)) return "";
+      return one_of(subject_.written.empty() ? subject_.tokens : subject_.written, subject_.questions[position].token);
+    case Dimension::classes: return subject_.class_name ? subject_.class_name(id) : "";
+    case Dimension::vocabulary: return subject_.token_name ? subject_.token_name(id) : "";
+    default: return "";
+  }
+}
+
+double Trace::finite_difference(int64_t place, const std::vector<int64_t>& index, double h) const {
+  const Value& value = (*this)[place];
+  if (value.kind == Value::Kind::constant) fail("a constant has no gradient to check");
+  if (!subject_.in_f64) fail("this subject has no in_f64(), which a finite difference needs");
+  if (!in_f64_) {
+    in_f64_ = subject_.in_f64();
+    for (const auto& [name, twin] : in_f64_->parameters) twin.assign(find_tensor(subject_.parameters, name).detach());
+  }
+  const Subject& precise = *in_f64_;
+  const std::vector<int64_t> alike = find(value.module, value.name);
+  const int64_t earlier = std::find(alike.begin(), alike.end(), place) - alike.begin();
+
+  const auto loss_when_moved = [&](double by) {
+    const AsWritten as_written;
+    if (value.kind == Value::Kind::parameter) {
+      const Tensor parameter = find_tensor(precise.parameters, value.name);
+      const double before = parameter.at(index);
+      parameter.set(index, before + by);
+      const double loss = precise.loss().item();
+      parameter.set(index, before);
+      return loss;
+    }
+    int64_t seen = 0;
+    const ForwardHook move([&](const ForwardStep& ran) {
+      if (ran.id < 0 || ran.op != value.name || ran.module != value.module || seen++ != earlier) return ran.value;
+      const Tensor nudge = zeros(ran.value.shape(), DType::f64);
+      nudge.set(index, by);
+      return ran.value + nudge;
+    });
+    return precise.loss().item();
+  };
+  return (loss_when_moved(h) - loss_when_moved(-h)) / (2 * h);
+}
+
+NamedTensors Trace::checkpoint_gradients() const {
+  NamedTensors gradients;
+  for (size_t place = 0; place < subject_.parameters.size(); ++place) {
+    const Value& parameter = values_[place];
+    gradients.push_back({parameter.name, parameter.gradient ? parameter.gradient : zeros(parameter.value.shape())});
+  }
+  return subject_.to_checkpoint_names ? subject_.to_checkpoint_names(gradients) : gradients;
+}
+
+}  // namespace heed::explain
