@@ -6,11 +6,13 @@
 #include <heed/autograd/safetensors.h>
 
 #include <nlohmann/json.hpp>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <fstream>
+#include <cstdio>
 #include <limits>
 #include <set>
 
@@ -21,6 +23,7 @@ static_assert(std::endian::native == std::endian::little, "the format is little-
 
 using nlohmann::json;
 
+constexpr int64_t kLengthBytes = 8;
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
 constexpr const char* kMetadataKey = "__metadata__";
 
@@ -40,14 +43,16 @@ struct Entry {
   StoredType type;
   Shape shape;
   int64_t begin, end;  // in bytes, from the end of the header
+  bool skipped = false;
 };
 
 // 1 bit of sign, 5 of exponent, 10 of fraction.
 float widen_f16(uint16_t bits) {
-  const int exponent = (bits >> 10) & 31;
-  const auto fraction = static_cast<float>(bits & 1023);
-  float value = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) value = fraction == 0 ? INFINITY : NAN;
+  const uint32_t magnitude = bits & 0x7fffU;
+  // Moved into a float's fields, the exponent is too small by the difference of the two biases, 127 - 15.
+  float value = std::bit_cast<float>(magnitude << 13) * 0x1p112F;
+  if (magnitude < 0x0400) value = static_cast<float>(magnitude) * 0x1p-24F;  // subnormal
+  if (magnitude >= 0x7c00) value = magnitude == 0x7c00 ? INFINITY : NAN;
   return bits >> 15 ? -value : value;
 }
 
@@ -84,11 +89,13 @@ StoredType type_in(const json& fields, const std::string& name) {
   fail("tensor {} is {}, but heed reads only F64, F32, F16, BF16 and I32: convert it to one of them", name, stored);
 }
 
-Entry parse_entry(const std::string& name, const json& fields) {
-  const StoredType type = type_in(fields, name);
+Entry parse_entry(const std::string& name, const json& fields, bool skipped) {
+  const StoredType type = skipped ? StoredType{} : type_in(fields, name);
   const Shape shape = sizes_in(fields, "shape", name);
   const std::vector<int64_t> offsets = sizes_in(fields, "data_offsets", name);
-  if (offsets.size() != 2) fail("the data_offsets of tensor {} should be [begin, end]", name);
+  if (offsets.size() != 2 || (skipped && offsets[1] < offsets[0]))
+    fail("the data_offsets of tensor {} should be [begin, end]", name);
+  if (skipped) return {name, type, shape, offsets[0], offsets[1], skipped};
   if (std::ssize(shape) > detail::kMaxRank) {
     fail("tensor {} has {} axes, but heed allows {}", name, shape.size(), detail::kMaxRank);
   }
@@ -130,37 +137,64 @@ void check_tiling(const std::vector<Entry>& sorted, int64_t data_size) {
   if (end < data_size) fail("{} stray bytes follow its last tensor", data_size - end);
 }
 
-void read_bytes(std::istream& stream, void* to, int64_t count) {
-  if (!stream.read(static_cast<char*>(to), count)) fail("it could not be read to its end");
-}
-
-Tensor read_tensor(std::istream& stream, const Entry& entry) {
-  Tensor tensor = detail::uninitialized(entry.shape, entry.type.dtype);
-  if (entry.type.name == "F16") {
-    std::vector<uint16_t> halves(tensor.size());
-    read_bytes(stream, halves.data(), entry.end - entry.begin);
-    std::transform(halves.begin(), halves.end(), reinterpret_cast<float*>(detail::bytes_of(tensor)), widen_f16);
-  } else {
-    read_bytes(stream, detail::bytes_of(tensor), entry.end - entry.begin);
+class MappedFile {
+ public:
+  explicit MappedFile(const std::filesystem::path& path) {
+    std::error_code error;
+    size_ = static_cast<int64_t>(std::filesystem::file_size(path, error));
+    if (error) fail("{}", error.message());
+    if (size_ <= kLengthBytes) fail("it has {} bytes, too few for a safetensors file", size_);
+    stream_.reset(std::fopen(path.c_str(), "rb"));
+    void* start =
+        stream_ ? mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE, fileno(stream_.get()), 0) : MAP_FAILED;
+    if (start == MAP_FAILED) fail("{}", std::generic_category().message(errno));
+    mapping_.reset(start, [size = size_](void* mapped) { munmap(mapped, size); });
   }
-  return tensor;
-}
 
-Safetensors read_contents(const std::filesystem::path& file) {
-  std::error_code error;
-  const uint64_t file_size = std::filesystem::file_size(file, error);
-  if (error) fail("{}", error.message());
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) fail("{}", std::generic_category().message(errno));
+  int64_t size() const { return size_; }
 
+  // Not through the mapping, whose pages would then count as this process's memory beside their copies.
+  void read(int64_t offset, void* to, int64_t count) const {
+    for (int64_t done = 0; done < count;) {
+      const ssize_t more = pread(fileno(stream_.get()), static_cast<char*>(to) + done, count - done, offset + done);
+      if (more <= 0) fail("it could not be read to its end");
+      done += more;
+    }
+  }
+
+  Tensor tensor(const Entry& entry, int64_t offset) const {
+    const bool is_f16 = entry.type.name == "F16";
+    // Older writers did not pad the header, so their numbers lie at addresses that a float may not have.
+    if (!is_f16 && offset % entry.type.size == 0) {
+      auto storage = std::make_shared<detail::Storage>(static_cast<std::byte*>(mapping_.get()) + offset, mapping_);
+      return detail::TensorData{std::move(storage), entry.type.dtype, entry.shape,
+                                detail::row_major_strides(entry.shape)}
+          .into_tensor();
+    }
+    Tensor copy = detail::uninitialized(entry.shape, entry.type.dtype);
+    std::vector<uint16_t> halves(is_f16 ? copy.size() : 0);
+    void* const bytes = detail::bytes_of(copy);
+    read(offset, is_f16 ? halves.data() : bytes, entry.end - entry.begin);
+    std::transform(halves.begin(), halves.end(), static_cast<float*>(bytes), widen_f16);
+    return copy;
+  }
+
+ private:
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_{nullptr, std::fclose};
+  std::shared_ptr<void> mapping_;
+  int64_t size_ = 0;
+};
+
+Safetensors read_contents(const MappedFile& file, const std::function<bool(const std::string&)>& skip) {
   uint64_t header_size = 0;
-  if (file_size < sizeof header_size) fail("it has {} bytes, too few for a safetensors file", file_size);
-  read_bytes(stream, &header_size, sizeof header_size);
-  if (header_size > kLongestHeader || stream.peek() != '{') fail("it is not a safetensors file");
-  const auto data_size = static_cast<int64_t>(file_size - sizeof header_size - header_size);
-  if (data_size < 0) fail("it is cut short: its header takes {} bytes, but the file has {}", header_size, file_size);
+  char first = 0;
+  file.read(0, &header_size, kLengthBytes);
+  file.read(kLengthBytes, &first, 1);
+  if (header_size > kLongestHeader || first != '{') fail("it is not a safetensors file");
+  const int64_t data_size = file.size() - kLengthBytes - static_cast<int64_t>(header_size);
+  if (data_size < 0) fail("it is cut short: its header takes {} bytes, but the file has {}", header_size, file.size());
   std::string text(header_size, '\0');
-  read_bytes(stream, text.data(), std::ssize(text));
+  file.read(kLengthBytes, text.data(), std::ssize(text));
 
   Safetensors contents;
   std::vector<Entry> entries;
@@ -169,14 +203,17 @@ Safetensors read_contents(const std::filesystem::path& file) {
     if (name == kMetadataKey) {
       contents.metadata = parse_metadata(fields);
     } else {
-      entries.push_back(parse_entry(name, fields));
+      entries.push_back(parse_entry(name, fields, skip && skip(name)));
     }
   }
   std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
     return std::tie(a.begin, a.end, a.name) < std::tie(b.begin, b.end, b.name);
   });
   check_tiling(entries, data_size);
-  for (const Entry& entry : entries) contents.tensors.push_back({entry.name, read_tensor(stream, entry)});
+  for (const Entry& entry : entries) {
+    if (!entry.skipped)
+      contents.tensors.push_back({entry.name, file.tensor(entry, file.size() - data_size + entry.begin)});
+  }
   return contents;
 }
 
@@ -187,9 +224,9 @@ std::string_view stored_name(DType dtype) {
 
 }  // namespace
 
-Safetensors load_safetensors(const std::filesystem::path& file) {
+Safetensors load_safetensors(const std::filesystem::path& file, const std::function<bool(const std::string&)>& skip) {
   try {
-    return read_contents(file);
+    return read_contents(MappedFile(file), skip);
   } catch (const Error& error) {
     fail("cannot load {}: {}", file.string(), error.what());
   }

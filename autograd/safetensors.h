@@ -4,6 +4,7 @@
 #include <heed/autograd/tensor.h>
 
 #include <filesystem>
+#include <functional>
 #include <map>
 
 namespace heed {
@@ -13,7 +14,11 @@ struct Safetensors {
   std::map<std::string, std::string> metadata = {};
 };
 
-Safetensors load_safetensors(const std::filesystem::path& file);
+// The file is mapped: a tensor is read from the disk when it is first used, and writing to one leaves the file as it
+// is. While its tensors live, the file may be replaced or removed, but not overwritten in place. F16 is widened to f32.
+// The tensors that `skip` names are left out, and may be of any type.
+Safetensors load_safetensors(const std::filesystem::path& file,
+                             const std::function<bool(const std::string& name)>& skip = {});
 
 // The file is replaced in one step: after a crash or a full disk it holds the old contents or the new, whole.
 void save_safetensors(const std::filesystem::path& file, const Safetensors& contents);

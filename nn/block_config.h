@@ -22,12 +22,31 @@ struct BlockConfig {
 
   double dropout = 0;  // of each sublayer's output
   double attention_dropout = dropout;
-  double hidden_dropout = 0;  // within the feed-forward layer
+  bool drops_attention_output = true;  // false exempts that sublayer from `dropout`, as DistilBERT does
+  double hidden_dropout = 0;           // within the feed-forward layer
 
   double init_std = 0.02;
   double output_init_std = init_std;       // of the two projections that write to the residual stream
   double down_init_std = output_init_std;  // of the feed-forward layer's one of those
   double query_init_std = init_std;
 };
+
+// The width of the feed-forward layers of a model, whose configuration may leave it at 0.
+template <typename Config>
+int64_t hidden_width(const Config& config) {
+  return config.hidden > 0 ? config.hidden : 4 * config.width;
+}
+
+// The blocks of a model, as far as every family's configuration says the same of them.
+template <typename Config>
+BlockConfig blocks_of(const Config& config) {
+  return {.width = config.width,
+          .heads = config.heads,
+          .hidden = hidden_width(config),
+          .activation = config.activation,
+          .norm = config.norm,
+          .norm_epsilon = config.norm_epsilon,
+          .dropout = config.dropout};
+}
 
 }  // namespace heed::nn

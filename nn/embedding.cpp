@@ -1,13 +1,14 @@
 #include <heed/autograd/fused.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/padding.h>
 #include <heed/nn/embedding.h>
 
 namespace heed::nn {
 
-Embedding::Embedding(const Builder& at, int64_t count, int64_t width, double init_std)
-    : Module(at), weight_(at.parameter("weight", {count, width}, {.std = init_std})) {}
+Embedding::Embedding(const Builder& at, int64_t count, int64_t width, double init_std, int32_t padding)
+    : Module(at), weight_(at.parameter("weight", {count, width}, {.std = init_std})), padding_(padding) {}
 
-Tensor Embedding::forward(const Tensor& ids) const { return lookup(weight_, ids); }
+Tensor Embedding::forward(const Tensor& ids) const { return detail::lookup_with_padding(weight_, ids, padding_); }
 
 Tensor Embedding::logits(const Tensor& x, const Tensor& bias) const {
   const InModule scope(path());

@@ -7,7 +7,8 @@ namespace heed::nn {
 // A learned vector for each id. Read the other way, the same table scores a vector against every id.
 class Embedding : public Module<Embedding> {
  public:
-  Embedding(const Builder& at, int64_t count, int64_t width, double init_std = 0.02);
+  // Looking up the id `padding` gives its row no gradient.
+  Embedding(const Builder& at, int64_t count, int64_t width, double init_std = 0.02, int32_t padding = -1);
   Tensor forward(const Tensor& ids) const;  // [...] to [..., width]
 
   Tensor logits(const Tensor& x, const Tensor& bias = {}) const;  // [..., width] to [..., count]
@@ -18,6 +19,7 @@ class Embedding : public Module<Embedding> {
 
  private:
   Tensor weight_;
+  int32_t padding_;
 };
 
 }  // namespace heed::nn

@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
@@ -11,13 +12,14 @@ struct Builder::Model {
   uint64_t seed;
   DType dtype;
   Source source;
+  Stored stored;
   NamedTensors parameters = {};
   std::map<std::string, Init, std::less<>> inits = {};
   bool training = true;
 };
 
-Builder::Builder(uint64_t seed, DType dtype, Source source)
-    : model_(std::make_shared<Model>(Model{seed, dtype, std::move(source)})) {}
+Builder::Builder(uint64_t seed, DType dtype, Source source, Stored stored)
+    : model_(std::make_shared<Model>(Model{seed, dtype, std::move(source), stored})) {}
 
 Builder Builder::operator/(std::string_view name) const {
   Builder within = *this;
@@ -39,10 +41,11 @@ Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init) 
     fail("the parameter {} has the shape {}, but its stored values have {}", path, to_string(shape),
          to_string(values.shape()));
   }
+  if (values && model_->stored == Stored::copied) values = clone(cast(values, dtype()));
   if (!values && init.std == 0) values = full(shape, init.mean, dtype());
   if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
   model_->inits[path] = init;
-  model_->parameters.push_back({path, variable(clone(cast(values, dtype())))});
+  model_->parameters.push_back({path, variable(heed::detail::contiguous(values, dtype()))});
   return model_->parameters.back().tensor;
 }
 

@@ -20,8 +20,11 @@ class Builder {
  public:
   // Gives a parameter's stored values, or no tensor to let it start fresh.
   using Source = std::function<Tensor(const std::string& path, const Shape& shape)>;
+  // A parameter that shares its stored values takes no time or memory, but training it changes them.
+  enum class Stored { copied, shared };
 
-  explicit Builder(uint64_t seed = kDefaultSeed, DType dtype = DType::f32, Source source = {});
+  explicit Builder(uint64_t seed = kDefaultSeed, DType dtype = DType::f32, Source source = {},
+                   Stored stored = Stored::copied);
 
   Builder operator/(std::string_view name) const;
   Builder operator/(int64_t index) const;

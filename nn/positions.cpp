@@ -1,5 +1,6 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/padding.h>
 #include <heed/nn/positions.h>
 
 #include <algorithm>
@@ -15,8 +16,9 @@ Tensor sinusoids(int64_t count, int64_t width, DType dtype) {
   return cast(slice(waves, 1, 0, width), dtype);
 }
 
-PositionEmbedding::PositionEmbedding(const Builder& at, Positions kind, int64_t context, int64_t width, double init_std)
-    : Module(at) {
+PositionEmbedding::PositionEmbedding(const Builder& at, Positions kind, int64_t context, int64_t width, double init_std,
+                                     int32_t padding)
+    : Module(at), padding_(padding) {
   if (kind == Positions::learned) table_ = at.parameter("weight", {context, width}, {.std = init_std});
   if (kind == Positions::sinusoidal) {
     table_ = sinusoids(context, width, at.dtype());
@@ -27,7 +29,7 @@ PositionEmbedding::PositionEmbedding(const Builder& at, Positions kind, int64_t 
 
 Tensor PositionEmbedding::forward(const Tensor& x, const Tensor& places) const {
   if (!table_) return x;
-  return (token_scale_ == 1 ? x : x * token_scale_) + lookup(table_, places);
+  return (token_scale_ == 1 ? x : x * token_scale_) + detail::lookup_with_padding(table_, places, padding_);
 }
 
 RelativePositions::RelativePositions(const Builder& at, int64_t heads, const Options& options)

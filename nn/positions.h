@@ -13,10 +13,13 @@ Tensor sinusoids(int64_t count, int64_t width, DType dtype = DType::f32);
 // Attention alone cannot tell the order of its tokens, so each token's vector gets one for its place added.
 class PositionEmbedding : public Module<PositionEmbedding> {
  public:
-  PositionEmbedding(const Builder& at, Positions kind, int64_t context, int64_t width, double init_std = 0.02);
+  // Looking up the place `padding` gives its row no gradient.
+  PositionEmbedding(const Builder& at, Positions kind, int64_t context, int64_t width, double init_std = 0.02,
+                    int32_t padding = -1);
   Tensor forward(const Tensor& x, const Tensor& places) const;  // x: [..., width], places: [...]
 
  private:
+  int32_t padding_;
   double token_scale_ = 1;
   Tensor table_;  // [context, width]
 };

@@ -11,7 +11,7 @@ class Residual : public Module<Residual> {
  public:
   using Sublayer = std::function<Tensor(const Tensor&)>;
 
-  Residual(const Builder& at, const BlockConfig& config);
+  Residual(const Builder& at, const BlockConfig& config, bool with_dropout = true);
   Tensor forward(const Tensor& x, const Sublayer& sublayer) const;
 
  private:

@@ -6,7 +6,7 @@ namespace heed::nn {
 
 TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
     : Module(at),
-      attend_(at / "attend", config),
+      attend_(at / "attend", config, config.drops_attention_output),
       attention_(at / "attention", config),
       transform_(at / "transform", config),
       feed_forward_(at / "feed_forward", config) {}

@@ -15,6 +15,7 @@ KindNames names_of(nn::ModelKind kind) {
     case nn::ModelKind::t5: return {"a T5", "generate"};
     case nn::ModelKind::bert_classifier: return {"a classifier", "classify"};
     case nn::ModelKind::bert_tagger: return {"a tagger", "tag"};
+    case nn::ModelKind::bert_body: return {"a BERT with no head", "embed"};
     default: return {"a masked language model", "fill"};
   }
 }

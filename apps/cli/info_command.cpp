@@ -73,6 +73,7 @@ Description description_of(const std::string& folder) {
     case t5: return description_of(nn::load_t5(folder), "t5", "T5, in each half");
     case bert_classifier: return description_of(nn::load_bert_classifier(folder), "bert-classifier", "BERT classifier");
     case bert_tagger: return description_of(nn::load_bert_tagger(folder), "bert-tagger", "BERT tagger");
+    case bert_body: return description_of(nn::load_bert(folder), "bert-body", "BERT with no head");
     case bert_masked_lm: break;
   }
   return description_of(nn::load_bert_masked_lm(folder), "bert", "BERT");

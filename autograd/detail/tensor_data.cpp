@@ -7,7 +7,9 @@ namespace heed::detail {
 
 Storage::Storage(int64_t size) : bytes(kernels::allocate(size)) {}
 
-Storage::~Storage() { kernels::release(bytes); }
+Storage::~Storage() {
+  if (!lender) kernels::release(bytes);
+}
 
 TensorData& TensorData::of(const Tensor& tensor) {
   if (!tensor)

@@ -14,12 +14,14 @@ inline constexpr int64_t kMaxRank = 8;
 // A block of memory, shared by a tensor and its views.
 struct Storage {
   explicit Storage(int64_t size);
+  Storage(std::byte* part, std::shared_ptr<void> whole) : bytes(part), lender(std::move(whole)) {}
   Storage(const Storage&) = delete;
   Storage& operator=(const Storage&) = delete;
   ~Storage();
 
   std::byte* bytes;
-  uint64_t version = 0;  // counts writes, so that a saved value can tell that it has changed
+  std::shared_ptr<void> lender;  // owns the bytes, if the allocator does not: a mapped file
+  uint64_t version = 0;          // counts writes, so that a saved value can tell that it has changed
 };
 
 // Element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ... in the storage.

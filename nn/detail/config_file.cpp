@@ -44,8 +44,24 @@ template void ConfigFile::bind(const std::string&, double&);
 template void ConfigFile::bind(const std::string&, std::string&);
 template void ConfigFile::bind(const std::string&, std::vector<std::string>&);
 
+bool ConfigFile::has(const std::string& key) const { return json_->contains(key) && !json_->at(key).is_null(); }
+
+std::map<std::string, std::string> ConfigFile::strings_in(const std::string& key) const {
+  try {
+    return json_->at(key).get<std::map<std::string, std::string>>();
+  } catch (const json::exception&) {
+    fail("expected {} to be an object of strings", key);
+  }
+}
+
+void ConfigFile::bind_if_not(const std::string& key, std::optional<double>& value, double usual) {
+  double number = value.value_or(usual);
+  bind(key, number);
+  value = number == usual ? std::nullopt : std::optional(number);
+}
+
 void ConfigFile::bind_token(const std::string& key, int32_t& id) {
-  int64_t wide = id;
+  int64_t wide = reading_ && json_->contains(key) && !has(key) ? -1 : id;
   bind(key, wide);
   if (wide < -1 || wide > INT32_MAX) fail("expected {} to be a token's id, got {}", key, wide);
   if (wide < 0) (*json_)[key] = nullptr;

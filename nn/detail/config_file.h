@@ -6,7 +6,9 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include <filesystem>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,7 +31,8 @@ class ConfigFile {
   // T is bool, int64_t, double, std::string or a list of strings.
   template <typename T>
   void bind(const std::string& key, T& value);
-  void bind_token(const std::string& key, int32_t& id);  // -1 is null
+  void bind_if_not(const std::string& key, std::optional<double>& value, double usual);  // none stands for `usual`
+  void bind_token(const std::string& key, int32_t& id);                                  // -1 is null
   void bind_size(const std::string& key, int64_t& size, int64_t if_zero);
   void bind_labels(std::vector<std::string>& labels);
 
@@ -51,6 +54,10 @@ class ConfigFile {
     bind(key, value);
     if (value != expected) fail("{} is {}, which heed does not implement", key, value);
   }
+
+  bool has(const std::string& key) const;  // and it is not null
+  // The strings of an object, by their keys.
+  std::map<std::string, std::string> strings_in(const std::string& key) const;
 
   // A key that only other tools read.
   template <typename T>

@@ -2,19 +2,13 @@
 #include <heed/nn/detail/config_checks.h>
 #include <heed/nn/models/bert.h>
 
+#include <cmath>
+
 namespace heed::nn {
 
 namespace {
 
-BlockConfig block_config(const BertConfig& config) {
-  return {.width = config.width,
-          .heads = config.heads,
-          .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
-          .activation = config.activation,
-          .norm = config.norm,
-          .norm_epsilon = config.norm_epsilon,
-          .dropout = config.dropout};
-}
+constexpr double kBertStd = 0.02;  // of the first weights
 
 int64_t label_count(const BertConfig& config) {
   if (config.labels.size() < 2) fail("BERT: expected two labels or more, got {}", config.labels.size());
@@ -28,6 +22,19 @@ Tensor first_rows(const Sequences& sequences) {
     rows.push_back(static_cast<int32_t>(sequences.start(i)));
   }
   return tensor(rows);
+}
+
+// RoBERTa does not count pad tokens, and puts them all at the place before its first.
+Tensor places_of(const Tokens& text, const BertConfig& config) {
+  std::vector<int32_t> places = text.sequences.positions();
+  if (!config.is_roberta()) return tensor(places);
+  const std::vector<int32_t> ids = text.ids.to_vector<int32_t>();
+  int32_t next = 0;
+  for (size_t i = 0; i < places.size(); ++i) {
+    if (places[i] == 0) next = config.first_place();
+    places[i] = ids.at(i) == config.pad_token ? config.pad_token : next++;
+  }
+  return tensor(places);
 }
 
 Tensor rows_with_target(const Tensor& targets) {
@@ -44,12 +51,17 @@ Tensor rows_with_target(const Tensor& targets) {
 Bert::Bert(const BertConfig& config, const Builder& at)
     : Module(at),
       config_(detail::checked("BERT", config)),
-      tokens_(at / "tokens", config.vocabulary, config.width),
-      segments_(at / "segments", config.segments, config.width),
-      positions_(at / "positions", config.positions, config.context, config.width),
+      tokens_(at / "tokens", config.vocabulary, config.width, kBertStd, config.pad_token),
+      segments_(config.segments > 0 ? std::optional(Embedding(at / "segments", config.segments, config.width))
+                                    : std::nullopt),
+      positions_(at / "positions", config.positions, config.first_place() + config.context, config.width, kBertStd,
+                 config.first_place() - 1),
       embedding_norm_(at / "embedding_norm", config.width, config.norm_epsilon),
       dropout_(at / "dropout", config.dropout) {
-  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config));
+  BlockConfig blocks = blocks_of(config);
+  blocks.attention_dropout = config.attention_dropout.value_or(config.dropout);
+  blocks.drops_attention_output = config.family != BertFamily::distilbert;
+  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, blocks);
   if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
 }
 
@@ -59,21 +71,27 @@ Tensor Bert::forward(const Tokens& text) const {
   const Tensor segments = text.segments ? text.segments : zeros(text.ids.shape(), DType::i32);
 
   // A token starts as the sum of what it is, where it stands, and which text of a pair it belongs to.
-  Tensor x = positions_(tokens_(text.ids), tensor(text.sequences.positions())) + segments_(segments);
+  Tensor x = positions_(tokens_(text.ids), places_of(text, config_));
+  if (segments_) x = x + (*segments_)(segments);
   x = dropout_(embedding_norm_(x));
   for (const TransformerLayer& layer : layers_) x = layer(x, text.sequences, Mask::bidirectional);
   return final_norm_ ? (*final_norm_)(x) : x;
 }
 
-Tensor Bert::embed(const Tokens& text) const {
-  const Tensor lengths = sum(pad(ones({text.sequences.tokens(), 1}), text.sequences), 1);
-  return sum(pad((*this)(text), text.sequences), 1) / maximum(lengths, 1);
+Tensor Bert::embed(const Tokens& text, Pooling pooling) const {
+  const Tensor vectors = (*this)(text);
+  if (pooling == Pooling::first) return lookup(vectors, first_rows(text.sequences));
+  const Tensor padded = pad(vectors, text.sequences);  // [texts, longest, width]
+  const Tensor is_token = pad(ones({text.sequences.tokens(), 1}), text.sequences);
+  if (pooling == Pooling::max) return max(where(is_token > 0, padded, -INFINITY), 1);
+  return sum(padded, 1) / maximum(sum(is_token, 1), 1);
 }
 
 BertMaskedLm::BertMaskedLm(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
-      transform_(at / "predictions" / "transform", config.width, config.width, {.activation = config.activation}),
+      transform_(at / "predictions" / "transform", config.width, config.width,
+                 {.activation = config.is_roberta() ? Activation::gelu : config.activation}),
       norm_(at / "predictions" / "norm", config.width, config.norm_epsilon),
       bias_((at / "predictions").parameter("bias", {config.vocabulary}, {.mean = 0})) {}
 
@@ -96,20 +114,24 @@ Tensor BertMaskedLm::loss(const Tokens& text, const Tensor& targets) const {
 BertClassifier::BertClassifier(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
-      pooler_(at / "pooler", config.width, config.width, {.activation = Activation::tanh}),
-      dropout_(at / "dropout", config.dropout),
-      classifier_(at / "classifier", config.width, label_count(config)) {}
+      pooler_(at / "pooler", config.width, config.width,
+              {.activation = config.family == BertFamily::distilbert ? Activation::relu : Activation::tanh}),
+      dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
+      classifier_(at / "classifier", config.width, label_count(config)) {
+  if (config.is_roberta()) pooler_dropout_.emplace(at / "pooler_dropout", config.head_dropout.value_or(config.dropout));
+}
 
 Tensor BertClassifier::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
 
 Tensor BertClassifier::head(const Tensor& vectors, const Sequences& sequences) const {
-  return classifier_(dropout_(pooler_(lookup(vectors, first_rows(sequences)))));
+  const Tensor first = lookup(vectors, first_rows(sequences));
+  return classifier_(dropout_(pooler_(pooler_dropout_ ? (*pooler_dropout_)(first) : first)));
 }
 
 BertTagger::BertTagger(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
-      dropout_(at / "dropout", config.dropout),
+      dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
       classifier_(at / "classifier", config.width, label_count(config)) {}
 
 Tensor BertTagger::forward(const Tokens& text) const { return head(body_(text), text.sequences); }

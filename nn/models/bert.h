@@ -7,6 +7,17 @@
 
 namespace heed::nn {
 
+// BERT's relatives are the same stack of layers, and differ at its two ends.
+enum class BertFamily {
+  bert,
+  distilbert,   // no segments, one dropout fewer in each layer, and ReLU in the pooler
+  roberta,      // places are counted on from the pad token's id, and there is dropout before the pooler too
+  xlm_roberta,  // a RoBERTa, but for its name
+};
+
+// How the vectors of a text's tokens become one: their mean, that of [CLS], or the largest number of each channel.
+enum class Pooling { mean, first, max };
+
 struct BertConfig {
   int64_t vocabulary = 0;
   int64_t context = 128;  // the most tokens that it can see at once
@@ -19,9 +30,15 @@ struct BertConfig {
   Positions positions = Positions::learned;
   Activation activation = Activation::gelu;
   double norm_epsilon = 1e-12;
-  int64_t segments = 2;
+  int64_t segments = 2;                  // 0 for a model that is not told which text of a pair a token is in
   std::vector<std::string> labels = {};  // of a classifier or a tagger
   bool reads_pairs = false;              // a classifier that was trained on two texts at a time
+  BertFamily family = BertFamily::bert;
+  int32_t pad_token = -1;  // if there is one, looking it up gives its row no gradient
+  std::optional<double> attention_dropout = {}, head_dropout = {};  // where they are not as `dropout`
+
+  bool is_roberta() const { return family == BertFamily::roberta || family == BertFamily::xlm_roberta; }
+  int32_t first_place() const { return is_roberta() ? pad_token + 1 : 0; }  // its row in the table of positions
 };
 
 // An encoder: it gives each token a vector made from the whole text. A head on top turns those into answers.
@@ -29,15 +46,16 @@ class Bert : public Module<Bert> {
  public:
   explicit Bert(const BertConfig& config, const Builder& at = Builder() / "bert");
 
-  Tensor forward(const Tokens& text) const;  // [tokens, width]
-  Tensor embed(const Tokens& text) const;    // the mean of each text's vectors: [texts, width]
+  Tensor forward(const Tokens& text) const;                                 // [tokens, width]
+  Tensor embed(const Tokens& text, Pooling pooling = Pooling::mean) const;  // [texts, width]
 
   const BertConfig& config() const { return config_; }
   const Embedding& tokens() const { return tokens_; }
 
  private:
   BertConfig config_;
-  Embedding tokens_, segments_;
+  Embedding tokens_;
+  std::optional<Embedding> segments_;
   PositionEmbedding positions_;
   LayerNorm embedding_norm_;
   Dropout dropout_;
@@ -77,6 +95,7 @@ class BertClassifier : public Module<BertClassifier> {
 
  private:
   Bert body_;
+  std::optional<Dropout> pooler_dropout_;
   Linear pooler_;
   Dropout dropout_;
   Linear classifier_;

@@ -1,115 +1,201 @@
+#include <heed/nn/detail/bert_families.h>
+#include <heed/nn/detail/bert_start.h>
 #include <heed/nn/detail/stored_model.h>
 #include <heed/nn/models/checkpoint.h>
 
 namespace heed::nn {
 namespace {
 
-detail::TensorNames body_names(const BertConfig& config) {
+struct LayerPart {
+  const char *ours, *bert, *distilbert;
+};
+constexpr LayerPart kLayerParts[] = {{"attention.query", "attention.self.query", "attention.q_lin"},
+                                     {"attention.key", "attention.self.key", "attention.k_lin"},
+                                     {"attention.value", "attention.self.value", "attention.v_lin"},
+                                     {"attention.output", "attention.output.dense", "attention.out_lin"},
+                                     {"attend.norm", "attention.output.LayerNorm", "sa_layer_norm"},
+                                     {"feed_forward.up", "intermediate.dense", "ffn.lin1"},
+                                     {"feed_forward.down", "output.dense", "ffn.lin2"},
+                                     {"transform.norm", "output.LayerNorm", "output_layer_norm"}};
+
+// `body` is what comes before the names of the body's tensors.
+detail::TensorNames tensor_names(const BertConfig& config, ModelKind kind, const std::string& body) {
+  const bool is_distilled = config.family == BertFamily::distilbert;
   detail::TensorNames names;
-  names.add({"bert.embeddings.word_embeddings.weight", {"bert.tokens.weight"}});
-  names.add({"bert.embeddings.token_type_embeddings.weight", {"bert.segments.weight"}});
+  names.add({body + "embeddings.word_embeddings.weight", {"bert.tokens.weight"}});
+  if (config.segments > 0) names.add({body + "embeddings.token_type_embeddings.weight", {"bert.segments.weight"}});
   if (config.positions == Positions::learned)
-    names.add({"bert.embeddings.position_embeddings.weight", {"bert.positions.weight"}});
-  names.add_module("bert.embeddings.LayerNorm", {"bert.embedding_norm"});
+    names.add({body + "embeddings.position_embeddings.weight", {"bert.positions.weight"}});
+  names.add_module(body + "embeddings.LayerNorm", {"bert.embedding_norm"});
   for (int64_t i = 0; i < config.layers; ++i) {
-    const std::string theirs = fmt::format("bert.encoder.layer.{}.", i), ours = fmt::format("bert.layers.{}.", i);
-    names.add_module(theirs + "attention.self.query", {ours + "attention.query"});
-    names.add_module(theirs + "attention.self.key", {ours + "attention.key"});
-    names.add_module(theirs + "attention.self.value", {ours + "attention.value"});
-    names.add_module(theirs + "attention.output.dense", {ours + "attention.output"});
-    names.add_module(theirs + "attention.output.LayerNorm", {ours + "attend.norm"});
-    names.add_module(theirs + "intermediate.dense", {ours + "feed_forward.up"});
-    names.add_module(theirs + "output.dense", {ours + "feed_forward.down"});
-    names.add_module(theirs + "output.LayerNorm", {ours + "transform.norm"});
+    const std::string theirs = fmt::format("{}{}.layer.{}.", body, is_distilled ? "transformer" : "encoder", i);
+    for (const LayerPart& part : kLayerParts)
+      names.add_module(theirs + (is_distilled ? part.distilbert : part.bert),
+                       {fmt::format("bert.layers.{}.{}", i, part.ours)});
   }
-  if (config.norm == Norm::pre) names.add_module("bert.encoder.LayerNorm", {"bert.final_norm"});
+  if (config.norm == Norm::pre) names.add_module(body + "encoder.LayerNorm", {"bert.final_norm"});
+
+  const detail::BertSpelling& head = detail::spelling_of(config.family);
+  if (kind == ModelKind::bert_masked_lm) {
+    names.add_module(head.transform, {"predictions.transform"});
+    names.add_module(head.norm, {"predictions.norm"});
+    names.add({fmt::format("{}.bias", head.predict), {"predictions.bias"}});
+  }
+  if (kind == ModelKind::bert_classifier) {
+    names.add_module(head.pooler, {"pooler"});
+    names.add_module(head.classifier, {"classifier"});
+  }
+  if (kind == ModelKind::bert_tagger) names.add_module("classifier", {"classifier"});
   return names;
 }
 
 detail::TensorNames tensor_names(const BertConfig& config, ModelKind kind) {
-  detail::TensorNames names = body_names(config);
-  if (kind == ModelKind::bert_masked_lm) {
-    names.add_module("cls.predictions.transform.dense", {"predictions.transform"});
-    names.add_module("cls.predictions.transform.LayerNorm", {"predictions.norm"});
-    names.add({"cls.predictions.bias", {"predictions.bias"}});
-    return names;
-  }
-  if (kind == ModelKind::bert_classifier) names.add_module("bert.pooler.dense", {"pooler"});
-  names.add_module("classifier", {"classifier"});
-  return names;
+  return tensor_names(config, kind, detail::spelling_of(config.family).body);
 }
 
-BertConfig bind_config(detail::ConfigFile& file, BertConfig config, const std::string& architecture = "") {
-  const detail::Family family{"bert", "heed-bert", Norm::post, Positions::learned};
-  family.bind(file, architecture, config.norm, config.positions);
-  file.bind("vocab_size", config.vocabulary);
-  file.bind("max_position_embeddings", config.context);
+void bind_bert_layers(detail::ConfigFile& file, BertConfig& config, bool has_head_dropout) {
   file.bind("num_hidden_layers", config.layers);
   file.bind("num_attention_heads", config.heads);
   file.bind("hidden_size", config.width);
-  file.bind_size("intermediate_size", config.hidden, 4 * config.width);
+  file.bind("intermediate_size", config.hidden);
   file.bind("type_vocab_size", config.segments);
   file.bind("hidden_act", config.activation, detail::kActivations);
   file.bind("layer_norm_eps", config.norm_epsilon);
-  for (const char* key : {"attention_probs_dropout_prob", "hidden_dropout_prob"}) file.bind(key, config.dropout);
+  file.bind("hidden_dropout_prob", config.dropout);
+  file.bind_if_not("attention_probs_dropout_prob", config.attention_dropout, config.dropout);
+  if (has_head_dropout) file.bind_if_not("classifier_dropout", config.head_dropout, config.dropout);
+}
+
+// With sinusoidal_pos_embds its table starts as waves, but is stored and read like any other.
+void bind_distilbert_layers(detail::ConfigFile& file, BertConfig& config, bool has_head_dropout) {
+  file.bind("n_layers", config.layers);
+  file.bind("n_heads", config.heads);
+  file.bind("dim", config.width);
+  file.bind("hidden_dim", config.hidden);
+  file.bind("activation", config.activation, detail::kActivations);
+  file.bind("dropout", config.dropout);
+  file.bind_if_not("attention_dropout", config.attention_dropout, config.dropout);
+  if (has_head_dropout) file.bind_if_not("seq_classif_dropout", config.head_dropout, config.dropout);
+}
+
+BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind kind, const char* head = "") {
+  const detail::BertSpelling& spelling = detail::spelling_of(config.family);
+  const detail::Family family{spelling.model_type, "heed-bert", Norm::post, Positions::learned};
+  family.bind(file, std::string(spelling.class_name) + head, config.norm, config.positions);
+  file.bind("vocab_size", config.vocabulary);
+  file.bind_token("pad_token_id", config.pad_token);
+  if (config.is_roberta() && config.pad_token < 0) fail("a RoBERTa counts places from its pad_token_id, and has none");
+  int64_t places = config.first_place() + config.context;
+  file.bind("max_position_embeddings", places);
+  config.context = places - config.first_place();
+  config.hidden = hidden_width(config);
+  const bool classifies = kind == ModelKind::bert_classifier;
+  if (config.family == BertFamily::distilbert) {
+    bind_distilbert_layers(file, config, classifies);
+  } else {
+    bind_bert_layers(file, config, classifies || kind == ModelKind::bert_tagger);
+  }
   file.bind_labels(config.labels);
   file.bind("heed_reads_pairs", config.reads_pairs);
   file.require<std::string>("position_embedding_type", "absolute");
-  file.require("tie_word_embeddings", true);
-  file.require("is_decoder", false);
+  if (kind == ModelKind::bert_masked_lm) file.require("tie_word_embeddings", true);
+  if (classifies) file.require<std::string>("problem_type", "single_label_classification");
+  for (const char* key : {"is_decoder", "add_cross_attention"}) file.require(key, false);
+  if (file.has("auto_map")) fail("its auto_map calls for the model's own Python code, which heed cannot run");
   return config;
 }
 
-// Reads the configuration, and gives the tensors today's names.
-BertConfig prepare(detail::StoredModel& stored, std::vector<std::string> usual_labels = {}) {
-  BertConfig config = bind_config(stored.config, {.vocabulary = 30522,
-                                                  .context = 512,
-                                                  .layers = 12,
-                                                  .heads = 12,
-                                                  .width = 768,
-                                                  .hidden = 3072,
-                                                  .labels = std::move(usual_labels)});
+// What `transformers` takes for the keys that a config.json leaves out.
+BertConfig published_config(detail::ConfigFile& file, ModelKind kind) {
+  std::string type = "bert";
+  file.bind("model_type", type);
+  const detail::BertSpelling* spelling = detail::find_bert_spelling(type);
+  BertConfig config{.vocabulary = 30522, .context = 512, .layers = 12, .heads = 12, .width = 768, .hidden = 3072};
+  config.family = spelling ? spelling->family : BertFamily::bert;
+  config.pad_token = config.is_roberta() ? 1 : 0;
+  config.context -= config.first_place();
+  config.attention_dropout = config.dropout;
+  if (config.family == BertFamily::roberta) config.vocabulary = 50265;
+  if (config.family == BertFamily::distilbert) {
+    config.layers = 6;
+    config.segments = 0;
+    if (kind == ModelKind::bert_classifier) config.head_dropout = 0.2;
+  }
+  if (kind == ModelKind::bert_classifier || kind == ModelKind::bert_tagger) config.labels = {"LABEL_0", "LABEL_1"};
+  return config;
+}
+
+// Reads the configuration, gives the tensors today's names, and drops those that this kind of model has no use for.
+BertConfig prepare(detail::StoredModel& stored, ModelKind kind) {
+  BertConfig config = bind_config(stored.config, published_config(stored.config, kind), kind);
+  if (kind == ModelKind::bert_classifier && config.labels.size() == 1)
+    fail("it has one label, so it gives a number (regression), which heed does not implement");
   stored.check_layers(config.layers);
+  const detail::BertSpelling& spelling = detail::spelling_of(config.family);
+  const std::string body = spelling.body, predict = spelling.predict;
   for (auto& [name, tensor] : stored.tensors) {
-    if (name.starts_with("embeddings.") || name.starts_with("encoder.") || name.starts_with("pooler."))
-      name.insert(0, "bert.");
+    for (const char* part : {"embeddings.", "encoder.", "transformer.", "pooler."}) {
+      if (name.starts_with(part)) name.insert(0, body);
+    }
     if (name.ends_with("LayerNorm.gamma")) name.replace(name.rfind('.'), name.size(), ".weight");
     if (name.ends_with("LayerNorm.beta")) name.replace(name.rfind('.'), name.size(), ".bias");
   }
-  stored.drop([](const std::string& name) {
-    return name.ends_with(".position_ids") || name.starts_with("cls.seq_relationship.");
+  const std::string pooler = body + "pooler.";
+  const bool keeps_pooler =
+      config.family == BertFamily::bert && (kind == ModelKind::bert_classifier || kind == ModelKind::bert_body);
+  stored.drop([&](const std::string& name) {
+    return name.starts_with("cls.seq_relationship.") || (name.starts_with(pooler) && !keeps_pooler);
   });
-  stored.tie("bert.embeddings.word_embeddings.weight", "cls.predictions.decoder.weight");
-  stored.tie("cls.predictions.bias", "cls.predictions.decoder.bias");
+  const std::string decoder = config.family == BertFamily::distilbert ? predict : predict + ".decoder";
+  if (kind == ModelKind::bert_masked_lm || !find_tensor(stored.tensors, body + "embeddings.word_embeddings.weight"))
+    stored.tie(body + "embeddings.word_embeddings.weight", decoder + ".weight");
+  if (kind == ModelKind::bert_masked_lm && decoder != predict) stored.tie(predict + ".bias", decoder + ".bias");
+  if (kind == ModelKind::bert_body) stored.drop([&](const std::string& name) { return !name.starts_with(body); });
   return config;
 }
 
-bool is_pooler(const std::string& name) { return name.starts_with("bert.pooler."); }
+Bert load_body(const std::filesystem::path& folder, DType dtype, NamedTensors* pooler) {
+  return detail::load_stored(folder, [&](detail::StoredModel& stored) {
+    const BertConfig config = prepare(stored, ModelKind::bert_body);
+    for (const std::string part : {"weight", "bias"}) {
+      const Tensor values = find_tensor(stored.tensors, "bert.pooler.dense." + part);
+      if (pooler && values) pooler->push_back({"pooler." + part, values});
+    }
+    stored.drop([](const std::string& name) { return name.starts_with("bert.pooler."); });
+    return Bert(config, stored.builder(tensor_names(config, ModelKind::bert_body), dtype) / "bert");
+  });
+}
 
 template <typename Model>
 Model load_with_head(const std::filesystem::path& folder, DType dtype, ModelKind kind) {
   return detail::load_stored(folder, [&](detail::StoredModel& stored) {
-    const BertConfig config =
-        kind == ModelKind::bert_masked_lm ? prepare(stored) : prepare(stored, {"LABEL_0", "LABEL_1"});
-    if (kind != ModelKind::bert_classifier) stored.drop(is_pooler);
+    const BertConfig config = prepare(stored, kind);
     return Model(config, stored.builder(tensor_names(config, kind), dtype));
   });
 }
 
-template <typename Model>
-void save_with_head(const Model& model, const std::filesystem::path& folder, ModelKind kind, const char* architecture) {
+void save_with_head(const ModuleBase& model, const BertConfig& config, const std::filesystem::path& folder,
+                    ModelKind kind, const char* head) {
+  const bool is_stock = config.norm == Norm::post && config.positions == Positions::learned;
+  if (config.family != BertFamily::bert && !is_stock)
+    fail("cannot save {}: only a plain BERT can be stored with another norm or other positions", folder.string());
+  if (config.family == BertFamily::distilbert &&
+      (config.segments > 0 || config.norm_epsilon != BertConfig().norm_epsilon))
+    fail("cannot save {}: a DistilBERT is stored with no segments and a norm_epsilon of 1e-12", folder.string());
   detail::ConfigFile file;
-  detail::save_stored(model, tensor_names(bind_config(file, model.config(), architecture), kind), file, folder);
+  detail::save_stored(model, tensor_names(bind_config(file, config, kind, head), kind), file, folder);
 }
 
 }  // namespace
 
-Bert load_bert(const std::filesystem::path& folder, DType dtype) {
-  return detail::load_stored(folder, [&](detail::StoredModel& stored) {
-    const BertConfig config = prepare(stored);
-    stored.drop([](const std::string& name) { return !name.starts_with("bert.") || is_pooler(name); });
-    return Bert(config, stored.builder(body_names(config), dtype) / "bert");
-  });
+Bert load_bert(const std::filesystem::path& folder, DType dtype) { return load_body(folder, dtype, nullptr); }
+
+detail::BertStart detail::load_bert_start(const std::filesystem::path& folder) {
+  NamedTensors pooler;
+  const Bert body = load_body(folder, DType::f32, &pooler);
+  BertStart start{body.config(), body.parameters()};
+  start.weights.insert(start.weights.end(), pooler.begin(), pooler.end());
+  return start;
 }
 
 BertMaskedLm load_bert_masked_lm(const std::filesystem::path& folder, DType dtype) {
@@ -125,19 +211,21 @@ BertTagger load_bert_tagger(const std::filesystem::path& folder, DType dtype) {
 }
 
 void save_model(const BertMaskedLm& model, const std::filesystem::path& folder) {
-  save_with_head(model, folder, ModelKind::bert_masked_lm, "BertForMaskedLM");
+  save_with_head(model, model.config(), folder, ModelKind::bert_masked_lm, "ForMaskedLM");
 }
 
 void save_model(const BertClassifier& model, const std::filesystem::path& folder) {
-  save_with_head(model, folder, ModelKind::bert_classifier, "BertForSequenceClassification");
+  save_with_head(model, model.config(), folder, ModelKind::bert_classifier, "ForSequenceClassification");
 }
 
 void save_model(const BertTagger& model, const std::filesystem::path& folder) {
-  save_with_head(model, folder, ModelKind::bert_tagger, "BertForTokenClassification");
+  save_with_head(model, model.config(), folder, ModelKind::bert_tagger, "ForTokenClassification");
 }
 
 NamedTensors to_checkpoint_names(const BertConfig& config, ModelKind kind, const NamedTensors& tensors) {
-  return tensor_names(config, kind).to_stored(tensors);
+  // A body that is stored alone has nothing before its names.
+  return (kind == ModelKind::bert_body ? tensor_names(config, kind, "") : tensor_names(config, kind))
+      .to_stored(tensors);
 }
 
 }  // namespace heed::nn

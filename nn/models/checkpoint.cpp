@@ -1,3 +1,4 @@
+#include <heed/nn/detail/bert_families.h>
 #include <heed/nn/detail/stored_model.h>
 #include <heed/nn/models/checkpoint.h>
 
@@ -15,11 +16,24 @@ ModelKind model_kind(const std::filesystem::path& folder) {
   }
   if (type == "gpt2" || type == "heed-gpt") return ModelKind::gpt2;
   if (type == "t5" || type == "heed-t5") return ModelKind::t5;
-  if (type != "bert" && type != "heed-bert")
-    fail("cannot load {}: the model_type is \"{}\"; expected gpt2, bert or t5", folder.string(), type);
-  const std::string head = architectures.empty() ? "" : architectures[0];
-  if (head == "BertForSequenceClassification") return ModelKind::bert_classifier;
-  return head == "BertForTokenClassification" ? ModelKind::bert_tagger : ModelKind::bert_masked_lm;
+  const detail::BertSpelling* bert = detail::find_bert_spelling(type);
+  if (!bert) {
+    fail("cannot load {}: the model_type is \"{}\"; expected bert, distilbert, roberta, xlm-roberta, gpt2 or t5",
+         folder.string(), type);
+  }
+  if (architectures.empty()) return ModelKind::bert_masked_lm;
+  constexpr detail::Spelling<ModelKind> kHeads[] = {{ModelKind::bert_masked_lm, "ForMaskedLM"},
+                                                    {ModelKind::bert_masked_lm, "ForPreTraining"},
+                                                    {ModelKind::bert_classifier, "ForSequenceClassification"},
+                                                    {ModelKind::bert_tagger, "ForTokenClassification"},
+                                                    {ModelKind::bert_body, "Model"}};
+  for (const auto& [kind, head] : kHeads) {
+    if (architectures[0] == std::string(bert->class_name).append(head)) return kind;
+  }
+  fail(
+      "cannot load {0}: the architecture is {1}, which heed does not implement; expected {2}Model, {2}ForMaskedLM, "
+      "{2}ForSequenceClassification or {2}ForTokenClassification",
+      folder.string(), architectures[0], bert->class_name);
 }
 
 }  // namespace heed::nn

@@ -9,7 +9,8 @@
 
 namespace heed::nn {
 
-enum class ModelKind { gpt2, bert_masked_lm, bert_classifier, bert_tagger, t5 };
+// The kinds of BERT take in its relatives. A body has no head, as is usual for a model of sentence vectors.
+enum class ModelKind { gpt2, bert_masked_lm, bert_classifier, bert_tagger, t5, bert_body };
 
 // From the folder's config.json.
 ModelKind model_kind(const std::filesystem::path& folder);

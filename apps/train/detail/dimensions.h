@@ -1,6 +1,7 @@
 // What the cost of training a model follows from.
 #pragma once
 
+#include <heed/nn/block_config.h>
 #include <heed/nn/positions.h>
 
 namespace heed::train::detail {
@@ -34,7 +35,7 @@ Dimensions dimensions_of(const Config& config) {
   const bool has_table = config.positions == nn::Positions::learned || config.positions == nn::Positions::sinusoidal;
   return {.layers = config.layers,
           .width = config.width,
-          .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
+          .hidden = nn::hidden_width(config),
           .vocabulary = config.vocabulary,
           .positions = has_table ? config.context : 0,
           .has_two_halves = kHasTwoHalves};

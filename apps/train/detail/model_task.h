@@ -25,11 +25,38 @@ void for_kept_numbers(Config& config, const Visit& visit) {
   visit("hidden", config.hidden);
   visit("norm_epsilon", config.norm_epsilon);
   if constexpr (requires { config.end_token; }) visit("end_token", config.end_token);
-  if constexpr (requires { config.segments; }) visit("segments", config.segments);
+  if constexpr (requires { config.segments; }) {
+    visit("segments", config.segments);
+    visit("family", config.family);
+    visit("pad_token", config.pad_token);
+    visit("attention_dropout", config.attention_dropout);
+    visit("head_dropout", config.head_dropout);
+  }
   if constexpr (requires { config.buckets; }) {
     visit("buckets", config.buckets);
     visit("farthest", config.farthest);
     visit("start_token", config.start_token);
+  }
+}
+
+// A kept number as text, and back. An enum or a bool goes by its number, and an empty optional is no text.
+template <typename T>
+std::string note_of(const T& value) {
+  if constexpr (requires { value.has_value(); }) {
+    return value ? note_of(*value) : "";
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return fmt::format("{}", value);
+  } else {
+    return std::to_string(static_cast<int64_t>(value));
+  }
+}
+
+template <typename T>
+void read_note(const std::string& note, const std::string& what, T& value) {
+  if constexpr (requires { value.has_value(); }) {
+    if (!note.empty()) read_note(note, what, value.emplace());
+  } else {
+    value = static_cast<T>(parse_number<std::conditional_t<std::is_floating_point_v<T>, double, int64_t>>(note, what));
   }
 }
 
@@ -50,9 +77,9 @@ Origin<Config> find_origin(const Request& request, const Load& load, const Start
   if (request.resumes()) {
     Origin<Config> origin{request.settings, tokenizer_of_checkpoint(request.folder)};
     Record notes = request.folder.saved()->notes;
-    for_kept_numbers(origin.base, [&]<typename T>(const std::string& key, T& value) {
-      value = parse_number<T>(notes[key],
-                              fmt::format("the {} of the checkpoint in {}", key, request.folder.path().string()));
+    for_kept_numbers(origin.base, [&](const std::string& key, auto& value) {
+      const std::string what = fmt::format("the {} of the checkpoint in {}", key, request.folder.path().string());
+      if (notes.contains(key)) read_note(notes[key], what, value);
     });
     return origin;
   }
@@ -82,8 +109,7 @@ class ModelTask : public DataTask {
   Record notes() const override {
     const data::TokenizerFiles files = tokenizer_.to_files(model_.config().context);
     Record notes{{"tokenizer", files.tokenizer}, {"tokenizer_config", files.config}};
-    for_kept_numbers(model_.config(),
-                     [&](const std::string& key, auto value) { notes[key] = fmt::format("{}", value); });
+    for_kept_numbers(model_.config(), [&](const std::string& key, auto value) { notes[key] = note_of(value); });
     return notes;
   }
 

@@ -32,7 +32,7 @@ void scale_layers_to_width(const nn::BertConfig& config, uint64_t seed, NamedTen
   const auto add = [&](const std::string& layer, int64_t outputs, int64_t inputs) {
     weights.push_back(StartingMatrix(layer, {outputs, inputs}, kGain / std::sqrt(inputs), seed).done());
   };
-  const int64_t width = config.width, hidden = config.hidden > 0 ? config.hidden : 4 * width;
+  const int64_t width = config.width, hidden = nn::hidden_width(config);
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     const std::string at = fmt::format("bert.layers.{}.", layer);
     add(at + "attention.value", width, width);

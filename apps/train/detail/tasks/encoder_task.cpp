@@ -3,6 +3,7 @@
 #include <heed/apps/train/detail/tasks/encoder_task.h>
 #include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/bert_start.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,14 +11,7 @@
 namespace heed::train::detail {
 namespace {
 
-// The weights of a saved BERT that another task can use.
-struct InheritedBert {
-  nn::BertConfig saved;
-  NamedTensors weights;
-
-  const nn::BertConfig& config() const { return saved; }
-  const NamedTensors& parameters() const { return weights; }
-};
+using InheritedBert = nn::detail::BertStart;
 
 // The last layer is kept only for the same labels, and its rows are put in their new order.
 InheritedBert with_labels(InheritedBert model, const std::vector<std::string>& labels) {
@@ -43,7 +37,13 @@ InheritedBert inherit_bert(const std::string& from, nn::ModelKind kind, const st
          saved == gpt2 ? "GPT" : "T5");
   }
   const auto all_of = [](const auto& model) { return InheritedBert{model.config(), model.parameters()}; };
-  if (saved != kind) return all_of(nn::load_bert(from));
+  if (saved != kind) {
+    InheritedBert start = nn::detail::load_bert_start(from);
+    constexpr double kDistilledHeadDropout = 0.2;
+    if (kind == bert_classifier && start.saved.family == nn::BertFamily::distilbert)
+      start.saved.head_dropout = kDistilledHeadDropout;
+    return start;
+  }
   if (kind == bert_masked_lm) return all_of(nn::load_bert_masked_lm(from));
   return with_labels(kind == bert_tagger ? all_of(nn::load_bert_tagger(from)) : all_of(nn::load_bert_classifier(from)),
                      labels);
@@ -113,6 +113,8 @@ void finish_plan(EncoderPlan& plan, const Request& request) {
         with_commas(unknown), with_commas(data.tokens)));
   }
   if (!request.resumes()) pick_encoder_run(settings, plan.kind, base, data, request);
+  // Another rate of dropout than the model came with holds at every site.
+  if (!request.resumes() && settings.dropout != base.dropout) base.attention_dropout = base.head_dropout = std::nullopt;
 
   const nn::BertConfig config = model_config(settings, base);
   check_memory(dimensions_of(config), settings, static_cast<double>(data.tokens) / data.examples);
