@@ -31,6 +31,8 @@ class Objective {
   virtual optim::ParameterGroups parameter_groups(double weight_decay) const {
     return optim::decay_matrices(model().parameters(), weight_decay);
   }
+  // Called after each update, for an objective that trains a stand-in for a part of the model.
+  virtual void updated() const {}
 };
 
 }  // namespace heed::train

@@ -8,10 +8,9 @@
 namespace heed::train {
 namespace {
 
-std::unique_ptr<optim::Optimizer> make_optimizer(const Objective& objective, const StepOptions& options) {
+std::unique_ptr<optim::Optimizer> make_optimizer(const optim::ParameterGroups& groups, const StepOptions& options) {
   // With small batches, a shorter memory than Adam's usual 0.999 follows the gradients' size better.
   constexpr optim::AdamOptions kAdam{.beta1 = 0.9, .beta2 = 0.99};
-  const optim::ParameterGroups groups = objective.parameter_groups(options.weight_decay);
   if (options.optimizer == OptimizerKind::adamw) return std::make_unique<optim::AdamW>(groups, kAdam);
   if (options.optimizer == OptimizerKind::adam) return std::make_unique<optim::Adam>(groups, kAdam);
   return std::make_unique<optim::Sgd>(groups, optim::SgdOptions{.momentum = 0.9});
@@ -19,11 +18,11 @@ std::unique_ptr<optim::Optimizer> make_optimizer(const Objective& objective, con
 
 }  // namespace
 
-Stepper::Stepper(const Objective& objective, const StepOptions& options)
-    : objective_(objective),
-      options_(options),
-      parameters_(objective.model().parameters()),
-      optimizer_(make_optimizer(objective, options)) {
+Stepper::Stepper(const Objective& objective, const StepOptions& options) : objective_(objective), options_(options) {
+  const optim::ParameterGroups groups = objective.parameter_groups(options.weight_decay);
+  optimizer_ = make_optimizer(groups, options);
+  for (const optim::ParameterGroup& group : groups)
+    parameters_.insert(parameters_.end(), group.parameters.begin(), group.parameters.end());
   if (options.parts < 1 || options.parts > options.batch) {
     fail("a batch of {0} examples can be taken in 1 to {0} parts, not {1}", options.batch, options.parts);
   }
@@ -37,6 +36,7 @@ StepResult Stepper::step(int64_t step, double rate) {
   optimizer_->set_rate(rate);
   optimizer_->step(optim::clip_scale(result.gradient_norm, options_.max_gradient_norm));
   optimizer_->zero_grad();
+  objective_.updated();
   return result;
 }
 

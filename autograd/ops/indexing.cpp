@@ -77,6 +77,20 @@ Tensor lookup(const Tensor& table, const Tensor& ids) {
   return gather(kOp, {table, ids}, count, checked_ids(kOp.name, ids, count), with_axes_of(ids.shape(), table, 1));
 }
 
+void assign_rows(const Tensor& table, const Tensor& ids, const Tensor& values) {
+  constexpr std::string_view kName = "assign_rows";
+  if (table.rank() != 2 || !is_contiguous(table))
+    fail_in(kName, "expected a contiguous table [rows, width], got {}", to_string(table.shape()));
+  expect_shape(kName, "values", values, {ids.size(), table.shape(1)});
+  const std::vector<int32_t> places = checked_ids(kName, ids, table.shape(0));
+  Storage& storage = *TensorData::of(table).storage;
+  const bool may_overlap = TensorData::of(values).storage.get() == &storage;
+  const Tensor source = may_overlap ? copy_of(values, table.dtype()) : contiguous(values, table.dtype());
+  const kernels::Matrix to = rows(table), from = rows(source);
+  for (int32_t i = 0; i < std::ssize(places); ++i) device().gather_rows(to.take_rows(places[i], 1), from, {&i, 1});
+  ++storage.version;
+}
+
 Tensor pick(const Tensor& x, const Tensor& ids) {
   constexpr Op kOp{"pick", "y[i] = x[i, ids[i]]", "dx[i, ids[i]] = dy[i], 0 elsewhere"};
   const int64_t width = x.shape(checked_axis(kOp.name, -1, x.rank()));

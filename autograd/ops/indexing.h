@@ -13,6 +13,9 @@ std::vector<Tensor> split(const Tensor& x, int64_t parts, int64_t axis = 0);  //
 // y[i] = table[ids[i]]: a [rows, ...] table and i32 ids of any shape give [ids' shape, ...].
 Tensor lookup(const Tensor& table, const Tensor& ids);
 
+// table[ids[i]] = values[i], in place. As with Tensor::assign, no gradient flows through the write.
+void assign_rows(const Tensor& table, const Tensor& ids, const Tensor& values);
+
 // y[i] = x[i, ids[i]]: one element of each row of the last axis.
 Tensor pick(const Tensor& x, const Tensor& ids);
 

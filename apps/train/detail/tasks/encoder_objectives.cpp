@@ -80,7 +80,18 @@ Tensor MaskedTokens::loss(const Part& part) const {
 optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   optim::ParameterGroups groups = EncoderObjective::parameter_groups(weight_decay);
   if (evidence_ && has_many_rare_words(examples_, tokenizer_.size())) groups.back().rate_scale = kEvidenceRateScale;
+  if (used_rows_) groups.back().parameters = {{"bert.tokens.used_rows", used_rows_->variable()}};
   return groups;
+}
+
+void Labelling::updated() const {
+  if (used_rows_) used_rows_->store();
+}
+
+std::vector<double> Labelling::counts_of_shown_tokens() const {
+  std::vector<double> counts = count_tokens(examples_, tokenizer_.size());
+  if (const auto mask = tokenizer_.mask_id()) ++counts[*mask];
+  return counts;
 }
 
 // A model that cannot count on any one word must weigh them all, and cannot learn a text by heart.
@@ -118,8 +129,10 @@ std::vector<double> Labelling::label_shares() const {
 }
 
 Tensor Labelling::logits_of(const data::Batch& batch) const {
-  const ForwardHook leave_own_text_out([&](const ForwardStep& step) {
-    return evidence_ && step.module == "bert.tokens" ? step.value - evidence_->own_part(batch) : step.value;
+  const ForwardHook token_vectors([&](const ForwardStep& step) {
+    if (step.module != "bert.tokens" || step.op != "lookup") return step.value;
+    if (used_rows_) return used_rows_->lookup(tensor(batch.ids));
+    return evidence_ ? step.value - evidence_->own_part(batch) : step.value;
   });
   std::optional<nn::Evaluating> frozen;
   if (settings_.freeze) frozen.emplace(model_);

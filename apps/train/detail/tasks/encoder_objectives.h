@@ -1,6 +1,7 @@
 // What a BERT learns from: examples in a seeded order, with tokens hidden afresh each epoch.
 #pragma once
 
+#include <heed/apps/train/detail/tasks/used_rows.h>
 #include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/apps/train/objective.h>
 #include <heed/apps/train/settings.h>
@@ -60,13 +61,17 @@ class Labelling final : public EncoderObjective {
         token_dropout_(dropout_by_token()) {
     if (labels_texts_ && !settings.from)
       evidence_.emplace(body_.config(), tokenizer, examples_, settings.seed.value_or(kDefaultSeed));
+    if (settings.from && !settings.freeze) used_rows_.emplace(token_table(), counts_of_shown_tokens());
   }
 
   Tensor loss(const Part& part) const override;
   optim::ParameterGroups parameter_groups(double weight_decay) const override;
+  void updated() const override;
 
  private:
   data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+  Tensor token_table() const { return body_.tokens().parameters().at(0).tensor; }
+  std::vector<double> counts_of_shown_tokens() const;
   std::vector<double> label_shares() const;
   std::vector<double> dropout_by_token() const;
   Tensor logits_of(const data::Batch& batch) const;
@@ -79,6 +84,7 @@ class Labelling final : public EncoderObjective {
   std::vector<double> shares_;            // of the targets, by label
   std::vector<double> token_dropout_;     // by id
   std::optional<WordEvidence> evidence_;  // that the token vectors started from
+  std::optional<UsedRows> used_rows_;     // of a pretrained table
 };
 
 }  // namespace heed::train::detail

@@ -11,6 +11,9 @@ namespace heed::train::detail {
 namespace {
 
 constexpr double kUsualEncoderWork = 9e12;  // floating-point operations: a minute or so on two cores
+// A model this large has read far more than it is fine-tuned on, and is worth a quarter of an hour.
+constexpr double kPretrainedParameters = 5e6, kFineTuningWork = 1.1e14;
+constexpr double kMostTokensAtOnce = 2048;  // of such a model: about 2 GB of activations
 constexpr int64_t kLeastContext = 64, kMostContext = 512;
 constexpr Size kEncoderSizes[] = {{2, 64}, {2, 96}, {2, 128}, {3, 128}, {4, 192}, {4, 256}, {6, 384}};
 
@@ -22,7 +25,8 @@ struct Habits {
   double dropout, token_dropout, label_smoothing, adversarial;
 };
 
-Habits habits_of(nn::ModelKind kind, const nn::BertConfig& base, bool sparse) {
+Habits habits_of(nn::ModelKind kind, const nn::BertConfig& base, bool sparse, bool pretrained) {
+  if (pretrained) return {1, kind == nn::ModelKind::bert_tagger ? 3.0 : 2.0, 100, 0, 0.1, 0, 0, 0};
   if (kind == nn::ModelKind::bert_masked_lm) return {1, 60, 2000, 8, 0.1, 0, 0, 0};
   if (kind == nn::ModelKind::bert_classifier && sparse) return {2, 4, 400, 0.3, 0.1, 0.15, 0.1, 0};
   if (kind == nn::ModelKind::bert_classifier) return {2, 10, 600, 0.3, 0.1, 0.2, 0.1, 0.12};
@@ -61,8 +65,9 @@ int64_t pick_encoder_context(Settings& settings, const nn::BertConfig& base, std
 
 void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConfig& base, const EncoderData& data,
                       const Request& request) {
-  const Habits habits = habits_of(kind, base, data.sparse);
-  const bool labels = kind != nn::ModelKind::bert_masked_lm;
+  const bool pretrained = settings.from && dimensions_of(base).layer_parameters() >= kPretrainedParameters;
+  const Habits habits = habits_of(kind, base, data.sparse, pretrained);
+  const bool labels = kind != nn::ModelKind::bert_masked_lm, parts_are_given = settings.accumulate.has_value();
   pick_optimizer(settings);
   pick(settings.norm, "post");
   pick(settings.positions, "learned");
@@ -73,8 +78,8 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
     return encoder_token_work(sized, kind, base, data) * data.tokens;
   };
   Settings best = with_size(settings, kEncoderSizes[0]);
-  const double wanted_work =
-      std::clamp(habits.least_epochs * epoch_work(best), kUsualEncoderWork, 5 * kUsualEncoderWork);
+  const double usual_work = pretrained ? kFineTuningWork : kUsualEncoderWork;
+  const double wanted_work = std::clamp(habits.least_epochs * epoch_work(best), usual_work, 5 * usual_work);
   const double work = affordable_work(settings, request.options, wanted_work);
   for (const Size& size : kEncoderSizes) {
     const Settings sized = with_size(settings, size);
@@ -106,6 +111,11 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
       std::llround(std::min<double>(data.examples, std::clamp(examples_seen / 8000, usual_batch, 256.0)));
   const double steps_per_epoch = static_cast<double>(data.examples) /
                                  pick(settings.batch, std::max<int64_t>(batch, settings.accumulate.value_or(1)));
+  if (pretrained && !parts_are_given) {
+    const double examples = settings.batch.value_or(1);
+    settings.accumulate =
+        std::llround(std::min(examples, std::ceil(examples * tokens_per_example / kMostTokensAtOnce)));
+  }
 
   const Load load{.examples = data.examples,
                   .tokens_per_example = tokens_per_example,
@@ -114,14 +124,17 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
                   .most_epochs = std::max(habits.epochs, habits.least_steps / steps_per_epoch),
                   .scored = labels};
   const double epochs = pick_length(settings, load, work, request.observer);
-  pick(settings.dropout, labels || epochs >= 20 ? habits.dropout : 0);
+  pick(settings.dropout, labels || pretrained || epochs >= 20 ? habits.dropout : 0);
 
   // Wide models and weights that have learned something want smaller steps. A head alone takes large ones.
-  const double adam = std::min(0.001, 0.128 / settings.width.value_or(1));
-  const double pretrained = std::min(0.5, std::pow(96.0 / settings.width.value_or(1), 0.7));
+  const double width = settings.width.value_or(1);
+  const double fresh = std::min(0.001, 0.128 / width);
+  const double inherited =
+      std::min(0.0005, 0.13 / width / std::sqrt(settings.layers.value_or(1)));  // 5e-5 for BERT base
   pick(settings.lr, two_digits(settings.optimizer == "sgd" ? 0.05
                                : settings.freeze           ? 0.003
-                                                           : adam * (settings.from ? pretrained : 1)));
+                               : settings.from             ? inherited
+                                                           : fresh));
 }
 
 }  // namespace heed::train::detail
