@@ -1,0 +1,27 @@
+// save_gradients FOLDER TEXT TARGET FILE writes the loss that `heed step` takes, and every parameter's gradient under
+// its name in the checkpoint. An empty TARGET is none.
+#include <heed/apps/explain/subject.h>
+#include <heed/autograd/error.h>
+#include <heed/autograd/runtime.h>
+#include <heed/autograd/safetensors.h>
+#include <heed/autograd/scopes.h>
+
+int main(int count, char** arguments) try {
+  using namespace heed;
+  if (count != 5) fail("expected FOLDER TEXT TARGET FILE");
+  const UsePrecision exact(Precision::f32);
+  explain::Example example{arguments[2]};
+  if (*arguments[3] != '\0') example.target = arguments[3];
+  const explain::Subject subject = explain::open_subject(arguments[1], example);
+  const Tensor loss = subject.loss();
+  loss.backward();
+
+  NamedTensors gradients = subject.parameters;
+  for (NamedTensor& parameter : gradients) parameter.tensor = parameter.tensor.grad();
+  NamedTensors saved = subject.to_checkpoint_names(gradients);
+  saved.push_back({"loss", loss});
+  save_safetensors(arguments[4], {saved});
+} catch (const std::exception& error) {
+  fmt::print(stderr, "error: {}\n", error.what());
+  return 1;
+}
