@@ -7,6 +7,7 @@
 #define HEED_KERNELS_MATMUL_INL_H
 #endif
 
+#include <heed/autograd/kernels/cpu/dots-inl.h>
 #include <heed/autograd/kernels/cpu/functions-inl.h>
 #include <heed/autograd/kernels/cpu/packing-inl.h>
 
@@ -109,33 +110,17 @@ inline void multiply_block(const Product& product, int64_t block_depth) {
   }
 }
 
-// With a row or two, as in generation, packing would cost more than it saves: each column of B is read once, in place.
-template <bool kBf16>
-void multiply_by_dots(const Product& product) {
-  const Matrix &c = product.c, columns = product.b.transposed();
-  const auto operand = [](const float* from, auto lanes) {
-    return kBf16 ? rounded_to_bf16(load(from, lanes)) : load(from, lanes);
-  };
-  for (int64_t j = 0; j < c.columns; ++j) {
-    for (int64_t i = 0; i < c.rows; ++i) {
-      const float *a = product.a.f32(i), *b = columns.f32(j);
-      const float sum = sum_vectors(
-          columns.columns, [&](int64_t k, auto lanes) { return operand(a + k, lanes) * operand(b + k, lanes); });
-      c.f32(i)[j] = sum + (product.accumulate ? c.f32(i)[j] : product.bias ? product.bias.f32()[j] : 0);
-    }
-  }
-  activate_rows(product, 0, c.rows);
-}
-
 // All of m, n and k are at least 1.
 inline void matmul(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
-  if (c.rows <= 2 && product.a.column_stride == 1 && product.b.row_stride == 1) {
-    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kLine), [&](int64_t begin, int64_t end) {
-      (product.bf16 ? multiply_by_dots<true>
-                    : multiply_by_dots<false>)(part_of(product, 0, begin, {c.rows, end - begin}));
-    });
+  if (suits_dots(product)) {
+    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kDotColumns * kLine),
+                           [&](int64_t begin, int64_t end) {
+                             const Product part = part_of(product, 0, begin, {c.rows, end - begin});
+                             multiply_by_dots(part);
+                             activate_rows(part, 0, c.rows);
+                           });
   }
 
   const int64_t per_element = product.bf16 ? 2 : 1;
