@@ -1,4 +1,5 @@
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
 #include <heed/nn/batch_layout.h>
 
@@ -13,6 +14,15 @@ Sequences sequences_of_vectors(const Tensor& x) {
   if (x.rank() != 2 && x.rank() != 3)
     fail("expected [batch, time, width] or [time, width], got {}", to_string(x.shape()));
   return Sequences::uniform(x.rank() == 3 ? x.shape(0) : 1, x.shape(-2));
+}
+
+Tensor first_rows(const Tensor& x, const Sequences& sequences) {
+  std::vector<int32_t> rows(sequences.count());
+  for (int64_t i = 0; i < sequences.count(); ++i) {
+    if (sequences.length(i) == 0) fail("text {} has no tokens, not even [CLS]", i);
+    rows[i] = static_cast<int32_t>(sequences.start(i));
+  }
+  return lookup(x, tensor(rows));
 }
 
 }  // namespace heed::nn

@@ -10,4 +10,7 @@ namespace heed::nn {
 Sequences sequences_of_ids(const Tensor& ids);
 Sequences sequences_of_vectors(const Tensor& x);
 
+// Of each sequence: [tokens, width] to [sequences, width].
+Tensor first_rows(const Tensor& x, const Sequences& sequences);
+
 }  // namespace heed::nn

@@ -13,6 +13,7 @@ class Residual : public Module<Residual> {
 
   Residual(const Builder& at, const BlockConfig& config, bool with_dropout = true);
   Tensor forward(const Tensor& x, const Sublayer& sublayer) const;
+  Tensor sublayer_input(const Tensor& x) const { return placement_ == Norm::pre ? norm_(x) : x; }
 
  private:
   Norm placement_;

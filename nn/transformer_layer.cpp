@@ -24,4 +24,15 @@ Tensor TransformerLayer::forward(const Tensor& x, Mask mask) const {
   return reshape(forward(reshape(x, {-1, x.shape(-1)}), sequences_of_vectors(x), mask), x.shape());
 }
 
+// The other tokens still offer their keys and values. They need no queries, and no feed-forward layer.
+Tensor TransformerLayer::first_tokens(const Tensor& x, const Sequences& sequences) const {
+  const InModule scope(path());
+  const Sequences firsts = Sequences::uniform(sequences.count(), 1);
+  const PackedRows rows(firsts);
+  const Tensor everyone = attend_.sublayer_input(x);
+  const Tensor first =
+      attend_(first_rows(x, sequences), [&](const Tensor& h) { return attention_(h, firsts, everyone, sequences); });
+  return transform_(first, [&](const Tensor& h) { return feed_forward_(h); });
+}
+
 }  // namespace heed::nn

@@ -1,4 +1,5 @@
 #include <heed/autograd/ops.h>
+#include <heed/nn/batch_layout.h>
 #include <heed/nn/detail/config_checks.h>
 #include <heed/nn/models/bert.h>
 
@@ -13,15 +14,6 @@ constexpr double kBertStd = 0.02;  // of the first weights
 int64_t label_count(const BertConfig& config) {
   if (config.labels.size() < 2) fail("BERT: expected two labels or more, got {}", config.labels.size());
   return std::ssize(config.labels);
-}
-
-Tensor first_rows(const Sequences& sequences) {
-  std::vector<int32_t> rows;
-  for (int64_t i = 0; i < sequences.count(); ++i) {
-    if (sequences.length(i) == 0) fail("BERT: text {} has no tokens, not even [CLS]", i);
-    rows.push_back(static_cast<int32_t>(sequences.start(i)));
-  }
-  return tensor(rows);
 }
 
 // RoBERTa does not count pad tokens, and puts them all at the place before its first.
@@ -65,23 +57,35 @@ Bert::Bert(const BertConfig& config, const Builder& at)
   if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
 }
 
-Tensor Bert::forward(const Tokens& text) const {
+// A token starts as the sum of what it is, where it stands, and which text of a pair it belongs to.
+Tensor Bert::start(const Tokens& text) const {
   detail::check_fits("BERT", text.sequences.longest(), config_.context);
   const PackedRows rows(text.sequences);
   const Tensor segments = text.segments ? text.segments : zeros(text.ids.shape(), DType::i32);
-
-  // A token starts as the sum of what it is, where it stands, and which text of a pair it belongs to.
   Tensor x = positions_(tokens_(text.ids), places_of(text, config_));
   if (segments_) x = x + (*segments_)(segments);
-  x = dropout_(embedding_norm_(x));
+  return dropout_(embedding_norm_(x));
+}
+
+Tensor Bert::forward(const Tokens& text) const {
+  Tensor x = start(text);
   for (const TransformerLayer& layer : layers_) x = layer(x, text.sequences, Mask::bidirectional);
   return final_norm_ ? (*final_norm_)(x) : x;
 }
 
+// A shortcut to first_rows(forward()): nothing reads the other tokens after the last layer.
+Tensor Bert::first_tokens(const Tokens& text) const {
+  const InModule scope(path());
+  Tensor x = start(text);
+  for (size_t i = 0; i + 1 < layers_.size(); ++i) x = layers_[i](x, text.sequences, Mask::bidirectional);
+  x = layers_.back().first_tokens(x, text.sequences);
+  return final_norm_ ? (*final_norm_)(x) : x;
+}
+
 Tensor Bert::embed(const Tokens& text, Pooling pooling) const {
-  const Tensor vectors = (*this)(text);
-  if (pooling == Pooling::first) return lookup(vectors, first_rows(text.sequences));
-  const Tensor padded = pad(vectors, text.sequences);  // [texts, longest, width]
+  if (pooling == Pooling::first)
+    return mode() == Mode::fused ? first_tokens(text) : first_rows((*this)(text), text.sequences);
+  const Tensor padded = pad((*this)(text), text.sequences);  // [texts, longest, width]
   const Tensor is_token = pad(ones({text.sequences.tokens(), 1}), text.sequences);
   if (pooling == Pooling::max) return max(where(is_token > 0, padded, -INFINITY), 1);
   return sum(padded, 1) / maximum(sum(is_token, 1), 1);
@@ -121,10 +125,9 @@ BertClassifier::BertClassifier(const BertConfig& config, const Builder& at)
   if (config.is_roberta()) pooler_dropout_.emplace(at / "pooler_dropout", config.head_dropout.value_or(config.dropout));
 }
 
-Tensor BertClassifier::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
+Tensor BertClassifier::forward(const Tokens& text) const { return head(body_.embed(text, Pooling::first)); }
 
-Tensor BertClassifier::head(const Tensor& vectors, const Sequences& sequences) const {
-  const Tensor first = lookup(vectors, first_rows(sequences));
+Tensor BertClassifier::head(const Tensor& first) const {
   return classifier_(dropout_(pooler_(pooler_dropout_ ? (*pooler_dropout_)(first) : first)));
 }
 

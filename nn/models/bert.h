@@ -53,6 +53,9 @@ class Bert : public Module<Bert> {
   const Embedding& tokens() const { return tokens_; }
 
  private:
+  Tensor start(const Tokens& text) const;
+  Tensor first_tokens(const Tokens& text) const;
+
   BertConfig config_;
   Embedding tokens_;
   std::optional<Embedding> segments_;
@@ -87,8 +90,8 @@ class BertClassifier : public Module<BertClassifier> {
  public:
   explicit BertClassifier(const BertConfig& config, const Builder& at = Builder());
 
-  Tensor forward(const Tokens& text) const;                              // [texts, labels]
-  Tensor head(const Tensor& vectors, const Sequences& sequences) const;  // the same, from the body's output
+  Tensor forward(const Tokens& text) const;  // [texts, labels]
+  Tensor head(const Tensor& first) const;    // the same, from the vectors of [CLS]
 
   const Bert& body() const { return body_; }
   const BertConfig& config() const { return body_.config(); }

@@ -136,7 +136,7 @@ Tensor Labelling::logits_of(const data::Batch& batch) const {
   });
   std::optional<nn::Evaluating> frozen;
   if (settings_.freeze) frozen.emplace(model_);
-  const Tensor vectors = body_(tokens_of(batch));
+  const Tensor vectors = labels_texts_ ? body_.embed(tokens_of(batch), nn::Pooling::first) : body_(tokens_of(batch));
   frozen.reset();
   return head_(vectors, batch.sequences);
 }

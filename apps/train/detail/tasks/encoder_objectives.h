@@ -55,7 +55,7 @@ class Labelling final : public EncoderObjective {
             const Settings& settings)
       : EncoderObjective(model, tokenizer, std::move(examples), settings),
         body_(model.body()),
-        head_(std::bind_front(&Model::head, &model)),
+        head_(head_of(model)),
         labels_texts_(std::is_same_v<Model, nn::BertClassifier>),
         shares_(label_shares()),
         token_dropout_(dropout_by_token()) {
@@ -70,6 +70,12 @@ class Labelling final : public EncoderObjective {
 
  private:
   data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+  using Head = std::function<Tensor(const Tensor&, const Sequences&)>;
+  static Head head_of(const nn::BertTagger& model) { return std::bind_front(&nn::BertTagger::head, &model); }
+  static Head head_of(const nn::BertClassifier& model) {
+    return [&model](const Tensor& first, const Sequences&) { return model.head(first); };
+  }
+
   Tensor token_table() const { return body_.tokens().parameters().at(0).tensor; }
   std::vector<double> counts_of_shown_tokens() const;
   std::vector<double> label_shares() const;
@@ -79,7 +85,7 @@ class Labelling final : public EncoderObjective {
   std::vector<double> sureness(const Tensor& logits, const data::Batch& batch) const;
 
   const nn::Bert& body_;
-  std::function<Tensor(const Tensor&, const Sequences&)> head_;
+  Head head_;
   bool labels_texts_;
   std::vector<double> shares_;            // of the targets, by label
   std::vector<double> token_dropout_;     // by id
