@@ -1,10 +1,11 @@
 #include <heed/apps/cli/inputs.h>
+#include <heed/apps/cli/line_editor.h>
 #include <heed/apps/cli/output.h>
 
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <iostream>
+#include <utility>
 
 namespace heed::cli {
 namespace {
@@ -44,9 +45,9 @@ void Inputs::for_each(const std::function<void(const std::string&)>& use) const 
   if (!from_terminal_) return;
 
   note("Type a text and press Enter. Ctrl-D ends.");
-  for (std::string line; std::cerr << "> " && std::getline(std::cin, line);)
-    use(data::decode_text(line, kStandardInput, data::kDefaultEncoding, form_));
-  std::cerr << '\n';
+  LineEditor editor({.prompt = "> ", .on_idle_interrupt = [] { throw Interrupted("Interrupted"); }});
+  while (const std::optional<std::string> line = editor.read())
+    use(data::decode_text(*line, kStandardInput, data::kDefaultEncoding, form_));
 }
 
 void Inputs::for_each_batch(const std::function<void(const std::vector<std::string>&)>& use) const {

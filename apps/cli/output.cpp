@@ -3,9 +3,11 @@
 
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_color_sinks.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <cstring>
 
 namespace heed::cli {
@@ -38,5 +40,20 @@ void report(Level level, std::string_view message) {
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
+bool is_smart_terminal(std::FILE* stream) {
+  const char* kind = std::getenv("TERM");
+  return is_terminal(stream) && (kind == nullptr || std::string_view(kind) != "dumb");
+}
+
+bool takes_colour(std::FILE* stream) {
+  const char* no_colour = std::getenv("NO_COLOR");
+  return is_smart_terminal(stream) && (no_colour == nullptr || *no_colour == '\0');
+}
+
+int64_t terminal_columns(std::FILE* stream) {
+  winsize size{};
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
 
 }  // namespace heed::cli

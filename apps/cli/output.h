@@ -42,6 +42,10 @@ void warn(fmt::format_string<Args...> message, Args&&... args) {
 }
 
 bool is_terminal(std::FILE* stream);
+// A terminal that obeys escape sequences.
+bool is_smart_terminal(std::FILE* stream);
+bool takes_colour(std::FILE* stream);         // such a terminal, unless NO_COLOR is set
+int64_t terminal_columns(std::FILE* stream);  // 80 for what is no terminal
 
 using train::detail::with_commas;
 

@@ -1,9 +1,6 @@
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
 
-#include <sys/ioctl.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
@@ -17,16 +14,6 @@ constexpr int64_t kStepsInSmoothLoss = 20;
 constexpr int64_t kWidestBar = 30;
 constexpr const char* kEraseLine = "\r\x1b[K";
 
-bool can_redraw() {
-  const char* kind = std::getenv("TERM");
-  return is_terminal(stderr) && (kind == nullptr || std::string_view(kind) != "dumb");
-}
-
-int64_t terminal_columns() {
-  winsize size{};
-  return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
 std::string as_clock(double seconds) {
   const int64_t whole = std::llround(std::min(seconds, 1e12));
   if (whole < 3600) return fmt::format("{}:{:02}", whole / 60, whole % 60);
@@ -36,7 +23,7 @@ std::string as_clock(double seconds) {
 }  // namespace
 
 TrainingDisplay::TrainingDisplay(std::function<void(int64_t)> introduce)
-    : introduce_(std::move(introduce)), on_terminal_(can_redraw()) {}
+    : introduce_(std::move(introduce)), on_terminal_(is_smart_terminal(stderr)) {}
 
 TrainingDisplay::~TrainingDisplay() { erase_bar(); }
 
@@ -87,7 +74,7 @@ std::string TrainingDisplay::status() const {
 
 // A line that wrapped could not be erased, so the bar shrinks to fit, and then the text loses the step and speed.
 void TrainingDisplay::draw_bar() {
-  const int64_t columns = terminal_columns() - 1;
+  const int64_t columns = terminal_columns(stderr) - 1;
   const std::string brief = fmt::format("loss {:.3f}  {} left", smooth_loss_, as_clock(progress_.seconds_left));
   const std::string text = std::ssize(status()) <= columns ? status() : brief.substr(0, columns);
   const int64_t room = std::clamp<int64_t>((columns - std::ssize(text) - 1) / 10 * 10, 0, kWidestBar);

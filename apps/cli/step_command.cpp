@@ -1,0 +1,101 @@
+#include <heed/apps/cli/line_editor.h>
+#include <heed/apps/cli/subject_flags.h>
+#include <heed/apps/explain/debugger/debugger.h>
+#include <heed/apps/explain/examples.h>
+#include <heed/autograd/files.h>
+
+#include <algorithm>
+
+namespace heed::cli {
+namespace {
+
+class Step final : public Command {
+  using Debugger = explain::debugger::Debugger;
+  static constexpr const char* kPrompt = "(step) ";
+
+  Usage usage() override {
+    return {
+        .name = "step",
+        .summary = "Walk through the backward pass, one operation at a time",
+        .flags = {{"MODEL", &name_, "A model, or an example: " + listed_examples()},
+                  {"TEXT", &text_, "What the model reads"},
+                  target_flag(target_),
+                  language_.flag()},
+        .examples = {"step", "step attention --lang vi", R"(step runs/bert "time [MASK] like an arrow" --target flies)",
+                     R"(step runs/stories "Once upon a time" --json < /dev/null)"}};
+  }
+
+  static std::string listed_examples() { return explain::debugger::joined(explain::example_names(), ", "); }
+
+  void run(const CommonFlags& common) override {
+    // Under --json, what is meant for people goes to standard error.
+    screen_ = common.json ? stderr : stdout;
+    const std::string example = text_ ? "" : chosen_example();
+    explain::debugger::Settings settings{.language = language_.language(),
+                                         .colour = takes_colour(screen_),
+                                         .example = example,
+                                         .program = program_name()};
+    settings.save = [](const std::string& file, const std::string& contents) { replace_file(file, contents); };
+    if (common.json) settings.on_step = print_step;
+    Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_}, common)
+                            : explain::example_subject(example, language_.language()),
+                      settings);
+
+    debugger.set_width(terminal_columns(screen_));
+    if (!common.json || is_terminal(stdin)) show((name_ ? "" : debugger.list_examples()) + debugger.greeting());
+    converse(debugger);
+    if (common.json)
+      debugger.finish_silently();
+    else if (!debugger.has_quit())
+      show(debugger.finish());
+  }
+
+  std::string chosen_example() const {
+    const std::vector<std::string> names = explain::example_names();
+    std::string name = name_.value_or(names[0]);
+    if (std::count(names.begin(), names.end(), name) == 0)
+      throw UsageError(
+          fmt::format("expected an example ({}), or a MODEL and a TEXT; got only \"{}\"", listed_examples(), name));
+    if (target_) throw UsageError("--target is for a MODEL and a TEXT; an example has its own");
+    return name;
+  }
+
+  void converse(Debugger& debugger) const {
+    LineEditor editor({.prompt = kPrompt,
+                       .complete = [&](std::string_view line) { return debugger.completions(line); },
+                       .on_idle_interrupt = [&] { note("{}", debugger.screen().texts("interrupted")); }});
+    while (!debugger.has_quit()) {
+      const std::optional<std::string> line = editor.read();
+      if (!line) return;
+      // A pipe's commands are echoed, so that the output reads as the dialogue that it is.
+      if (!is_terminal(stdin)) show(kPrompt + explain::debugger::printable(line->substr(0, line->find('\r'))) + '\n');
+      debugger.set_width(terminal_columns(screen_));
+      const explain::debugger::Reply reply = debugger.run(*line);
+      reply.is_error ? note("{}", reply.text) : show(reply.text);
+    }
+  }
+
+  void show(const std::string& text) const {
+    if (text.empty()) return;
+    screen_ == stdout ? print_text(text + '\n') : note("{}", text);
+  }
+
+  static void print_step(const explain::Stepper& stepper, int64_t step) {
+    const explain::Value& operation = stepper.current();
+    print_json({{"step", step},
+                {"op", operation.name},
+                {"module", operation.module},
+                {"shape", operation.value.shape()},
+                {"grad_norm", explain::debugger::norm_of(operation.gradient)}});
+    if (step == stepper.last_step()) print_json(gradient_summary(stepper.trace()));
+  }
+
+  std::optional<std::string> name_, text_, target_;
+  LanguageFlag language_;
+  std::FILE* screen_ = stdout;
+};
+
+const Registered<Step> kStep;
+
+}  // namespace
+}  // namespace heed::cli
