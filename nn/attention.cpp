@@ -57,19 +57,25 @@ Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask
   return logical_and(not_padding, key <= cached + query);
 }
 
+// Of all heads side by side. Usually they share out the model's width.
+static int64_t heads_width(const BlockConfig& config) {
+  if (config.heads < 1 || (config.head_size < 1 && config.width % config.heads != 0)) {
+    fail("a width of {} does not divide into {} heads; make the width a multiple of the heads", config.width,
+         config.heads);
+  }
+  return config.head_size > 0 ? config.heads * config.head_size : config.width;
+}
+
 MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& config)
     : Module(at),
       heads_(config.heads),
-      scale_(config.scale_scores ? std::nullopt : std::optional(1.0)),
-      query_(at / "query", config.width, config.width, {.bias = config.bias, .init_std = config.query_init_std}),
-      key_(at / "key", config.width, config.width, {.bias = config.bias, .init_std = config.init_std}),
-      value_(at / "value", config.width, config.width, {.bias = config.bias, .init_std = config.init_std}),
-      output_(at / "output", config.width, config.width, {.bias = config.bias, .init_std = config.output_init_std}),
-      dropout_(at / "dropout", config.attention_dropout) {
-  if (heads_ < 1 || config.width % heads_ != 0) {
-    fail("a width of {} does not divide into {} heads; make the width a multiple of the heads", config.width, heads_);
-  }
-}
+      scale_(config.score_scale),
+      query_(at / "query", config.width, heads_width(config), {.bias = config.bias, .init_std = config.query_init_std}),
+      key_(at / "key", config.width, heads_width(config), {.bias = config.bias, .init_std = config.init_std}),
+      value_(at / "value", config.width, heads_width(config), {.bias = config.bias, .init_std = config.init_std}),
+      output_(at / "output", heads_width(config), config.width,
+              {.bias = config.bias, .init_std = config.output_init_std}),
+      dropout_(at / "dropout", config.attention_dropout) {}
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                    const Tensor& bias) const {

@@ -3,6 +3,8 @@
 #include <heed/autograd/ops/activations.h>
 #include <heed/nn/layer_norm.h>
 
+#include <optional>
+
 namespace heed::nn {
 
 // Where a residual connection normalises: the sublayer's input, as in GPT-2, or the sum, as in BERT.
@@ -12,13 +14,15 @@ enum class Norm { pre, post };
 struct BlockConfig {
   int64_t width = 128;  // of each token's vector
   int64_t heads = 4;
+  int64_t head_size = 0;       // 0 means width / heads
   int64_t hidden = 4 * width;  // of the feed-forward layer
   Activation activation = Activation::gelu_tanh;
+  bool gated = false;  // see FeedForward
   Norm norm = Norm::pre;
   NormKind norm_kind = NormKind::layer;
   double norm_epsilon = 1e-5;
-  bool bias = true;          // in the linear layers
-  bool scale_scores = true;  // by 1 / sqrt(head size)
+  bool bias = true;                        // in the linear layers
+  std::optional<double> score_scale = {};  // of attention's scores; 1 / sqrt(head size) if not given
 
   double dropout = 0;  // of each sublayer's output
   double attention_dropout = dropout;

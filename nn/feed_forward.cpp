@@ -1,14 +1,24 @@
+#include <heed/autograd/ops.h>
 #include <heed/nn/feed_forward.h>
 
 namespace heed::nn {
 
+static Linear widening(const Builder& at, const BlockConfig& config, Activation activation) {
+  return {
+      at, config.width, config.hidden, {.bias = config.bias, .activation = activation, .init_std = config.init_std}};
+}
+
 FeedForward::FeedForward(const Builder& at, const BlockConfig& config)
     : Module(at),
-      up_(at / "up", config.width, config.hidden,
-          {.bias = config.bias, .activation = config.activation, .init_std = config.init_std}),
+      gate_(config.gated ? std::optional(widening(at / "gate", config, config.activation)) : std::nullopt),
+      up_(widening(at / "up", config, config.gated ? Activation::none : config.activation)),
       dropout_(at / "dropout", config.hidden_dropout),
       down_(at / "down", config.hidden, config.width, {.bias = config.bias, .init_std = config.down_init_std}) {}
 
-Tensor FeedForward::forward(const Tensor& x) const { return down_(dropout_(up_(x))); }
+Tensor FeedForward::forward(const Tensor& x) const {
+  Tensor hidden = up_(x);  // [..., hidden]
+  if (gate_) hidden = hidden * (*gate_)(x);
+  return down_(dropout_(hidden));
+}
 
 }  // namespace heed::nn

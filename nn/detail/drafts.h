@@ -1,7 +1,7 @@
 // Texts that a model is writing side by side, all equally far. It is all that a search needs to know of a model.
 #pragma once
 
-#include <heed/nn/models/decoding.h>
+#include <heed/nn/detail/rules.h>
 
 namespace heed::nn::detail {
 
@@ -15,7 +15,6 @@ class Drafts {
   virtual void extend(const std::vector<int32_t>& parents, const std::vector<int32_t>& tokens) = 0;
 };
 
-std::vector<Generation> beam_search(Drafts& drafts, int64_t inputs, int32_t end_token,
-                                    const GenerationOptions& options);
+std::vector<Generation> beam_search(Drafts& drafts, const Rules& rules);
 
 }  // namespace heed::nn::detail

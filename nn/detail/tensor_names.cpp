@@ -17,7 +17,7 @@ void TensorNames::add_module(const std::string& name, const std::vector<std::str
 
 NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {
   const NoGrad no_grad;
-  NamedTensors stored;
+  NamedTensors stored = constants_;
   for (const StoredTensor& row : rows_) {
     std::vector<Tensor> parts;
     for (const std::string& name : row.parameters) {

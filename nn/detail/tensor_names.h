@@ -18,6 +18,9 @@ class TensorNames {
   // The weight and the bias of a module, or of several that are stored as one.
   void add_module(const std::string& name, const std::vector<std::string>& modules, bool transposed = false);
 
+  // A tensor that is saved with the parameters, and is none of them.
+  void add_constant(NamedTensor constant) { constants_.push_back(std::move(constant)); }
+
   NamedTensors to_stored(const NamedTensors& parameters) const;
 
   // Gives one parameter from `stored`. A tensor that is missing or has another shape is an error that names it.
@@ -26,6 +29,7 @@ class TensorNames {
 
  private:
   std::vector<StoredTensor> rows_;
+  NamedTensors constants_;
 };
 
 }  // namespace heed::nn::detail

@@ -1,5 +1,5 @@
 // The likeliest token at each step need not lead to the likeliest text, so beam search follows several texts at once.
-// Its choices are those of `transformers` with a length penalty of 1 and no early stopping.
+// Its choices are those of `transformers`.
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops/softmax.h>
 #include <heed/nn/detail/drafts.h>
@@ -30,9 +30,14 @@ struct Candidate {
   float score;
 };
 
+// A text's total can only fall as it grows, and so would favour short ones.
+float weighed(float score, int64_t length, const GenerationOptions& options) {
+  return score / static_cast<float>(std::pow(length, options.length_penalty));
+}
+
 struct Finished {
   Generation text;
-  float score;  // for each token: the total could only fall as a text grows, and so would favour short ones
+  float score;  // weighed by its length
 };
 
 // The search for one input's text.
@@ -58,47 +63,54 @@ struct Search {
   }
 
   // Each of `ranked` would be a text of `length` tokens.
-  void advance(const std::vector<Candidate>& ranked, int64_t length, int32_t end_token,
-               const GenerationOptions& options) {
-    const auto per_token = [&](float score) { return score / static_cast<float>(length); };
+  void advance(const std::vector<Candidate>& ranked, int64_t length, const Rules& rules) {
+    const GenerationOptions& options = rules.options();
     std::vector<Beam> next;
     for (int64_t rank = 0; rank < std::ssize(ranked); ++rank) {
       const auto [parent, token, score] = ranked[rank];
-      Generation text{parent->ids, token == end_token ? StopReason::end_token : StopReason::max_tokens};
-      if (token != end_token) text.ids.push_back(token);
-      if (token == end_token || length == options.max_tokens) {
-        if (rank < options.beams) keep_best(finished, {std::move(text), per_token(score)}, options.beams);
+      Generation text{parent->ids, rules.ends(token) ? rules.reason_for_end(length) : StopReason::max_tokens};
+      if (!rules.ends(token)) text.ids.push_back(token);
+      if (rules.ends(token) || length == rules.max_tokens()) {
+        if (rank < options.beams)
+          keep_best(finished, {std::move(text), weighed(score, length, options)}, options.beams);
       } else if (std::ssize(next) < options.beams) {
         next.push_back({std::move(text.ids), score, parent->draft});
       }
     }
-    // It is over when enough texts are finished and the best beam, if it ended here, would beat none of them.
-    if (!next.empty() && std::ssize(finished) == options.beams && per_token(next[0].score) <= finished.back().score)
-      next.clear();
     beams = std::move(next);
+    if (!beams.empty() && !is_worth_going_on(length, rules)) beams.clear();
+  }
+
+  bool is_worth_going_on(int64_t length, const Rules& rules) const {
+    const GenerationOptions& options = rules.options();
+    if (std::ssize(finished) < options.beams) return true;
+    if (options.early_stopping == EarlyStopping::at_once) return false;
+    const bool may_gain = options.early_stopping == EarlyStopping::never && options.length_penalty > 0;
+    return weighed(beams[0].score, may_gain ? rules.max_tokens() : length, options) > finished.back().score;
   }
 };
 
 }  // namespace
 
-std::vector<Generation> beam_search(Drafts& drafts, int64_t inputs, int32_t end_token,
-                                    const GenerationOptions& options) {
+std::vector<Generation> beam_search(Drafts& drafts, const Rules& rules) {
   std::vector<Search> searches;
-  searches.reserve(inputs);
-  for (int32_t input = 0; input < inputs; ++input) searches.push_back({{Beam{.ids = {}, .draft = input}}});
+  searches.reserve(rules.inputs());
+  for (int32_t input = 0; input < rules.inputs(); ++input) searches.push_back({{Beam{.ids = {}, .draft = input}}});
+  // So many that enough are left if every beam ends here, in every way that it can.
+  const int64_t wanted = std::max<int64_t>(2, 1 + rules.end_token_count()) * rules.options().beams;
 
-  for (int64_t length = 1; length <= options.max_tokens; ++length) {
+  for (int64_t length = 1; length <= rules.max_tokens(); ++length) {
     const Tensor logits = drafts.next_logits();
     const int64_t vocabulary = logits.shape(1);
     std::vector<float> log_probabilities = log_softmax(logits).to_vector();
-    for (int64_t draft = 0; draft < logits.shape(0); ++draft)
-      for (const int32_t id : options.banned_tokens) log_probabilities[draft * vocabulary + id] = -INFINITY;
 
     std::vector<int32_t> parents, tokens;
-    for (Search& search : searches) {
+    for (int64_t input = 0; input < rules.inputs(); ++input) {
+      Search& search = searches[input];
       if (search.beams.empty()) continue;
-      // Twice as many as there are beams, so that enough are left if every beam ends here.
-      search.advance(search.candidates(log_probabilities, vocabulary, 2 * options.beams), length, end_token, options);
+      for (const Beam& beam : search.beams)
+        rules.apply(std::span(log_probabilities).subspan(beam.draft * vocabulary, vocabulary), input, beam.ids);
+      search.advance(search.candidates(log_probabilities, vocabulary, wanted), length, rules);
       for (Beam& beam : search.beams) {
         parents.push_back(beam.draft);
         tokens.push_back(beam.ids.back());
@@ -110,7 +122,7 @@ std::vector<Generation> beam_search(Drafts& drafts, int64_t inputs, int32_t end_
   }
 
   std::vector<Generation> best;
-  best.reserve(inputs);
+  best.reserve(searches.size());
   for (const Search& search : searches)
     best.push_back(search.finished.empty() ? Generation{} : search.finished[0].text);
   return best;

@@ -1,5 +1,6 @@
 #include <heed/nn/detail/bert_families.h>
 #include <heed/nn/detail/stored_model.h>
+#include <heed/nn/detail/writer_files.h>
 #include <heed/nn/models/checkpoint.h>
 
 namespace heed::nn {
@@ -14,11 +15,10 @@ ModelKind model_kind(const std::filesystem::path& folder) {
   } catch (const Error& error) {
     fail("cannot load {}: {}", folder.string(), error.what());
   }
-  if (type == "gpt2" || type == "heed-gpt") return ModelKind::gpt2;
-  if (type == "t5" || type == "heed-t5") return ModelKind::t5;
+  if (const auto kind = detail::writer_kind(folder, type, architectures)) return *kind;
   const detail::BertSpelling* bert = detail::find_bert_spelling(type);
   if (!bert) {
-    fail("cannot load {}: the model_type is \"{}\"; expected bert, distilbert, roberta, xlm-roberta, gpt2 or t5",
+    fail("cannot load {}: the model_type is \"{}\"; expected bert, distilbert, roberta, xlm-roberta, gpt2, t5 or bart",
          folder.string(), type);
   }
   if (architectures.empty()) return ModelKind::bert_masked_lm;

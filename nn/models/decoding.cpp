@@ -28,7 +28,10 @@ bool keeps_all(const std::vector<int32_t>& parents, int64_t drafts) {
 // 0. That is one pass for each quarter of a context written, where sliding by one token would cost one for each token.
 class Continuations final : public detail::Drafts {
  public:
-  Continuations(const Gpt2& model, Texts prompts) : model_(model), windows_(std::move(prompts)) {}
+  Continuations(const Gpt2& model, Texts prompts, const GenerationOptions&)
+      : model_(model), windows_(std::move(prompts)) {}
+
+  const Texts& starts() const { return windows_; }  // before any is extended
 
   Tensor next_logits() override {
     const int64_t context = model_.config().context;
@@ -61,7 +64,8 @@ class Continuations final : public detail::Drafts {
 // The sources are encoded once. After that, each step reads only the latest token of each target.
 class Targets final : public detail::Drafts {
  public:
-  Targets(const T5& model, const Texts& sources) : model_(model), latest_(sources.size(), model.config().start_token) {
+  Targets(const EncoderDecoder& model, const Texts& sources, const GenerationOptions& options)
+      : model_(model), latest_(sources.size(), options.start_token.value_or(model.config().start_token)) {
     std::vector<int32_t> ids;
     std::vector<int64_t> lengths;
     for (const std::vector<int32_t>& source : sources) {
@@ -71,6 +75,8 @@ class Targets final : public detail::Drafts {
     writing_ = model.start_writing({tensor(ids), Sequences(lengths)});
   }
 
+  Texts starts() const { return Texts(latest_.size(), {latest_[0]}); }  // before any is extended
+
   Tensor next_logits() override { return model_.next_logits(tensor(latest_), writing_); }
 
   void extend(const std::vector<int32_t>& parents, const std::vector<int32_t>& tokens) override {
@@ -79,8 +85,8 @@ class Targets final : public detail::Drafts {
   }
 
  private:
-  const T5& model_;
-  T5::Writing writing_;
+  const EncoderDecoder& model_;
+  EncoderDecoder::Writing writing_;
   std::vector<int32_t> latest_;
 };
 
@@ -98,22 +104,23 @@ int32_t draw_token(std::span<float> logits, std::span<const int32_t> written, co
 }
 
 // Each text takes one token at a time, and never goes back on it. A text that has ended leaves the batch.
-std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<RandomKey>& keys, int32_t end_token,
-                                     const GenerationOptions& options) {
+std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<RandomKey>& keys,
+                                     const detail::Rules& rules) {
+  const GenerationOptions& options = rules.options();
   std::vector<Generation> texts(keys.size());
   std::vector<int32_t> open(keys.size());  // the text that each draft belongs to
   std::iota(open.begin(), open.end(), 0);
-  for (int64_t step = 0; step < options.max_tokens; ++step) {
+  for (int64_t step = 0; step < rules.max_tokens(); ++step) {
     std::vector<float> all_logits = drafts.next_logits().to_vector();
     const size_t vocabulary = all_logits.size() / open.size();
     std::vector<int32_t> parents, tokens, still_open;
     for (int32_t draft = 0; draft < std::ssize(open); ++draft) {
       const std::span<float> logits = std::span(all_logits).subspan(draft * vocabulary, vocabulary);
-      for (const int32_t id : options.banned_tokens) logits[id] = -INFINITY;
       Generation& text = texts[open[draft]];
+      rules.apply(logits, open[draft], text.ids);
       const int32_t id = draw_token(logits, text.ids, options, keys[open[draft]] / step);
-      if (id == end_token) {
-        text.stop_reason = StopReason::end_token;
+      if (rules.ends(id)) {
+        text.stop_reason = rules.reason_for_end(step + 1);
         continue;
       }
       text.ids.push_back(id);
@@ -132,21 +139,13 @@ std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<R
   return texts;
 }
 
-void check_request(int64_t vocabulary, const Texts& inputs, const GenerationOptions& options, size_t keys) {
-  if (options.max_tokens < 0) fail("generate: max_tokens must be at least 0, got {}", options.max_tokens);
-  if (options.beams < 1) fail("generate: beams must be at least 1, got {}", options.beams);
-  if (keys != 0 && keys != inputs.size())
-    fail("generate: expected a key for each of {} inputs, got {}", inputs.size(), keys);
-  for (const int32_t id : options.banned_tokens)
-    if (id < 0 || id >= vocabulary)
-      fail("generate: banned token {} is not among the model's {} tokens", id, vocabulary);
-}
-
 // Inputs of like length share a batch, because their texts tend to end together. A GPT's must be of just one length.
 template <typename Batch, typename Model>
 std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs, const GenerationOptions& options,
                                          std::span<const RandomKey> keys, bool mixes_lengths) {
-  check_request(model.config().vocabulary, inputs, options, keys.size());
+  detail::check_options(options, model.config().vocabulary);
+  if (!keys.empty() && keys.size() != inputs.size())
+    fail("generate: expected a key for each of {} inputs, got {}", inputs.size(), keys.size());
   const Evaluating evaluating(model);
   std::vector<std::pair<int64_t, size_t>> order;  // length and place
   order.reserve(inputs.size());
@@ -166,11 +165,10 @@ std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs
       batch.push_back(inputs[place]);
       batch_keys.push_back(keys.empty() ? options.key : keys[place]);
     }
-    Batch drafts(model, batch);
-    const int32_t end_token = model.config().end_token;
-    std::vector<Generation> texts = options.beams > 1
-                                        ? detail::beam_search(drafts, std::ssize(batch), end_token, options)
-                                        : sample_texts(drafts, batch_keys, end_token, options);
+    Batch drafts(model, batch, options);
+    const detail::Rules rules(options, model.config().end_token, drafts.starts());
+    std::vector<Generation> texts =
+        options.beams > 1 ? detail::beam_search(drafts, rules) : sample_texts(drafts, batch_keys, rules);
     for (size_t i = first; i < end; ++i) all[order[i].second] = std::move(texts[i - first]);
   }
   return all;
@@ -189,13 +187,12 @@ std::vector<Generation> generate_each(const Gpt2& model, const Texts& prompts, c
   return write_in_batches<Continuations>(model, starts, options, keys, /*mixes_lengths=*/false);
 }
 
-std::vector<Generation> generate_each(const T5& model, const Texts& sources, const GenerationOptions& options,
-                                      std::span<const RandomKey> keys) {
-  const T5Config& config = model.config();
+std::vector<Generation> generate_each(const EncoderDecoder& model, const Texts& sources,
+                                      const GenerationOptions& options, std::span<const RandomKey> keys) {
+  const EncoderDecoderConfig& config = model.config();
   for (const std::vector<int32_t>& source : sources)
     if (source.empty()) fail("generate: a source is empty. Give at least the end token");
   GenerationOptions fitted = options;
-  if (config.start_token != config.end_token) fitted.banned_tokens.push_back(config.start_token);
   if (config.positions == Positions::learned || config.positions == Positions::sinusoidal)
     fitted.max_tokens = std::min(options.max_tokens, config.context);
   return write_in_batches<Targets>(model, sources, fitted, keys, /*mixes_lengths=*/true);

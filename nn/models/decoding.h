@@ -9,6 +9,13 @@
 
 namespace heed::nn {
 
+// When a beam search that has finished as many texts as it has beams gives up on the others.
+enum class EarlyStopping {
+  if_behind,  // once the best of them, ended here, would beat no finished text
+  at_once,
+  never  // only once no length could help them
+};
+
 struct GenerationOptions {
   int64_t max_tokens = 200;
   Sampling sampling = {};
@@ -18,6 +25,21 @@ struct GenerationOptions {
   int64_t beams = 1;                          // more is beam search, in which `sampling` and `goes_on` have no say
   // A sampled token that may not follow those written is drawn again. Greedy and beam search do not ask.
   std::function<bool(std::span<const int32_t> written, int32_t id)> may_follow = {};
+
+  // The rest acts as in `transformers`. A length counts the prompt too, or an encoder-decoder's start token.
+  int64_t min_tokens = 0;  // no end token before so many
+  int64_t min_length = 0, max_length = INT64_MAX;
+  double length_penalty = 1;  // beam search compares texts by log-probability / tokens^length_penalty
+  EarlyStopping early_stopping = EarlyStopping::if_behind;
+  double repetition_penalty =
+      1;                        // of tokens in the text so far: it divides a positive score, and multiplies a negative
+  int64_t no_repeat_ngram = 0;  // no run of this many tokens comes twice; 0 allows any
+  std::vector<std::vector<int32_t>> banned_runs = {};
+  std::vector<int32_t> banned_at_start = {};
+  std::optional<int32_t> start_token = {};   // in place of an encoder-decoder's own
+  std::vector<int32_t> end_tokens = {};      // in place of the model's own
+  std::optional<int32_t> forced_first = {};  // follows a text of one token, such as the start token
+  std::vector<int32_t> forced_last = {};     // only these may fill the last place
 };
 
 enum class StopReason { end_token, max_tokens, caller };
@@ -37,8 +59,8 @@ Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const Ge
 // the options' key if there are no keys.
 std::vector<Generation> generate_each(const Gpt2& model, const std::vector<std::vector<int32_t>>& prompts,
                                       const GenerationOptions& options = {}, std::span<const RandomKey> keys = {});
-// A T5 never writes its start token. With absolute positions, it writes at most a context of tokens.
-std::vector<Generation> generate_each(const T5& model, const std::vector<std::vector<int32_t>>& sources,
+// With absolute positions, an encoder-decoder writes at most a context of tokens.
+std::vector<Generation> generate_each(const EncoderDecoder& model, const std::vector<std::vector<int32_t>>& sources,
                                       const GenerationOptions& options = {}, std::span<const RandomKey> keys = {});
 
 }  // namespace heed::nn

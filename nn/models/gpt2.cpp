@@ -3,6 +3,7 @@
 #include <heed/autograd/print.h>
 #include <heed/nn/batch_layout.h>
 #include <heed/nn/detail/config_checks.h>
+#include <heed/nn/detail/last_rows.h>
 #include <heed/nn/models/gpt2.h>
 
 #include <cmath>
@@ -11,13 +12,15 @@ namespace heed::nn {
 
 namespace {
 
-BlockConfig block_config(const Gpt2Config& config) {
+BlockConfig block_config(const Gpt2Config& config, int64_t layer) {
+  const double usual_scale = config.scales_scores ? 1 / std::sqrt(static_cast<double>(config.width) / config.heads) : 1;
   return {.width = config.width,
           .heads = config.heads,
           .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
           .activation = config.activation,
           .norm = config.norm,
           .norm_epsilon = config.norm_epsilon,
+          .score_scale = config.scales_by_depth ? usual_scale / (layer + 1) : usual_scale,
           .dropout = config.dropout,
           // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
           .output_init_std = 0.02 / std::sqrt(2 * config.layers)};
@@ -31,11 +34,11 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
       tokens_(at / "tokens", config.vocabulary, config.width),
       positions_(at / "positions", config.positions, config.context, config.width),
       dropout_(at / "dropout", config.dropout) {
-  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config));
+  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config, i));
   if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
+  if (!config.tied) output_.emplace(at / "output", config.vocabulary, config.width);
 }
 
-// A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
 Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) const {
   const int64_t earlier = cache ? cache->front().length() : 0;
   detail::check_fits("GPT-2", earlier + sequences.longest(), config_.context);
@@ -48,13 +51,12 @@ Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) c
   return final_norm_ ? (*final_norm_)(x) : x;
 }
 
-// The token table serves twice: to read tokens, and to score each as the next one.
 Tensor Gpt2::forward(const Tensor& ids, const Sequences& sequences) const {
-  return tokens_.logits(read(ids, sequences));
+  return output().logits(read(ids, sequences));
 }
 
 Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets, const Sequences& sequences) const {
-  return tokens_.loss(read(ids, sequences), targets);
+  return output().loss(read(ids, sequences), targets);
 }
 
 Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
@@ -62,7 +64,7 @@ Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
   cache.resize(layers_.size());
   Shape shape = ids.shape();
   shape.push_back(config_.width);
-  return tokens_.logits(select(reshape(read(reshape(ids, {-1}), sequences_of_ids(ids), &cache), shape), -2, -1));
+  return output().logits(select(reshape(read(reshape(ids, {-1}), sequences_of_ids(ids), &cache), shape), -2, -1));
 }
 
 Tensor Gpt2::forward(const Tensor& ids) const {
@@ -76,6 +78,15 @@ Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets) const {
     fail("GPT-2: expected targets {}, one for each id, got {}", to_string(ids.shape()), to_string(targets.shape()));
   }
   return loss(reshape(ids, {-1}), reshape(targets, {-1}), sequences_of_ids(ids));
+}
+
+Gpt2Classifier::Gpt2Classifier(const Gpt2Config& config, const Builder& at)
+    : Module(at),
+      body_(config, at),
+      classifier_(at / "classifier", config.width, std::ssize(config.labels), {.bias = false}) {}
+
+Tensor Gpt2Classifier::forward(const Tokens& text) const {
+  return classifier_(lookup(body_.read(text.ids, text.sequences), detail::last_rows(text, config().padding_token)));
 }
 
 }  // namespace heed::nn

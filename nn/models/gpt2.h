@@ -2,6 +2,7 @@
 
 #include <heed/nn/embedding.h>
 #include <heed/nn/positions.h>
+#include <heed/nn/tokens.h>
 #include <heed/nn/transformer_layer.h>
 
 namespace heed::nn {
@@ -18,7 +19,12 @@ struct Gpt2Config {
   Positions positions = Positions::learned;
   Activation activation = Activation::gelu_tanh;
   double norm_epsilon = 1e-5;
-  int32_t end_token = -1;  // ends a generated text; -1 if there is none
+  int32_t end_token = -1;                // ends a generated text; -1 if there is none
+  bool tied = true;                      // the token table also gives the logits
+  bool scales_scores = true;             // of attention, by 1 / sqrt(head size)
+  bool scales_by_depth = false;          // and those of the n-th layer by 1 / n
+  int32_t padding_token = -1;            // a classifier skips it at a text's end
+  std::vector<std::string> labels = {};  // of a classifier
 };
 
 // A decoder: at each place, it predicts the next token from the tokens so far.
@@ -41,10 +47,14 @@ class Gpt2 : public Module<Gpt2> {
   // For several texts at once, [batch, time] gives [batch, vocabulary].
   Tensor next_logits(const Tensor& ids, Cache& cache) const;
 
+  // A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
+  Tensor read(const Tensor& ids, const Sequences& sequences, Cache* cache = nullptr) const;
+
   const Gpt2Config& config() const { return config_; }
 
  private:
-  Tensor read(const Tensor& ids, const Sequences& sequences, Cache* cache = nullptr) const;
+  // Usually the token table serves twice: to read tokens, and to score each as the next one.
+  const Embedding& output() const { return output_ ? *output_ : tokens_; }
 
   Gpt2Config config_;
   Embedding tokens_;
@@ -52,6 +62,21 @@ class Gpt2 : public Module<Gpt2> {
   Dropout dropout_;
   std::vector<TransformerLayer> layers_;
   std::optional<LayerNorm> final_norm_;
+  std::optional<Embedding> output_;
+};
+
+// Gives each text a label. It reads the vector of the last token, the only one that has seen the whole text.
+class Gpt2Classifier : public Module<Gpt2Classifier> {
+ public:
+  explicit Gpt2Classifier(const Gpt2Config& config, const Builder& at = Builder());
+
+  Tensor forward(const Tokens& text) const;  // [texts, labels]
+
+  const Gpt2Config& config() const { return body_.config(); }
+
+ private:
+  Gpt2 body_;
+  Linear classifier_;
 };
 
 }  // namespace heed::nn

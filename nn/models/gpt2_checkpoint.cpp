@@ -1,5 +1,4 @@
-#include <heed/nn/detail/stored_model.h>
-#include <heed/nn/models/checkpoint.h>
+#include <heed/nn/detail/writer_files.h>
 
 namespace heed::nn {
 namespace {
@@ -20,6 +19,8 @@ detail::TensorNames tensor_names(const Gpt2Config& config) {
     names.add_module(theirs + "mlp.c_proj", {ours + "feed_forward.down"}, kTransposed);
   }
   if (config.norm == Norm::pre) names.add_module("transformer.ln_f", {"final_norm"});
+  if (!config.tied) names.add({"lm_head.weight", {"output.weight"}});
+  if (!config.labels.empty()) names.add({"score.weight", {"classifier.weight"}});
   return names;
 }
 
@@ -36,8 +37,23 @@ Gpt2Config bind_config(detail::ConfigFile& file, Gpt2Config config) {
   file.bind("layer_norm_epsilon", config.norm_epsilon);
   for (const char* key : {"embd_pdrop", "attn_pdrop", "resid_pdrop"}) file.bind(key, config.dropout);
   for (const char* key : {"bos_token_id", "eos_token_id"}) file.bind_token(key, config.end_token);
-  for (const char* key : {"tie_word_embeddings", "scale_attn_weights"}) file.require(key, true);
-  for (const char* key : {"scale_attn_by_inverse_layer_idx", "add_cross_attention"}) file.require(key, false);
+  file.bind_token("pad_token_id", config.padding_token);
+  file.bind("tie_word_embeddings", config.tied);
+  file.bind("scale_attn_weights", config.scales_scores);
+  file.bind("scale_attn_by_inverse_layer_idx", config.scales_by_depth);
+  file.require("add_cross_attention", false);
+  return config;
+}
+
+Gpt2Config read_gpt2(detail::StoredModel& stored) {
+  const Gpt2Config published{
+      .vocabulary = 50257, .context = 1024, .layers = 12, .heads = 12, .width = 768, .dropout = 0.1};
+  Gpt2Config config = bind_config(stored.config, published);
+  stored.check_layers(config.layers);
+  for (auto& [name, tensor] : stored.tensors) {
+    if (!name.starts_with("transformer.") && name != "lm_head.weight" && name != "score.weight")
+      name.insert(0, "transformer.");
+  }
   return config;
 }
 
@@ -45,17 +61,18 @@ Gpt2Config bind_config(detail::ConfigFile& file, Gpt2Config config) {
 
 Gpt2 load_gpt2(const std::filesystem::path& folder, DType dtype) {
   return detail::load_stored(folder, [&](detail::StoredModel& stored) {
-    const Gpt2Config published{
-        .vocabulary = 50257, .context = 1024, .layers = 12, .heads = 12, .width = 768, .dropout = 0.1};
-    const Gpt2Config config = bind_config(stored.config, published);
-    stored.check_layers(config.layers);
-    for (auto& [name, tensor] : stored.tensors) {
-      if (!name.starts_with("transformer.") && name != "lm_head.weight") name.insert(0, "transformer.");
-    }
-    stored.drop(
-        [](const std::string& name) { return name.ends_with(".attn.bias") || name.ends_with(".attn.masked_bias"); });
-    stored.tie("transformer.wte.weight", "lm_head.weight");
+    Gpt2Config config = read_gpt2(stored);
+    config.tied = detail::tie_output(stored, "transformer.wte.weight", config.tied);
     return Gpt2(config, stored.builder(tensor_names(config), dtype));
+  });
+}
+
+Gpt2Classifier load_gpt2_classifier(const std::filesystem::path& folder, DType dtype) {
+  return detail::load_stored(folder, [&](detail::StoredModel& stored) {
+    Gpt2Config config = read_gpt2(stored);
+    config.tied = true;  // it gives no logits of tokens, so it has no table for them
+    config.labels = detail::read_labels(stored.config);
+    return Gpt2Classifier(config, stored.builder(tensor_names(config), dtype));
   });
 }
 

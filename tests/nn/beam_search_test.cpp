@@ -132,9 +132,10 @@ TEST_CASE("a text does not depend on its batch, sampled or searched, within a GP
   check_alone_as_in_a_batch(small_gpt(/*seed=*/1, /*context=*/5));
 }
 
-TEST_CASE("a T5 never writes its start token, nor a banned one") {
+TEST_CASE("a banned token is never written") {
   for (const int64_t beams : {1, 4}) {
-    const GenerationOptions options{.max_tokens = 30, .sampling = {100}, .banned_tokens = {kEnd, 3}, .beams = beams};
+    const GenerationOptions options{
+        .max_tokens = 30, .sampling = {100}, .banned_tokens = {kPad, kEnd, 3}, .beams = beams};
     for (const Generation& text : generate_each(small_t5(), kInputs, options)) {
       CHECK(text.ids.size() == 30);
       CHECK(std::all_of(text.ids.begin(), text.ids.end(), [](int32_t id) { return id == 2 || id == 4; }));

@@ -119,16 +119,12 @@ TEST_CASE("a checkpoint that heed would misread is refused") {
     change("activation_function", R"("gelu_new")", R"("mish")");
     refused_with("mish");
   }
-  SUBCASE("scores scaled by layer") {
-    change("scale_attn_by_inverse_layer_idx", "false", "true");
-    refused_with("scale_attn_by_inverse_layer_idx");
+  SUBCASE("cross-attention") {
+    change("add_cross_attention", "false", "true");
+    refused_with("add_cross_attention");
   }
-  SUBCASE("scores not scaled") {
-    change("scale_attn_weights", "true", "false");
-    refused_with("scale_attn_weights");
-  }
-  SUBCASE("an output table of its own") {
-    checkpoint.tensors.push_back({"lm_head.weight", ones({37, 24})});
+  SUBCASE("no output table, though it is not tied") {
+    change("tie_word_embeddings", "true", "false");
     refused_with("lm_head.weight");
   }
   SUBCASE("more layers than the configuration says") {

@@ -126,10 +126,10 @@ TEST_CASE("T5: a saved model loads as it was") {
 TEST_CASE("T5: a folder that holds something else is refused by name") {
   check_error([] { load_t5(HEED_TESTS_DIR "/fixtures/bert"); }, {"bert", "expected \"t5\""});
   const ScratchFolder gated, lopsided;
-  copy_with_setting("t5", gated, R"("feed_forward_proj": "relu")", R"("feed_forward_proj": "gated-gelu")");
-  check_error([&] { load_t5(gated.path()); }, {"gated-gelu"});
+  copy_with_setting("t5", gated, R"("feed_forward_proj": "relu")", R"("feed_forward_proj": "gated-mish")");
+  check_error([&] { load_t5(gated.path()); }, {"gated-mish"});
   copy_with_setting("t5", lopsided, "\"num_decoder_layers\": 2", "\"num_decoder_layers\": 1");
-  check_error([&] { load_t5(lopsided.path()); }, {"num_decoder_layers"});
+  check_error([&] { load_t5(lopsided.path()); }, {"decoder.block.1."});
 }
 
 TEST_CASE("T5 refuses what does not fit") {
