@@ -12,7 +12,9 @@ struct KindNames {
 KindNames names_of(nn::ModelKind kind) {
   switch (kind) {
     case nn::ModelKind::gpt2: return {"a GPT", "generate"};
-    case nn::ModelKind::t5: return {"a T5", "generate"};
+    case nn::ModelKind::t5: return {"a T5 or a BART", "generate"};
+    case nn::ModelKind::gpt2_classifier:
+    case nn::ModelKind::bart_classifier:
     case nn::ModelKind::bert_classifier: return {"a classifier", "classify"};
     case nn::ModelKind::bert_tagger: return {"a tagger", "tag"};
     case nn::ModelKind::bert_body: return {"a BERT with no head", "embed"};

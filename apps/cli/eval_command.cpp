@@ -13,9 +13,9 @@ namespace {
 
 class Eval final : public Command {
   Usage usage() override {
-    std::vector<Flag> flags = {
-        {"MODEL", &folder_, kModelHelp}, {"FILE", &file_, "The text or table, or toy:NAME"}, beams_flag(beams_)};
+    std::vector<Flag> flags = {{"MODEL", &folder_, kModelHelp}, {"FILE", &file_, "The text or table, or toy:NAME"}};
     columns_.add_flags(flags);
+    writing_.add_search_flags(flags);
     return {.name = "eval",
             .section = Section::using_a_model,
             .summary = "Measure how well a model predicts a text",
@@ -24,12 +24,13 @@ class Eval final : public Command {
   }
 
   void run(const CommonFlags& common) override {
+    writing_.check();
     const data::TableOptions reading = columns_.options(common);
     const nn::ModelKind kind = open_kind(folder_);
     if (kind != nn::ModelKind::gpt2 && kind != nn::ModelKind::t5)
       return eval_encoder(folder_, file_, reading, common.json);
     if (kind == nn::ModelKind::gpt2 && !is_scored_on_replies(folder_, file_, reading)) return eval_on_text(common);
-    eval_writer(folder_, file_, reading, beams_.value_or(1), common.json);
+    eval_writer(folder_, file_, reading, writing_, common.json);
   }
 
   void eval_on_text(const CommonFlags& common) const {
@@ -63,7 +64,7 @@ class Eval final : public Command {
 
   std::string folder_, file_;
   Columns columns_;
-  std::optional<int64_t> beams_;
+  WritingFlags writing_;
 };
 
 const Registered<Eval> kEval;

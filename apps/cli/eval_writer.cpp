@@ -26,18 +26,14 @@ std::vector<data::TextPair> read_scored_rows(const data::Tokenizer& tokenizer, c
 
 // Against the rows' own targets, which are whole even where the pairs were cut.
 std::vector<train::Findings::Score> score_writing(const OpenedWriter& opened, const std::vector<data::TextPair>& rows,
-                                                  const train::Pairs& pairs, int64_t beams) {
+                                                  const train::Pairs& pairs, const nn::GenerationOptions& options) {
   std::vector<std::vector<int32_t>> sources;
   for (const data::SourceAndTarget& pair : pairs) sources.push_back(pair.source);
-  const std::vector<nn::Generation> written = opened.model.write(
-      sources, {.max_tokens = opened.model.context(),
-                .sampling = {.temperature = 0},
-                .banned_tokens = train::unwritable_tokens(opened.tokenizer, opened.model.vocabulary()),
-                .beams = beams});
+  const std::vector<nn::Generation> written = opened.model.write(sources, options);
   std::vector<std::string> references, outputs;
   for (size_t i = 0; i < rows.size(); ++i) {
     references.push_back(rows[i].target);
-    outputs.push_back(opened.tokenizer.decode(written[i].ids));
+    outputs.push_back(train::text_of_written(opened.tokenizer, written[i].ids));
   }
   return train::score_outputs(references, outputs);
 }
@@ -48,14 +44,15 @@ bool is_scored_on_replies(const std::string& folder, const std::string& file, co
   return train::replies(open_tokenizer(folder)) || data::is_table(file, reading);
 }
 
-void eval_writer(const std::string& folder, const std::string& file, const data::TableOptions& reading, int64_t beams,
-                 bool json) {
+void eval_writer(const std::string& folder, const std::string& file, const data::TableOptions& reading,
+                 const WritingFlags& writing, bool json) {
   OpenedWriter opened = open_writer(folder);
-  auto& [model, tokenizer] = opened;
+  auto& [model, tokenizer, generation_config] = opened;
   if (!model.has_encoder() && !train::replies(tokenizer)) {
     warn("{} learned from running text, not from a table, so it has not been taught to reply", shell_quote(folder));
     tokenizer = tokenizer.with_end_after_text(true);
   }
+  const nn::GenerationOptions options = writing.options(opened);
 
   std::vector<data::TextPair> rows;
   train::Pairs pairs;
@@ -76,7 +73,7 @@ void eval_writer(const std::string& folder, const std::string& file, const data:
   if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder, loss);
   const int64_t tokens = train::size_of(pairs).targets;
   std::vector<train::Findings::Score> scores;
-  if (!rows.empty()) scores = score_writing(opened, rows, pairs, beams);
+  if (!rows.empty()) scores = score_writing(opened, rows, pairs, options);
 
   if (json) {
     std::vector<JsonField> fields{{"examples", pairs.size()}, {"tokens", tokens}, {"loss", loss}};

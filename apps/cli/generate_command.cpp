@@ -1,6 +1,6 @@
 #include <heed/apps/cli/inputs.h>
-#include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
+#include <heed/apps/cli/writing_flags.h>
 
 #include <algorithm>
 #include <map>
@@ -8,12 +8,13 @@
 namespace heed::cli {
 namespace {
 
-constexpr double kUsualTemperature = 0.8;
 constexpr size_t kLinesAtOnce = 512;  // they are written in batches, and printed together
 
 // A model that learned from one long text has never read its end token. To it, a beginning is what follows a line
-// break, or a space if the text was a single line.
-std::vector<int32_t> beginning(const data::Tokenizer& tokenizer) {
+// break, or a space if the text was a single line. One that learned from many has read that token before each.
+std::vector<int32_t> beginning(const OpenedWriter& opened) {
+  if (opened.generation_config.find("\"bos_token_id\"") != std::string::npos) return {};
+  const data::Tokenizer& tokenizer = opened.tokenizer;
   for (const std::string_view gap : {"\n", " "})
     if (tokenizer.unknown_characters(gap).empty()) return tokenizer.encode(gap);
   return {0};
@@ -26,27 +27,23 @@ std::string escape_line_breaks(std::string_view text) {
 }
 
 void print_generation(const data::Tokenizer& tokenizer, const nn::Generation& written) {
-  print_json({{"text", tokenizer.decode(written.ids)},
+  print_json({{"text", train::text_of_written(tokenizer, written.ids)},
               {"ids", written.ids},
               {"stop_reason", written.stop_reason == nn::StopReason::end_token ? "end_token" : "max_tokens"}});
 }
 
 class Generate final : public Command {
   Usage usage() override {
+    std::vector<Flag> flags = {
+        {"MODEL", &folder_, kModelHelp},
+        inputs_.text_flag("The prompt or source; for a model of running text, \"\" starts from the beginning"),
+        inputs_.file_flag()};
+    writing_.add_sampling_flags(flags);
+    writing_.add_search_flags(flags);
     return {.name = "generate",
             .section = Section::using_a_model,
             .summary = "Continue a text, reply to it or translate it",
-            .flags = {{"MODEL", &folder_, kModelHelp},
-                      inputs_.text_flag(
-                          "The prompt or source; for a model of running text, \"\" starts from the beginning"),
-                      inputs_.file_flag(),
-                      {"--max-tokens", &max_tokens_,
-                       "The most tokens to write. Default: 200, or the context for a T5 or a reply", at_least(0)},
-                      {"--temperature", &temperature_,
-                       "Higher is bolder; 0 takes the likeliest token. Default: 0.8, or 0 for a T5", at_least(0)},
-                      {"--top-k", &top_k_, "Choose among the N likeliest tokens; 0 is all", at_least(0)},
-                      {"--top-p", &top_p_, "Choose among the likeliest tokens that add up to X", between(0, 1)},
-                      beams_flag(beams_)},
+            .flags = flags,
             .examples = {R"(generate runs/stories "Once upon a time")",
                          R"(generate runs/stories "" --max-tokens 500 --seed 7)",
                          "generate runs/stories --file prompts.txt --temperature 0 --json",
@@ -54,19 +51,11 @@ class Generate final : public Command {
   }
 
   void run(const CommonFlags& common) override {
-    const bool asks_to_sample = temperature_ != 0.0 && (temperature_ || top_k_ || top_p_);
-    if (asks_to_sample && beams_ > 1)
-      throw UsageError("--beams looks for the likeliest text and does not sample; leave out it or the sampling flags");
+    writing_.check();
     inputs_.open(common);
     const OpenedWriter opened = open_writer(folder_);
     const bool continues = !opened.model.has_encoder() && !train::replies(opened.tokenizer);
-    const bool samples = asks_to_sample || (!opened.model.has_encoder() && !beams_);
-    options_ = {
-        .max_tokens = max_tokens_.value_or(continues ? options_.max_tokens : opened.model.context()),
-        .sampling = {temperature_.value_or(samples ? kUsualTemperature : 0), top_k_.value_or(0), top_p_.value_or(1)},
-        .banned_tokens = train::unwritable_tokens(opened.tokenizer, opened.model.vocabulary()),
-        .beams = beams_.value_or(1)};
-    train::keep_characters_whole(options_, opened.tokenizer);
+    options_ = writing_.options(opened);
 
     std::vector<std::string> waiting;
     inputs_.for_each([&](const std::string& text) {
@@ -86,7 +75,7 @@ class Generate final : public Command {
 
   void continue_text(const OpenedWriter& opened, const std::string& text, const CommonFlags& common) {
     std::vector<int32_t> prompt = read_source(opened, encode_input(opened.tokenizer, text));
-    if (prompt.empty()) prompt = beginning(opened.tokenizer);
+    if (prompt.empty()) prompt = beginning(opened);
     nn::GenerationOptions options = options_;
     options.key = key_for(text, common);
     if (common.json) return print_generation(opened.tokenizer, opened.model.write({prompt}, options)[0]);
@@ -122,7 +111,8 @@ class Generate final : public Command {
     auto next = written.begin();
     for (const std::string& text : texts) {
       const nn::Generation& one = text.find_first_not_of(kSpaces) == std::string::npos ? blank : *next++;
-      common.json ? print_generation(opened.tokenizer, one) : print_line("{}", shown(opened.tokenizer.decode(one.ids)));
+      common.json ? print_generation(opened.tokenizer, one)
+                  : print_line("{}", shown(train::text_of_written(opened.tokenizer, one.ids)));
     }
     const auto unfinished = std::count_if(written.begin(), written.end(), [](const nn::Generation& one) {
       return one.stop_reason == nn::StopReason::max_tokens;
@@ -131,21 +121,24 @@ class Generate final : public Command {
       note("[{} of {} stopped at the limit of --max-tokens]", unfinished, written.size());
   }
 
-  // A T5's source keeps its end token.
+  // An encoder's source keeps its end token.
   static std::vector<int32_t> read_source(const OpenedWriter& opened, std::vector<int32_t> ids) {
+    for (const int32_t id : ids) {
+      if (id >= opened.model.vocabulary())
+        fail("the tokenizer knows {}, but this model has no vector for it; leave it out", opened.tokenizer.token(id));
+    }
     const int64_t context = opened.model.context();
     if (std::ssize(ids) <= context) return ids;
-    const bool is_t5 = opened.model.has_encoder();
-    warn("the {} has {} tokens; the model sees only the {} {}", is_t5 ? "source" : "prompt", ids.size(),
-         is_t5 ? "first" : "last", context);
-    if (is_t5) ids.erase(ids.begin() + context - 1, ids.end() - 1);
+    const bool has_encoder = opened.model.has_encoder();
+    warn("the {} has {} tokens; the model sees only the {} {}", has_encoder ? "source" : "prompt", ids.size(),
+         has_encoder ? "first" : "last", context);
+    if (has_encoder) ids.erase(ids.begin() + context - 1, ids.end() - 1);
     return ids;
   }
 
   std::string folder_;
   Inputs inputs_;
-  std::optional<int64_t> max_tokens_, top_k_, beams_;
-  std::optional<double> temperature_, top_p_;
+  WritingFlags writing_;
   nn::GenerationOptions options_;
   std::map<std::string, uint64_t> repeats_;
 };

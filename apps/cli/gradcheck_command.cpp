@@ -30,7 +30,8 @@ class Gradcheck final : public Command {
             .flags = {{"MODEL", &model_, "A model's folder. Without one, every operation and small models are checked"},
                       {"--elements N", &elements_,
                        "How many elements of each tensor to check (default: all of an "
-                       "operation's inputs, and up to 8 of a model's parameter)",
+                       "operation's inputs, and up to 8 of a model's parameter, leaving out a large model's layers "
+                       "after the first)",
                        at_least(1)},
                       {"--tolerance", &tolerance_, "The largest error that passes, relative to the gradient",
                        between(1e-15, 1)}},

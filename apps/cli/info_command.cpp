@@ -66,11 +66,25 @@ Description description_of(const Model& model, const char* architecture, const c
   return description;
 }
 
+Description description_of(const nn::EncoderDecoder& model) {
+  const nn::EncoderDecoderConfig& config = model.config();
+  const bool is_t5 = config.family == nn::EncoderDecoderFamily::t5;
+  Description description = description_of(model, is_t5 ? "t5" : "bart", is_t5 ? "T5" : "BART");
+  const bool is_even = config.decoder_layers == 0 || config.decoder_layers == config.layers;
+  description.title +=
+      is_even ? ", in each half" : fmt::format(" with a decoder of depth {}; its encoder", config.decoder_layers);
+  return description;
+}
+
 Description description_of(const std::string& folder) {
   using enum nn::ModelKind;
   switch (open_kind(folder)) {
     case gpt2: return description_of(nn::load_gpt2(folder), "gpt2", "GPT-2");
-    case t5: return description_of(nn::load_t5(folder), "t5", "T5, in each half");
+    case gpt2_classifier:
+      return description_of(nn::load_gpt2_classifier(folder), "gpt2-classifier", "GPT-2 classifier");
+    case t5: return description_of(nn::load_encoder_decoder(folder));
+    case bart_classifier:
+      return description_of(nn::load_bart_classifier(folder), "bart-classifier", "BART classifier, in each half");
     case bert_classifier: return description_of(nn::load_bert_classifier(folder), "bert-classifier", "BERT classifier");
     case bert_tagger: return description_of(nn::load_bert_tagger(folder), "bert-tagger", "BERT tagger");
     case bert_body: return description_of(nn::load_bert(folder), "bert-body", "BERT with no head");

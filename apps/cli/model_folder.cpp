@@ -1,6 +1,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/nn/models/checkpoint.h>
+#include <heed/nn/models/generation_config.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -24,9 +25,7 @@ void require_file(const std::string& folder, std::string_view name) {
 
 data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary) {
   data::Tokenizer tokenizer = open_tokenizer(folder);
-  if (tokenizer.size() > vocabulary)
-    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
-         tokenizer.size(), vocabulary);
+  train::check_tokenizer_fits(tokenizer, vocabulary, folder);
   return tokenizer;
 }
 
@@ -54,13 +53,16 @@ OpenedWriter open_writer(const std::string& folder) {
   using enum nn::ModelKind;
   const nn::ModelKind kind = open_kind(folder);
   if (kind != gpt2 && kind != t5) {
-    fail("{} holds a BERT, which reads text but does not write it; use `{}`, or a GPT or a T5", shell_quote(folder),
-         kind == bert_classifier ? "classify"
-         : kind == bert_tagger   ? "tag"
-                                 : "fill");
+    const bool is_bert = kind != gpt2_classifier && kind != bart_classifier;
+    fail("{} holds a {}, which reads text but does not write it; use `{}`, or a GPT, a T5 or a BART",
+         shell_quote(folder), is_bert ? "BERT" : "classifier",
+         kind == bert_tagger      ? "tag"
+         : kind == bert_masked_lm ? "fill"
+                                  : "classify");
   }
-  const train::Seq2Seq model = kind == t5 ? train::Seq2Seq(nn::load_t5(folder)) : train::Seq2Seq(nn::load_gpt2(folder));
-  return {model, open_fitting_tokenizer(folder, model.vocabulary())};
+  const train::Seq2Seq model =
+      kind == t5 ? train::Seq2Seq(nn::load_encoder_decoder(folder)) : train::Seq2Seq(nn::load_gpt2(folder));
+  return {model, open_fitting_tokenizer(folder, model.vocabulary()), nn::read_generation_config(folder)};
 }
 
 std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text) {

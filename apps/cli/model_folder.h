@@ -17,17 +17,14 @@ struct OpenedModel {
 
 OpenedModel open_model(const std::string& folder);
 
-// A GPT or a T5. For any other model, the error names the command that suits it.
+// A GPT, a T5 or a BART. For any other model, the error names the command that suits it.
 struct OpenedWriter {
   train::Seq2Seq model;
   data::Tokenizer tokenizer;
+  std::string generation_config;  // may be empty
 };
 
 OpenedWriter open_writer(const std::string& folder);
-
-inline Flag beams_flag(std::optional<int64_t>& beams) {
-  return {"--beams", &beams, "Follow N texts at once, and take the likeliest", between(1, 256)};
-}
 
 nn::ModelKind open_kind(const std::string& folder);
 

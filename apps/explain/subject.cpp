@@ -1,6 +1,7 @@
 #include <heed/apps/explain/detail/answers.h>
 #include <heed/apps/explain/detail/dimensions.h>
 #include <heed/apps/explain/subject.h>
+#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/autograd.h>
 #include <heed/nn/models/decoding.h>
 
@@ -104,13 +105,30 @@ Subject start_encoder(SubjectKind kind, nn::ModelKind stored_as, const nn::BertC
   return subject;
 }
 
+// Such a classifier answers at its last token.
+template <typename Model>
+Subject decoder_classifier(const Model& model, const data::Tokenizer& tokenizer, const Example& example) {
+  const auto& config = model.config();
+  const Ids ids = read_example(tokenizer, example, config.context, /*may_be_pair=*/true).ids;
+  Subject subject = start_subject(SubjectKind::classifier, tokenizer, ids);
+  subject.class_name = [labels = config.labels](int32_t id) { return labels.at(id); };
+  subject.to_checkpoint_names = [config](const NamedTensors& tensors) {
+    return nn::to_checkpoint_names(config, tensors);
+  };
+  if constexpr (std::is_same_v<Model, nn::BartClassifier>) {
+    Ids written{config.start_token};
+    written.insert(written.end(), ids.begin(), ids.end() - 1);
+    subject.written = readable(tokenizer, written);
+  }
+  const auto logits = [text = as_batch(ids)](const Model& classifier) { return classifier(text); };
+  return with_model(subject, model, logits, {static_cast<int32_t>(ids.size()) - 1},
+                    example.target ? Ids{detail::label_id(config.labels, *example.target)} : Ids());
+}
+
 template <typename Model>
 Subject open_with(const Model& model, const std::filesystem::path& folder, const Example& example) {
   const data::Tokenizer tokenizer = data::Tokenizer::load(folder);
-  if (tokenizer.size() > model.config().vocabulary) {
-    fail("{}: the tokenizer has {} tokens, but the model only {}", folder.string(), tokenizer.size(),
-         model.config().vocabulary);
-  }
+  train::check_tokenizer_fits(tokenizer, model.config().vocabulary, folder.string());
   return subject_of(model, tokenizer, example);
 }
 
@@ -167,8 +185,8 @@ Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer
       logits, rows, detail::tag_answers(model.config().labels, example, rows.size()));
 }
 
-Subject subject_of(const nn::T5& model, const data::Tokenizer& tokenizer, const Example& example) {
-  const nn::T5Config& config = model.config();
+Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const Example& example) {
+  const nn::EncoderDecoderConfig& config = model.config();
   const Ids source = read_example(tokenizer, example, config.context).ids;
   Ids target;
   if (example.target) {
@@ -176,8 +194,11 @@ Subject subject_of(const nn::T5& model, const data::Tokenizer& tokenizer, const 
   } else {
     const int64_t most = std::min({kLongestPredictedTarget, config.context, example.most_tokens});
     const UsePrecision exact(Precision::f32);
-    const nn::Generation own =
-        nn::generate_each(model, {source}, {.max_tokens = most, .sampling = {.temperature = 0}})[0];
+    nn::GenerationOptions greedy{.max_tokens = most, .sampling = {.temperature = 0}};
+    greedy.banned_tokens = train::unwritable_tokens(tokenizer, config.vocabulary);
+    // A BART's target starts as its source does, with <s>.
+    if (const int32_t first = tokenizer.with_template(Ids{-1})[0]; first >= 0) greedy.forced_first = first;
+    const nn::Generation own = nn::generate_each(model, {source}, greedy)[0];
     target = own.ids;
     if (own.stop_reason == nn::StopReason::end_token) target.push_back(config.end_token);
   }
@@ -192,10 +213,18 @@ Subject subject_of(const nn::T5& model, const data::Tokenizer& tokenizer, const 
   subject.to_checkpoint_names = [config](const NamedTensors& tensors) {
     return nn::to_checkpoint_names(config, tensors);
   };
-  const auto logits = [read = as_batch(source), shifted = as_batch(written)](const nn::T5& t5) {
-    return t5(read, shifted);
+  const auto logits = [read = as_batch(source), shifted = as_batch(written)](const nn::EncoderDecoder& halves) {
+    return halves(read, shifted);
   };
   return with_model(subject, model, logits, count_up_to(target.size()), target);
+}
+
+Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const Example& example) {
+  return decoder_classifier(model, tokenizer, example);
+}
+
+Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const Example& example) {
+  return decoder_classifier(model, tokenizer, example);
 }
 
 Subject open_subject(const std::filesystem::path& folder, const Example& example) {
@@ -203,7 +232,9 @@ Subject open_subject(const std::filesystem::path& folder, const Example& example
     case nn::ModelKind::gpt2: return open_with(nn::load_gpt2(folder), folder, example);
     case nn::ModelKind::bert_classifier: return open_with(nn::load_bert_classifier(folder), folder, example);
     case nn::ModelKind::bert_tagger: return open_with(nn::load_bert_tagger(folder), folder, example);
-    case nn::ModelKind::t5: return open_with(nn::load_t5(folder), folder, example);
+    case nn::ModelKind::t5: return open_with(nn::load_encoder_decoder(folder), folder, example);
+    case nn::ModelKind::gpt2_classifier: return open_with(nn::load_gpt2_classifier(folder), folder, example);
+    case nn::ModelKind::bart_classifier: return open_with(nn::load_bart_classifier(folder), folder, example);
     default: return open_with(nn::load_bert_masked_lm(folder), folder, example);
   }
 }

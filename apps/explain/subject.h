@@ -50,7 +50,9 @@ Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, cons
 Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const Example& example);
 Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const Example& example);
 Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::T5& model, const data::Tokenizer& tokenizer, const Example& example);
+Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const Example& example);
+Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const Example& example);
+Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const Example& example);
 
 // Of the model in a Hugging Face folder, whatever its kind.
 Subject open_subject(const std::filesystem::path& folder, const Example& example);

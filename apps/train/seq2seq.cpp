@@ -48,10 +48,12 @@ data::Table<data::TextPair> read_pairs_table(const std::string& file, const data
 Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer) {
   const std::optional<int32_t> end = tokenizer.end_id();
   if (!end) fail("the model's tokenizer has no end token, so the model cannot learn where a target ends");
+  const bool adds_end = !replies(tokenizer);
   Pairs pairs;
   for (const auto& [source, target] : rows) {
-    pairs.push_back({tokenizer.with_template(tokenizer.encode(source)), tokenizer.encode(target)});
-    pairs.back().target.push_back(*end);
+    pairs.push_back(
+        {tokenizer.with_template(tokenizer.encode(source)), tokenizer.with_template(tokenizer.encode(target))});
+    if (adds_end) pairs.back().target.push_back(*end);
   }
   return pairs;
 }
@@ -75,6 +77,25 @@ std::vector<int32_t> unwritable_tokens(const data::Tokenizer& tokenizer, int64_t
     if (id && id != tokenizer.end_id()) ids.push_back(*id);
   for (int64_t id = tokenizer.size(); id < vocabulary; ++id) ids.push_back(static_cast<int32_t>(id));
   return ids;
+}
+
+void check_tokenizer_fits(const data::Tokenizer& tokenizer, int64_t vocabulary, std::string_view folder) {
+  for (int64_t id = vocabulary; id < tokenizer.size(); ++id) {
+    if (tokenizer.is_special(static_cast<int32_t>(id))) continue;
+    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
+         tokenizer.size(), vocabulary);
+  }
+}
+
+std::string text_of_written(const data::Tokenizer& tokenizer, std::span<const int32_t> ids) {
+  std::vector<int32_t> own(ids.begin(), ids.end());
+  for (const int32_t id : tokenizer.with_template({})) std::erase(own, id);
+  return tokenizer.decode(own);
+}
+
+std::string_view Seq2Seq::family() const {
+  if (!has_encoder()) return "GPT";
+  return std::get<nn::EncoderDecoder>(model_).config().family == nn::EncoderDecoderFamily::t5 ? "T5" : "BART";
 }
 
 const nn::ModuleBase& Seq2Seq::model() const {
@@ -115,7 +136,7 @@ Tensor Seq2Seq::loss(std::span<const data::SourceAndTarget> pairs) const {
     const data::Batch batch = data::pack(texts);
     return gpt->loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
   }
-  const auto& t5 = std::get<nn::T5>(model_);
+  const auto& t5 = std::get<nn::EncoderDecoder>(model_);
   for (const auto& [source, target] : pairs) {
     sources.push_back({source});
     texts.push_back(data::shift_right(target, t5.config().start_token));
@@ -165,7 +186,7 @@ Pairs SourceToTarget::pairs(const Part& part) const {
 // would scramble the queries and leave the token table where it is. So each matrix's rate follows its initial size,
 // and the rate as given is that of a usual projection. Its decay is divided likewise, so that all shrink at one pace.
 optim::ParameterGroups SourceToTarget::parameter_groups(double weight_decay) const {
-  if (!model_.has_encoder()) return Objective::parameter_groups(weight_decay);
+  if (model_.family() != "T5") return Objective::parameter_groups(weight_decay);
   // Relative positions are added to attention's scores, and must grow far beyond their start to be felt there.
   constexpr double kDistancesScale = 16;
   const NamedTensors parameters = model().parameters();

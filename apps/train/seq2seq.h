@@ -1,4 +1,4 @@
-// Source to target: what a T5 does, and a GPT that has learned to reply to a prompt.
+// Source to target: what a T5 or a BART does, and a GPT that has learned to reply to a prompt.
 #pragma once
 
 #include <heed/apps/train/findings.h>
@@ -11,7 +11,7 @@
 
 namespace heed::train {
 
-// A source ends as the tokenizer's template does. A target ends with the end token, unless it was cut short.
+// Both are within the tokenizer's template. A target ends with the end token, unless it was cut short.
 using Pairs = std::vector<data::SourceAndTarget>;
 
 // As data::read_text_pairs, but it refuses prose, whose commas would pass for separators.
@@ -27,18 +27,26 @@ bool replies(const data::Tokenizer& tokenizer);
 // The tokens that stand for no text: padding, the unknown one, and any rows of the model that the tokenizer lacks.
 std::vector<int32_t> unwritable_tokens(const data::Tokenizer& tokenizer, int64_t vocabulary);
 
+// Fails if the tokenizer has ordinary tokens that the model lacks. It may have spare special ones, as a BART's <mask>.
+void check_tokenizer_fits(const data::Tokenizer& tokenizer, int64_t vocabulary, std::string_view folder);
+
+// Without the tokens of the template, such as the <s> that a BART writes first.
+std::string text_of_written(const data::Tokenizer& tokenizer, std::span<const int32_t> ids);
+
 class Seq2Seq {
  public:
-  using Model = std::variant<nn::T5, nn::Gpt2>;
+  using Model = std::variant<nn::EncoderDecoder, nn::Gpt2>;
 
   explicit Seq2Seq(Model model) : model_(std::move(model)) {}
 
   const nn::ModuleBase& model() const;
   int64_t context() const;
   int64_t vocabulary() const;
-  bool has_encoder() const { return std::holds_alternative<nn::T5>(model_); }
+  bool has_encoder() const { return std::holds_alternative<nn::EncoderDecoder>(model_); }
+  std::string_view family() const;  // "GPT", "T5" or "BART"
 
-  // Shortens the pairs that exceed `context`: a T5's source and target each, a GPT's together. Says how many did.
+  // Shortens the pairs that exceed `context`: an encoder-decoder's source and target each, a GPT's together. Says how
+  // many did.
   int64_t cut(Pairs& pairs, int64_t context) const;
 
   // The mean over the targets' tokens.

@@ -114,7 +114,7 @@ TEST_CASE("each kernel set in bf16 equals the reference in bf16") {
     const bool lone = c.name.starts_with("matmul") || c.name.find("activation none") != std::string::npos;
     const bool products =
         starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss", "attention", "MultiHeadAttention",
-                                 "FeedForward", "TransformerLayer", "GPT-2", "BERT", "T5"});
+                                 "FeedForward", "TransformerLayer", "GPT-2", "BERT", "T5", "BART"});
     const Outcome expected = run_on("reference", Precision::bf16, c);
     for (const std::string& kernels : available_kernels()) {
       if (kernels == "reference") continue;

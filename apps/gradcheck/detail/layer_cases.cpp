@@ -104,14 +104,34 @@ Case bert_with_labels(const std::string& name, nn::BertConfig config) {
   return {"BERT: " + name, [=](In in) { return in.layer<Model>(config)(small_batch()); }};
 }
 
+Case encoder_decoder(const std::string& name, const nn::EncoderDecoderConfig& config) {
+  return {name, [=](In in) {
+            const nn::Tokens written{in.ids({7}, kWords), Sequences({2, 5})};
+            return in.layer<nn::EncoderDecoder>(config).loss(small_batch(), written, in.targets({7}, kWords));
+          }};
+}
+
 // With so few buckets, even these short texts reach the shared ones.
-Case t5(const std::string& name, nn::Norm norm, nn::Positions positions) {
+nn::T5Config few_buckets(nn::Norm norm = nn::Norm::pre, nn::Positions positions = nn::Positions::relative) {
   nn::T5Config config{kWords, /*context=*/5, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1};
   config.norm = norm, config.positions = positions, config.buckets = 4, config.farthest = 4;
-  return {"T5: " + name, [=](In in) {
-            const nn::Tokens written{in.ids({7}, kWords), Sequences({2, 5})};
-            return in.layer<nn::T5>(config).loss(small_batch(), written, in.targets({7}, kWords));
-          }};
+  return config;
+}
+
+nn::T5Config small_flan() {
+  nn::T5Config config = few_buckets();
+  config.decoder_layers = 2, config.head_size = 3, config.activation = Activation::gelu_tanh;
+  config.gated = true, config.tied = false, config.scales_output = false;
+  return config;
+}
+
+// With no padding token: finite differences would find the gradient that it is denied.
+nn::EncoderDecoderConfig small_bart() {
+  nn::EncoderDecoderConfig config = nn::as_bart(few_buckets());
+  config.padding_token = -1, config.scales_tokens = true, config.labels = {"a", "b", "c"};
+  config.attention_dropout = config.hidden_dropout = config.classifier_dropout = 0.1;
+  config.logits_bias = {1, 0, -1, 2, 0, 0.5, 0};
+  return config;
 }
 
 Case product(int64_t m, int64_t k, int64_t n, bool transpose_a, bool transpose_b) {
@@ -182,6 +202,13 @@ Cases single_layers() {
        return attention(in("x", {5, 4}), Sequences({3, 2}), in("memory", {5, 4}), Sequences({1, 4}));
      }},
     {"FeedForward", [](In in) { return in.layer<nn::FeedForward>(kBlock)(in("x", {3, 4})); }},
+    {"FeedForward: gated", [](In in) {
+       return in.layer<nn::FeedForward>(nn::BlockConfig{.width = 4, .hidden = 5, .gated = true})(in("x", {3, 4}));
+     }},
+    {"MultiHeadAttention: heads of their own size", [](In in) {
+       const nn::BlockConfig config{.width = 4, .heads = 3, .head_size = 2, .score_scale = 0.4};
+       return in.layer<nn::MultiHeadAttention>(config)(in("x", {2, 3, 4}), Mask::causal);
+     }},
     {"TransformerLayer", [](In in) {
        return in.layer<nn::TransformerLayer>(kBlock)(in("x", {5, 4}), Sequences({2, 3}), Mask::bidirectional);
      }},
@@ -189,13 +216,23 @@ Cases single_layers() {
     gpt2("as published", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .dropout = 0.1}, {4, 2}),
     gpt2("post-norm, sinusoids", {.vocabulary = 7, .context = 4, .layers = 1, .heads = 2, .width = 4,
                                   .norm = nn::Norm::post, .positions = nn::Positions::sinusoidal}, {3, 3}),
+    gpt2("untied, scaled by depth", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .tied = false,
+                                     .scales_by_depth = true}, {4, 2}),
+    {"GPT-2: classifier", [](In in) {
+       nn::Gpt2Config config{kWords, /*context=*/4, /*layers=*/1, /*heads=*/2, /*width=*/4};
+       config.labels = {"a", "b"};
+       return in.layer<nn::Gpt2Classifier>(config)(small_batch());
+     }},
     {"BERT: masked tokens",
      [](In in) { return in.layer<nn::BertMaskedLm>(small_bert()).loss(small_batch(), in.targets({6}, kWords)); }},
     {"BERT: the mean vector", [](In in) { return in.layer<nn::Bert>(small_bert()).embed(small_batch()); }},
     bert_with_labels<nn::BertClassifier>("classifier", small_bert()),
     bert_with_labels<nn::BertTagger>("tagger, pre-norm", small_bert(nn::Norm::pre)),
-    t5("as published", nn::Norm::pre, nn::Positions::relative),
-    t5("post-norm, learned positions", nn::Norm::post, nn::Positions::learned),
+    encoder_decoder("T5: as published", few_buckets()),
+    encoder_decoder("T5: post-norm, learned positions", few_buckets(nn::Norm::post, nn::Positions::learned)),
+    encoder_decoder("T5: gated, untied, wide heads, a deeper decoder", small_flan()),
+    encoder_decoder("BART", small_bart()),
+    {"BART: classifier", [](In in) { return in.layer<nn::BartClassifier>(small_bart())(small_batch()); }},
   };
 }
 

@@ -18,10 +18,17 @@ GradientReport& row_named(std::vector<GradientReport>& rows, const std::string& 
   return row != rows.end() ? *row : rows.emplace_back(GradientReport{name});
 }
 
+// The first layer's gradients have passed through all the others, which run the same code.
+bool is_of_later_layer(const NamedTensor& parameter) {
+  return parameter.name.find("layers.") != std::string::npos && parameter.name.find("layers.0.") == std::string::npos;
+}
+
 std::vector<GradientReport> check_parameters(const nn::ModuleBase& model, GradientCheckOptions options,
                                              const std::function<Tensor()>& loss) {
-  const NamedTensors parameters = model.parameters();
+  NamedTensors parameters = model.parameters();
   if (options.elements == 0) {
+    if (2 * std::ssize(parameters) * model.parameter_count() > 10 * kWeightsRead)
+      std::erase_if(parameters, is_of_later_layer);
     const int64_t affordable = kWeightsRead / (2 * std::ssize(parameters) * model.parameter_count());
     options.elements = std::clamp<int64_t>(affordable, 1, kMostElements);
   }
@@ -55,7 +62,14 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
     return cast(uniform({count}, key / what, DType::f64) * static_cast<double>(limit), DType::i32);
   };
   const auto tokens = [&](std::string_view what, const auto& model) {
-    return draw(what, std::min(kTokens, model.config().context), model.config().vocabulary);
+    const auto& config = model.config();
+    const Tensor ids = draw(what, std::min(kTokens, config.context), config.vocabulary);
+    // Padding gets no gradient, though it bears on the loss.
+    if constexpr (requires { config.padding_token; }) {
+      if (config.padding_token >= 0)
+        return where(equal(ids, config.padding_token), config.padding_token == 0 ? 1 : 0, ids);
+    }
+    return Tensor(ids);
   };
   const auto check_labels = [&](const auto& model) {
     return check_parameters(model, options, [&] {
@@ -66,6 +80,8 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
 
   const nn::ModelKind kind = nn::model_kind(folder);
   if (kind == nn::ModelKind::bert_classifier) return check_labels(nn::load_bert_classifier(folder, DType::f64));
+  if (kind == nn::ModelKind::gpt2_classifier) return check_labels(nn::load_gpt2_classifier(folder, DType::f64));
+  if (kind == nn::ModelKind::bart_classifier) return check_labels(nn::load_bart_classifier(folder, DType::f64));
   if (kind == nn::ModelKind::bert_tagger) return check_labels(nn::load_bert_tagger(folder, DType::f64));
   if (kind == nn::ModelKind::bert_masked_lm) {
     const nn::BertMaskedLm model = nn::load_bert_masked_lm(folder, DType::f64);
@@ -73,7 +89,7 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
     return check_parameters(model, options, [&] { return model.loss(text, tokens("targets", model)); });
   }
   if (kind == nn::ModelKind::t5) {
-    const nn::T5 model = nn::load_t5(folder, DType::f64);
+    const nn::EncoderDecoder model = nn::load_encoder_decoder(folder, DType::f64);
     const nn::Tokens source = nn::tokens_of(tokens("text", model)), written = nn::tokens_of(tokens("written", model));
     return check_parameters(model, options, [&] { return model.loss(source, written, tokens("targets", model)); });
   }

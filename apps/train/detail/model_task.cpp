@@ -1,4 +1,5 @@
 #include <heed/apps/train/detail/model_task.h>
+#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 
@@ -19,10 +20,7 @@ void check_not_same_folder(const std::string& from, const RunFolder& out) {
 
 data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary) {
   data::Tokenizer tokenizer = data::Tokenizer::load(folder);
-  if (tokenizer.size() > vocabulary) {
-    fail("{}: the tokenizer has {} tokens and the model only {}; they are not of one run", folder, tokenizer.size(),
-         vocabulary);
-  }
+  check_tokenizer_fits(tokenizer, vocabulary, folder);
   return tokenizer;
 }
 

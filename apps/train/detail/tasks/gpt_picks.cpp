@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/model_settings.h>
 #include <heed/apps/train/detail/picks.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
+#include <heed/apps/train/detail/tasks/writer_tuning.h>
 
 #include <algorithm>
 #include <cmath>
@@ -75,6 +76,8 @@ void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts&
   pick(settings.positions, "learned");
   pick(settings.activation, "gelu_tanh");
 
+  const bool is_pretrained = is_pretrained_writer(settings, dimensions_of(base));
+  if (is_pretrained) pick(settings.context, std::min(base.context, kTunedContext));
   const int64_t context = pick(settings.context, base.context > 0 ? base.context : context_for(tokens.train));
   const int64_t window = std::min(context, tokens.train - 1);
   if (window < context) {
@@ -84,13 +87,21 @@ void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts&
                     tokens.train, window, context));
   }
 
+  const int64_t windows = (tokens.train - 1) / window;
+  if (is_pretrained) {
+    pick(settings.dropout, base.dropout);
+    const double work = dimensions_of(base).work_per_token(window / 2.0, 1) * window;
+    pick_writer_tuning(settings, {windows, static_cast<double>(window), work, tokens.valid, kTunedEpochs}, options,
+                       observer);
+    return;
+  }
+
   const double work = affordable_work(settings, options, kUsualWork);
   settings = with_best_size(settings, base, tokens, work, window);
   const nn::Gpt2Config config = model_config(settings, base);
   const double work_per_token = dimensions_of(config).work_per_token(window / 2.0, 1);
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
-  const int64_t windows = (tokens.train - 1) / window;
   const double batch_tokens =
       std::clamp(std::min(work / work_per_token, kMostEpochs * tokens.train) / 4000, 512.0, 8192.0);
   pick(settings.batch,

@@ -1,10 +1,11 @@
 // A GPT that learns to continue a text.
 #include <heed/apps/train/detail/memory.h>
-#include <heed/apps/train/detail/model_task.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
+#include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/files.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/nn/models/decoding.h>
 
@@ -34,14 +35,15 @@ struct TextIds {
 class GptTask final : public ModelTask<nn::Gpt2> {
  public:
   GptTask(const Origin<nn::Gpt2Config>& origin, const std::string& file, const data::TextSplit& text,
-          const TextIds& ids)
+          const TextIds& ids, std::string generation_config)
       : ModelTask(origin, {{"kind", "gpt"},
                            {"training text", fingerprint(text.train)},
                            {"validation text", fingerprint(text.valid)}}),
         objective_(model_, {ids.train,
                             {settings_.batch.value_or(1), settings_.context.value_or(1)},
                             static_cast<uint64_t>(settings_.seed.value_or(kDefaultSeed))}),
-        held_out_(ids.valid, model_.config().context) {
+        held_out_(ids.valid, model_.config().context),
+        generation_config_(std::move(generation_config)) {
     summary_ = {.model = "GPT",
                 .lines = {fmt::format("{}: {} tokens to train on and {} to validate on, from a vocabulary of {}", file,
                                       with_commas(std::ssize(ids.train)), with_commas(std::ssize(ids.valid)),
@@ -64,7 +66,7 @@ class GptTask final : public ModelTask<nn::Gpt2> {
     nn::GenerationOptions options{.max_tokens = 2 * kCharacters,
                                   .sampling = {.temperature = 0.8},
                                   .key = RandomKey(settings_.seed.value_or(kDefaultSeed))};
-    if (const auto unknown = tokenizer_.unknown_id()) options.banned_tokens = {*unknown};
+    options.banned_tokens = unwritable_tokens(tokenizer_, model_.config().vocabulary);
     keep_characters_whole(options, tokenizer_);
 
     data::StreamDecoder decoder(tokenizer_);
@@ -80,9 +82,17 @@ class GptTask final : public ModelTask<nn::Gpt2> {
     return {.samples = {{.input = summary_.example, .output = sample, .continues = true}}};
   }
 
+  void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
+    ModelTask::save_model(weights, folder);
+    if (!generation_config_.empty()) replace_file(folder / nn::kGenerationConfigName, generation_config_);
+  }
+
+  Record notes() const override { return with_writer_notes(ModelTask::notes(), model_.config(), generation_config_); }
+
  private:
   NextToken objective_;
   HeldOutText held_out_;
+  std::string generation_config_;
 };
 
 // Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
@@ -104,10 +114,10 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
   const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
 
-  auto origin = find_origin<nn::Gpt2Config>(
-      request, [](const std::string& from) { return nn::load_gpt2(from); },
-      [&](const Settings& given) { return start_fresh_gpt(given, text, split.train); });
+  auto origin =
+      find_gpt_origin(request, [&](const Settings& given) { return start_fresh_gpt(given, text, split.train); });
   auto& [settings, tokenizer, base, weights] = origin;
+  std::string generation_config = replies(tokenizer) ? "" : inherited_generation_config(request);
   if (replies(tokenizer)) tokenizer = tokenizer.with_end_after_text(false);  // from here on it continues a text
 
   const TextIds ids{tokenizer.encode(split.train), tokenizer.encode(split.valid)};
@@ -123,7 +133,7 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
 
   check_memory(dimensions_of(model_config(settings, base)), settings,
                std::min(settings.context.value_or(1), counts.train));
-  return std::make_unique<GptTask>(origin, files.train, split, ids);
+  return std::make_unique<GptTask>(origin, files.train, split, ids, std::move(generation_config));
 }
 
 }  // namespace heed::train::detail

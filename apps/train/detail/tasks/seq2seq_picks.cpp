@@ -1,4 +1,5 @@
 #include <heed/apps/train/detail/tasks/seq2seq_picks.h>
+#include <heed/apps/train/detail/tasks/writer_tuning.h>
 #include <heed/autograd/error.h>
 
 #include <algorithm>
@@ -40,6 +41,14 @@ void pick_pairs_tokenizer(Settings& settings, int64_t text_bytes) {
 std::string pick_pairs_run(Settings& settings, const PairsShape& pairs,
                            const std::function<Dimensions(const Settings&)>& dimensions, const Request& request) {
   const bool length_is_open = !settings.steps && !settings.epochs && !settings.time;
+  if (settings.from && is_pretrained_writer(settings, dimensions(settings))) {
+    const Load load{pairs.examples, pairs.source + pairs.target, work_per_pair(dimensions(settings), pairs),
+                    pairs.valid_tokens, kTunedEpochs};
+    const double epochs = pick_writer_tuning(settings, load, request.options, request.observer);
+    return length_is_open && epochs < 1
+               ? "This run is kept short, and sees only part of the data. For all of it, give --epochs 1 or more"
+               : "";
+  }
   pick_optimizer(settings);
   pick(settings.norm, "pre");
   pick(settings.positions, pairs.has_encoder ? "relative" : "learned");

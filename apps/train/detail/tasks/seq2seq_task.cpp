@@ -1,7 +1,8 @@
-// A T5 or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
+// A T5, a BART or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
 #include <heed/apps/train/detail/memory.h>
-#include <heed/apps/train/detail/model_task.h>
 #include <heed/apps/train/detail/tasks/seq2seq_picks.h>
+#include <heed/apps/train/detail/tasks/writer_task.h>
+#include <heed/apps/train/detail/tasks/writer_tuning.h>
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
@@ -25,19 +26,34 @@ struct Lessons {
   std::vector<std::string> lines;  // for people
 };
 
-// Without this file, `transformers` stops after 20 tokens.
-void save_generation_config(const Seq2Seq& model, const data::Tokenizer& tokenizer, std::optional<int32_t> start_token,
-                            const std::filesystem::path& folder) {
+// Without a limit in this file, `transformers` stops after 20 tokens. A model that came with a file keeps the rest.
+std::string generation_config_for(const Seq2Seq& model, const data::Tokenizer& tokenizer, std::string inherited,
+                                  int32_t start_token) {
+  const std::string limit =
+      fmt::format("\n  \"{}\": {},", model.has_encoder() ? "max_new_tokens" : "max_length", model.context());
+  if (inherited.find(':') != std::string::npos) {
+    const bool has_limit = nn::apply_generation_config(inherited, {.max_tokens = -1}).max_tokens >= 0;
+    return has_limit ? inherited : inherited.insert(1, limit);
+  }
   std::string more, banned;
-  if (start_token) more += fmt::format(",\n  \"decoder_start_token_id\": {}", *start_token);
+  if (model.has_encoder()) more += fmt::format(",\n  \"decoder_start_token_id\": {}", start_token);
   for (const int32_t id : unwritable_tokens(tokenizer, model.vocabulary()))
     banned += fmt::format("{}{}", banned.empty() ? "" : ", ", id);
   if (!banned.empty()) more += fmt::format(",\n  \"suppress_tokens\": [{}]", banned);
   const int32_t end = tokenizer.end_id().value_or(0);
-  replace_file(folder / "generation_config.json",
-               fmt::format("{{\n  \"{}\": {},\n  \"eos_token_id\": {},\n  \"pad_token_id\": {}{}\n}}\n",
-                           model.has_encoder() ? "max_new_tokens" : "max_length", model.context(), end,
-                           tokenizer.pad_id().value_or(end), more));
+  return fmt::format("{{{}\n  \"eos_token_id\": {},\n  \"pad_token_id\": {}{}\n}}\n", limit, end,
+                     tokenizer.pad_id().value_or(end), more);
+}
+
+void warn_of_long_minimum(const Request& request, const std::string& generation_config, const Pairs& pairs) {
+  const nn::GenerationOptions options = nn::apply_generation_config(generation_config, {});
+  const int64_t least = std::max(options.min_tokens, options.min_length - 1),
+                mean = size_of(pairs).targets / std::ssize(pairs);
+  if (least <= mean) return;
+  request.warn(
+      fmt::format("the model's generation_config.json makes it write {} tokens or more, and the targets have {} "
+                  "on average; generate with --min-tokens 0",
+                  least, mean));
 }
 
 // Greedy outputs for an even sample of `pairs`, in a few batches, for as long as there is time.
@@ -46,9 +62,7 @@ Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer,
   const Stopwatch stopwatch;
   const int64_t all = std::ssize(pairs);
   const int64_t count = std::clamp<int64_t>(all * kMostTokens / size_of(pairs).tokens, 1, std::min(all, kMostPairs));
-  const auto text_of_ids = [&](std::span<const int32_t> ids) {
-    return tokenizer.decode(!ids.empty() && ids.back() == tokenizer.end_id() ? ids.first(ids.size() - 1) : ids);
-  };
+  const auto text_of_ids = [&](std::span<const int32_t> ids) { return text_of_written(tokenizer, ids); };
 
   Findings findings;
   std::vector<std::string> references, outputs;
@@ -82,7 +96,7 @@ std::string example_input(const Pairs& pairs, const data::Tokenizer& tokenizer) 
   const auto fitting =
       std::find_if(pairs.begin(), pairs.end(), [](const auto& pair) { return pair.source.size() <= kMostTokens; });
   const std::vector<int32_t>& source = (fitting == pairs.end() ? pairs[0] : *fitting).source;
-  return tokenizer.decode(std::span(source).first(std::min(source.size() - 1, kMostTokens)));
+  return text_of_written(tokenizer, std::span(source).first(std::min(source.size() - 1, kMostTokens)));
 }
 
 template <typename Model>
@@ -99,11 +113,17 @@ class Seq2SeqTask final : public ModelTask<Model> {
         }) {
     const int64_t context = origin.settings.context.value_or(1);
     if (const int64_t cut = writer_.cut(lessons_.train, context) + writer_.cut(lessons_.valid, context); cut > 0) {
-      request.warn(fmt::format("{} of {} rows are longer than the context of {} tokens, and are cut short{}",
-                               with_commas(cut), with_commas(std::ssize(lessons_.train) + std::ssize(lessons_.valid)),
-                               context, origin.settings.from ? "" : "; a larger --context keeps them whole"));
+      request.warn(fmt::format(
+          "{} of {} rows are longer than the context of {} tokens, and are cut short{}", with_commas(cut),
+          with_commas(std::ssize(lessons_.train) + std::ssize(lessons_.valid)), context,
+          origin.settings.from && context >= writer_.context() ? "" : "; a larger --context keeps them whole"));
     }
-    this->summary_ = {.model = writer_.has_encoder() ? "T5" : "GPT",
+    int32_t start_token = 0;
+    if constexpr (std::is_same_v<Model, nn::T5>) start_token = this->model_.config().start_token;
+    generation_config_ =
+        generation_config_for(writer_, this->tokenizer_, inherited_generation_config(request), start_token);
+    warn_of_long_minimum(request, generation_config_, lessons_.train);
+    this->summary_ = {.model = std::string(writer_.family()),
                       .lines = lessons_.lines,
                       .train_examples = std::ssize(lessons_.train),
                       .valid_examples = std::ssize(lessons_.valid),
@@ -124,9 +144,11 @@ class Seq2SeqTask final : public ModelTask<Model> {
 
   void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
     ModelTask<Model>::save_model(weights, folder);
-    std::optional<int32_t> start_token;
-    if constexpr (std::is_same_v<Model, nn::T5>) start_token = this->model_.config().start_token;
-    save_generation_config(writer_, this->tokenizer_, start_token, folder);
+    replace_file(folder / nn::kGenerationConfigName, generation_config_);
+  }
+
+  Record notes() const override {
+    return with_writer_notes(ModelTask<Model>::notes(), this->model_.config(), generation_config_);
   }
 
  private:
@@ -134,6 +156,7 @@ class Seq2SeqTask final : public ModelTask<Model> {
   Seq2Seq writer_;
   data::ExampleOrder order_;
   SourceToTarget objective_;
+  std::string generation_config_;
 };
 
 // The rows of the table, and all their cells as one text.
@@ -215,6 +238,10 @@ template <typename Model, typename Config>
 std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Config>& origin, Lessons lessons) {
   constexpr bool kHasEncoder = std::is_same_v<Model, nn::T5>;
   Settings& settings = origin.settings;
+  if (is_pretrained_writer(settings, dimensions_of(origin.base))) {
+    pick(settings.context, std::min(origin.base.context, context_for(lessons, kHasEncoder)));
+    pick(settings.dropout, origin.base.dropout);
+  }
   const int64_t context =
       pick(settings.context, origin.base.context > 0 ? origin.base.context : context_for(lessons, kHasEncoder));
   if (context < 2) fail("--context: a source and a target need at least 2 tokens, got {}", context);
@@ -249,7 +276,7 @@ Origin<nn::T5Config> find_t5_origin(const Request& request, std::string_view tra
                                  .start_token = tokenizer.pad_id().value_or(0),
                                  .end_token = tokenizer.end_id().value_or(1)}};
   };
-  return find_origin<nn::T5Config>(request, [](const std::string& from) { return nn::load_t5(from); }, start_fresh);
+  return find_encoder_decoder_origin(request, start_fresh);
 }
 
 std::unique_ptr<DataTask> make_span_task(const Request& request) {
@@ -271,6 +298,8 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
         files.train, origin.settings.from.value_or(""));
   }
   warn_of_lost_characters(request, tokenizer, split.train, split.valid);
+  if (is_pretrained_writer(origin.settings, dimensions_of(origin.base)))
+    pick(origin.settings.context, std::min(origin.base.context, kTunedContext));
   const int64_t context =
       pick(origin.settings.context, origin.base.context > 0 ? origin.base.context : kUsualT5Context);
   if (context < 3) fail("--context: span corruption needs at least 3 tokens, got {}", context);
@@ -302,8 +331,7 @@ std::unique_ptr<DataTask> make_reply_task(const Request& request) {
     const data::Tokenizer tokenizer = learn_pairs_tokenizer(settings, request, rows.train_text, rows.valid_text, {});
     return Origin<nn::Gpt2Config>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
   };
-  auto origin =
-      find_origin<nn::Gpt2Config>(request, [](const std::string& from) { return nn::load_gpt2(from); }, start_fresh);
+  auto origin = find_gpt_origin(request, start_fresh);
   if (!replies(origin.tokenizer)) origin.tokenizer = origin.tokenizer.with_end_after_text(true);
   origin.base.end_token = origin.tokenizer.end_id().value_or(-1);
   return make_seq2seq_task<nn::Gpt2>(request, origin, lessons_of_rows(request, rows, origin.tokenizer, "gpt"));
