@@ -22,12 +22,11 @@ class Classify final : public Command {
   void run(const CommonFlags& common) override {
     inputs_.open(common);
     const auto opened = open_classifier(folder_);
-    const nn::BertConfig& config = opened.model.config();
+    const train::Classifier& model = opened.model;
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       warn_of_unknown_characters(opened.tokenizer, texts);
-      const auto results =
-          train::classify(opened.model, opened.tokenizer, pair_up(texts, config.reads_pairs), kAsTyped);
-      warn_of_truncation(count_truncated(results), results.size(), config);
+      const auto results = train::classify(model, opened.tokenizer, pair_up(texts, model.reads_pairs), kAsTyped);
+      warn_of_truncation(count_truncated(results), results.size(), model.context);
       for (const auto& [label, probabilities, truncated] : results) {
         if (!common.json) {
           print_line("{}\t{:.3f}", label, *std::max_element(probabilities.begin(), probabilities.end()));
@@ -35,20 +34,21 @@ class Classify final : public Command {
         }
         std::vector<JsonField> by_label;
         by_label.reserve(probabilities.size());
-        for (size_t i = 0; i < probabilities.size(); ++i) by_label.push_back({config.labels[i], probabilities[i]});
+        for (size_t i = 0; i < probabilities.size(); ++i) by_label.push_back({model.labels[i], probabilities[i]});
         print_json({{"label", label}, {"probabilities", Json::object(by_label)}});
       }
     });
   }
 
-  std::vector<train::TextOrPair> pair_up(const std::vector<std::string>& texts, bool reads_pairs) const {
-    if (other_ && !reads_pairs) warn("the model was trained on single texts; put quotes round a text of several words");
+  std::vector<train::TextOrPair> pair_up(const std::vector<std::string>& texts, std::optional<bool> reads_pairs) const {
+    if (other_ && reads_pairs == false)
+      warn("the model was trained on single texts; put quotes round a text of several words");
     if (other_) return {{texts.at(0), data::decode_text(*other_, "OTHER")}};
     std::vector<train::TextOrPair> inputs;
     bool lacks_second = false;
     for (const std::string& text : texts) {
-      inputs.push_back(reads_pairs ? split_at_tab(text) : train::TextOrPair{text});
-      lacks_second = lacks_second || (reads_pairs && !text.empty() && inputs.back().second.empty());
+      inputs.push_back(reads_pairs != false ? split_at_tab(text) : train::TextOrPair{text});
+      lacks_second = lacks_second || (reads_pairs == true && !text.empty() && inputs.back().second.empty());
     }
     if (lacks_second) warn("the model was trained on pairs of texts; give TEXT and OTHER, or a tab between the two");
     return inputs;

@@ -20,7 +20,7 @@ class Embed final : public Command {
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       warn_of_unknown_characters(opened.tokenizer, texts);
       const auto results = train::embed(opened.model, opened.tokenizer, texts, kAsTyped);
-      warn_of_truncation(count_truncated(results), results.size(), opened.model.config());
+      warn_of_truncation(count_truncated(results), results.size(), opened.model.config().context);
       for (const train::Embedded& result : results) {
         if (common.json) {
           print_json({{"vector", result.vector}});

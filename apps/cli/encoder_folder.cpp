@@ -22,12 +22,17 @@ KindNames names_of(nn::ModelKind kind) {
   }
 }
 
+bool has_decoder(nn::ModelKind kind) {
+  using enum nn::ModelKind;
+  return kind == gpt2 || kind == t5 || kind == gpt2_classifier || kind == bart_classifier;
+}
+
 // With no `wanted` kind, any BERT will do.
 template <typename Load>
 auto open_encoder(const std::string& folder, std::optional<nn::ModelKind> wanted, std::string_view trained_as,
                   Load load) {
   const nn::ModelKind kind = open_kind(folder);
-  if (wanted ? kind != wanted : kind == nn::ModelKind::gpt2 || kind == nn::ModelKind::t5) {
+  if (wanted ? kind != wanted : has_decoder(kind)) {
     fail("{0} holds {1}, not {2}. Use it with `{3} {4}`, or make one with `{3} train {5}`", shell_quote(folder),
          names_of(kind).model, wanted ? names_of(*wanted).model : "a BERT", program_name(), names_of(kind).command,
          trained_as);
@@ -42,8 +47,16 @@ OpenedEncoder<nn::BertMaskedLm> open_masked_lm(const std::string& folder) {
   return open_encoder(folder, nn::ModelKind::bert_masked_lm, "bert", nn::load_bert_masked_lm);
 }
 
-OpenedEncoder<nn::BertClassifier> open_classifier(const std::string& folder) {
-  return open_encoder(folder, nn::ModelKind::bert_classifier, "classifier", nn::load_bert_classifier);
+OpenedEncoder<train::Classifier> open_classifier(const std::string& folder) {
+  const auto opened = [&](const train::Classifier& model) {
+    return OpenedEncoder<train::Classifier>{model, open_fitting_tokenizer(folder, model.vocabulary)};
+  };
+  const nn::ModelKind kind = open_kind(folder);
+  if (kind == nn::ModelKind::gpt2_classifier) return opened(nn::load_gpt2_classifier(folder));
+  if (kind == nn::ModelKind::bart_classifier) return opened(nn::load_bart_classifier(folder));
+  const auto [model, tokenizer] =
+      open_encoder(folder, nn::ModelKind::bert_classifier, "classifier", nn::load_bert_classifier);
+  return {model, tokenizer};
 }
 
 OpenedEncoder<nn::BertTagger> open_tagger(const std::string& folder) {
@@ -71,8 +84,8 @@ void warn_of_unknown_characters(const data::Tokenizer& tokenizer, const std::vec
   encode_input(tokenizer, all);
 }
 
-void warn_of_truncation(int64_t truncated, size_t texts, const nn::BertConfig& config) {
-  if (truncated > 0) warn("{}", train::describe_truncation(truncated, static_cast<int64_t>(texts), config.context));
+void warn_of_truncation(int64_t truncated, size_t texts, int64_t context) {
+  if (truncated > 0) warn("{}", train::describe_truncation(truncated, static_cast<int64_t>(texts), context));
 }
 
 }  // namespace heed::cli

@@ -13,7 +13,7 @@ struct OpenedEncoder {
 };
 
 OpenedEncoder<nn::BertMaskedLm> open_masked_lm(const std::string& folder);
-OpenedEncoder<nn::BertClassifier> open_classifier(const std::string& folder);
+OpenedEncoder<train::Classifier> open_classifier(const std::string& folder);  // a GPT-2's or a BART's too
 OpenedEncoder<nn::BertTagger> open_tagger(const std::string& folder);
 OpenedEncoder<nn::Bert> open_body(const std::string& folder);  // whatever its head
 
@@ -31,6 +31,6 @@ int64_t count_truncated(const std::vector<Result>& results) {
   for (const Result& result : results) count += result.truncated ? 1 : 0;
   return count;
 }
-void warn_of_truncation(int64_t truncated, size_t texts, const nn::BertConfig& config);
+void warn_of_truncation(int64_t truncated, size_t texts, int64_t context);
 
 }  // namespace heed::cli

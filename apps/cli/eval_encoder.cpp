@@ -37,19 +37,21 @@ std::optional<data::Table<data::ScoredPair>> as_scored_pairs(const std::string& 
   }
 }
 
+train::Evaluation evaluate_labels(const OpenedEncoder<train::Classifier>& opened, const std::string& file,
+                                  const data::TableOptions& reading) {
+  const auto rows = announced_rows(data::read_labelled_texts(file, reading));
+  if (opened.model.reads_pairs == true && rows[0].second.empty())
+    warn("the model was trained on pairs of texts; name two columns with --text A,B");
+  return train::evaluate(opened.model, opened.tokenizer, rows);
+}
+
 train::Evaluation evaluate_head(const std::string& folder, const std::string& file, const data::TableOptions& reading) {
   const nn::ModelKind kind = open_kind(folder);
   if (kind == nn::ModelKind::bert_tagger) {
     const auto [model, tokenizer] = open_tagger(folder);
     return train::evaluate(model, tokenizer, announced_rows(data::read_conll(file, reading.encoding)));
   }
-  if (kind == nn::ModelKind::bert_classifier) {
-    const auto [model, tokenizer] = open_classifier(folder);
-    const auto rows = announced_rows(data::read_labelled_texts(file, reading));
-    if (model.config().reads_pairs && rows[0].second.empty())
-      warn("the model was trained on pairs of texts; name two columns with --text A,B");
-    return train::evaluate(model, tokenizer, rows);
-  }
+  if (kind == nn::ModelKind::bert_classifier) return evaluate_labels(open_classifier(folder), file, reading);
   const auto [model, tokenizer] = open_masked_lm(folder);
   const std::vector<std::string> texts = data::is_table(file, reading)
                                              ? announced_rows(data::read_text_column(file, reading))
@@ -90,18 +92,11 @@ void print_evaluation_record(const train::Evaluation& result) {
   print_json(fields);
 }
 
-}  // namespace
-
-void eval_encoder(const std::string& folder, const std::string& file, const data::TableOptions& reading, bool json) {
-  const auto [body, tokenizer] = open_body(folder);
-  auto pairs = as_scored_pairs(file, reading, body.config().labels);
-  if (pairs && body.config().reads_pairs)
-    warn("the numbers in {} are not the model's labels, so they are taken as scores of similarity", file);
-  const train::Evaluation result = pairs ? train::evaluate(body, tokenizer, announced_rows(std::move(*pairs)))
-                                         : evaluate_head(folder, file, reading);
+void print_evaluation(const train::Evaluation& result, const std::string& folder, const std::string& file,
+                      int64_t context, bool json) {
   if (result.targets > 0 && !std::isfinite(result.loss))
     fail("{}: the loss is {}, so the model's weights are damaged", folder, result.loss);
-  warn_of_truncation(result.truncated, result.examples, body.config());
+  warn_of_truncation(result.truncated, result.examples, context);
   if (!result.unseen_labels.empty()) warn("{}", train::describe_unseen_labels(result.unseen_labels, file));
 
   if (json) return print_evaluation_record(result);
@@ -109,6 +104,23 @@ void eval_encoder(const std::string& folder, const std::string& file, const data
   if (result.targets > 0)
     print_line("loss           {:.4f} nats, over {} answers", result.loss, with_commas(result.targets));
   print_findings(result.findings);
+}
+
+}  // namespace
+
+void eval_encoder(const std::string& folder, const std::string& file, const data::TableOptions& reading, bool json) {
+  if (const nn::ModelKind kind = open_kind(folder);
+      kind == nn::ModelKind::gpt2_classifier || kind == nn::ModelKind::bart_classifier) {
+    const auto opened = open_classifier(folder);
+    return print_evaluation(evaluate_labels(opened, file, reading), folder, file, opened.model.context, json);
+  }
+  const auto [body, tokenizer] = open_body(folder);
+  auto pairs = as_scored_pairs(file, reading, body.config().labels);
+  if (pairs && body.config().reads_pairs)
+    warn("the numbers in {} are not the model's labels, so they are taken as scores of similarity", file);
+  const train::Evaluation result = pairs ? train::evaluate(body, tokenizer, announced_rows(std::move(*pairs)))
+                                         : evaluate_head(folder, file, reading);
+  print_evaluation(result, folder, file, body.config().context, json);
 }
 
 }  // namespace heed::cli

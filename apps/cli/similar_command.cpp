@@ -32,7 +32,7 @@ class Similar final : public Command {
       }
       warn_of_unknown_characters(opened.tokenizer, texts);
       const auto vectors = train::embed(opened.model, opened.tokenizer, texts, kAsTyped);
-      warn_of_truncation(count_truncated(vectors), vectors.size(), opened.model.config());
+      warn_of_truncation(count_truncated(vectors), vectors.size(), opened.model.config().context);
 
       int64_t unpaired = 0;
       for (size_t i = 0; i < lines.size(); ++i) {

@@ -89,20 +89,20 @@ std::vector<TaggedSpan> spans_of(const std::string& text, const detail::Question
 
 }  // namespace
 
-std::vector<Classified> classify(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
+std::vector<Classified> classify(const Classifier& model, const data::Tokenizer& tokenizer,
                                  const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options) {
   std::vector<Classified> results;
   std::vector<data::Example> examples;
   for (const auto& [text, second] : inputs) {
-    data::Encoding input =
-        detail::encode_row(tokenizer, text, second, {model.config().context, options.parse_special_tokens});
+    data::Encoding input = detail::encode_row(tokenizer, text, second, {model.context, options.parse_special_tokens});
     results.push_back({{}, {}, input.truncated});
+    if (input.ids.empty()) input.ids = {tokenizer.end_id().value_or(0)};  // a GPT's template adds no token
     examples.push_back({std::move(input.ids), {}, std::move(input.segments)});
   }
   auto result = results.begin();
-  detail::for_each_batch(model, examples, [&](const data::Batch& batch, const data::Group&) {
-    for (std::vector<double>& probabilities : detail::probabilities_of(model(detail::tokens_of(batch)))) {
-      result->label = model.config().labels[detail::likeliest(probabilities)];
+  detail::for_each_batch(model.module, examples, [&](const data::Batch& batch, const data::Group&) {
+    for (std::vector<double>& probabilities : detail::probabilities_of(model.logits(detail::tokens_of(batch)))) {
+      result->label = model.labels[detail::likeliest(probabilities)];
       (result++)->probabilities = std::move(probabilities);
     }
   });

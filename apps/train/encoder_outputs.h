@@ -21,7 +21,26 @@ struct Classified {
   bool truncated = false;             // the model read only the start
 };
 
-std::vector<Classified> classify(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
+// A BertClassifier, a Gpt2Classifier or a BartClassifier: each converts to this.
+struct Classifier {
+  template <typename Model>
+  Classifier(const Model& model)
+      : module(model),
+        logits(model),
+        labels(model.config().labels),
+        context(model.config().context),
+        vocabulary(model.config().vocabulary) {
+    if constexpr (requires { model.config().reads_pairs; }) reads_pairs = model.config().reads_pairs;
+  }
+
+  nn::ModuleBase module;
+  std::function<Tensor(const nn::Tokens&)> logits;
+  std::vector<std::string> labels;
+  int64_t context, vocabulary;
+  std::optional<bool> reads_pairs;  // none if its folder does not say
+};
+
+std::vector<Classified> classify(const Classifier& model, const data::Tokenizer& tokenizer,
                                  const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options = {});
 
 struct Embedded {

@@ -53,7 +53,7 @@ std::string among_neighbours(const std::vector<std::string>& words, int64_t plac
 
 }  // namespace
 
-Evaluation evaluate(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
+Evaluation evaluate(const Classifier& model, const data::Tokenizer& tokenizer,
                     const std::vector<data::LabelledText>& rows) {
   std::vector<TextOrPair> inputs;
   inputs.reserve(rows.size());
@@ -61,7 +61,7 @@ Evaluation evaluate(const nn::BertClassifier& model, const data::Tokenizer& toke
   const std::vector<Classified> answers = classify(model, tokenizer, inputs);
 
   Evaluation result{.examples = std::ssize(rows)};
-  LossByName loss(model.config().labels, result);
+  LossByName loss(model.labels, result);
   std::vector<std::string> gold, predicted;
   for (size_t i = 0; i < rows.size(); ++i) {
     const auto& [text, second, expected] = rows[i];

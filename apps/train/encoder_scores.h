@@ -1,6 +1,7 @@
 // How well a BERT does on data with known answers. Validation, the findings of a run and `heed eval` all measure here.
 #pragma once
 
+#include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/findings.h>
 #include <heed/data/conll.h>
 #include <heed/data/tokenizer.h>
@@ -22,7 +23,7 @@ struct Evaluation {
 };
 
 // Scores: accuracy, majority_baseline, macro_f1.
-Evaluation evaluate(const nn::BertClassifier& model, const data::Tokenizer& tokenizer,
+Evaluation evaluate(const Classifier& model, const data::Tokenizer& tokenizer,
                     const std::vector<data::LabelledText>& rows);
 
 // Scores: entity_f1 with its precision and recall, if the tags are entities; then accuracy, word by word.

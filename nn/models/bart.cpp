@@ -12,7 +12,7 @@ EncoderDecoderConfig as_bart(EncoderDecoderConfig config) {
   config.activation = Activation::gelu;
   config.norm_epsilon = 1e-5;
   config.scales_output = false;
-  config.padding_token = 1;
+  config.pad_token = 1;
   config.start_token = config.end_token = 2;
   return config;
 }
@@ -43,7 +43,7 @@ BartClassifier::BartClassifier(const EncoderDecoderConfig& config, const Builder
       classifier_(at / "classifier", config.width, std::ssize(config.labels)) {}
 
 Tensor BartClassifier::forward(const Tokens& text) const {
-  const Tensor ends = detail::last_rows(text, config().padding_token);
+  const Tensor ends = detail::last_rows(text, config().pad_token);
   // The decoder reads each text shifted right, behind the start token.
   std::vector<int32_t> shifted = text.ids.to_vector<int32_t>();
   shifted.insert(shifted.begin(), 0);

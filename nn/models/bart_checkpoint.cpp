@@ -53,7 +53,7 @@ EncoderDecoderConfig bind_bart(detail::ConfigFile& file, EncoderDecoderConfig co
   file.bind("attention_dropout", config.attention_dropout);
   file.bind("activation_dropout", config.hidden_dropout);
   file.bind("classifier_dropout", config.classifier_dropout);
-  file.bind_token("pad_token_id", config.padding_token);
+  file.bind_token("pad_token_id", config.pad_token);
   file.bind_token("decoder_start_token_id", config.start_token);
   file.bind_token("eos_token_id", config.end_token);
   file.require("is_encoder_decoder", true);

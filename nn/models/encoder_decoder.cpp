@@ -60,7 +60,7 @@ EncoderDecoder::EncoderDecoder(const EncoderDecoderConfig& config, const Builder
 EncoderDecoder::EncoderDecoder(const EncoderDecoderConfig& config, const detail::Design& design, const Builder& at)
     : Module(at),
       config_(config),
-      tokens_(at / "tokens", config.vocabulary, config.width, design.table_std, config.padding_token),
+      tokens_(at / "tokens", config.vocabulary, config.width, design.table_std, config.pad_token),
       encoder_(at / "encoder", config, design, /*is_encoder=*/true),
       decoder_(at / "decoder", config, design, /*is_encoder=*/false) {
   if (!config.tied) output_.emplace(at / "output", config.vocabulary, config.width, design.output_std);

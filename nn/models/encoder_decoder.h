@@ -38,7 +38,7 @@ struct EncoderDecoderConfig {
 
   // Only a BART has these.
   bool scales_tokens = false;  // by sqrt(width)
-  int32_t padding_token = -1;
+  int32_t pad_token = -1;
   double attention_dropout = 0, hidden_dropout = 0, classifier_dropout = 0;
   std::vector<float> logits_bias = {};   // one for each token, or none; it is not trained
   std::vector<std::string> labels = {};  // of a classifier

@@ -86,7 +86,7 @@ Gpt2Classifier::Gpt2Classifier(const Gpt2Config& config, const Builder& at)
       classifier_(at / "classifier", config.width, std::ssize(config.labels), {.bias = false}) {}
 
 Tensor Gpt2Classifier::forward(const Tokens& text) const {
-  return classifier_(lookup(body_.read(text.ids, text.sequences), detail::last_rows(text, config().padding_token)));
+  return classifier_(lookup(body_.read(text.ids, text.sequences), detail::last_rows(text, config().pad_token)));
 }
 
 }  // namespace heed::nn

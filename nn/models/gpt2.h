@@ -23,7 +23,7 @@ struct Gpt2Config {
   bool tied = true;                      // the token table also gives the logits
   bool scales_scores = true;             // of attention, by 1 / sqrt(head size)
   bool scales_by_depth = false;          // and those of the n-th layer by 1 / n
-  int32_t padding_token = -1;            // a classifier skips it at a text's end
+  int32_t pad_token = -1;                // a classifier skips it at a text's end
   std::vector<std::string> labels = {};  // of a classifier
 };
 

@@ -37,7 +37,7 @@ Gpt2Config bind_config(detail::ConfigFile& file, Gpt2Config config) {
   file.bind("layer_norm_epsilon", config.norm_epsilon);
   for (const char* key : {"embd_pdrop", "attn_pdrop", "resid_pdrop"}) file.bind(key, config.dropout);
   for (const char* key : {"bos_token_id", "eos_token_id"}) file.bind_token(key, config.end_token);
-  file.bind_token("pad_token_id", config.padding_token);
+  file.bind_token("pad_token_id", config.pad_token);
   file.bind("tie_word_embeddings", config.tied);
   file.bind("scale_attn_weights", config.scales_scores);
   file.bind("scale_attn_by_inverse_layer_idx", config.scales_by_depth);

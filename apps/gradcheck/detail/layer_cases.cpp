@@ -128,7 +128,7 @@ nn::T5Config small_flan() {
 // With no padding token: finite differences would find the gradient that it is denied.
 nn::EncoderDecoderConfig small_bart() {
   nn::EncoderDecoderConfig config = nn::as_bart(few_buckets());
-  config.padding_token = -1, config.scales_tokens = true, config.labels = {"a", "b", "c"};
+  config.pad_token = -1, config.scales_tokens = true, config.labels = {"a", "b", "c"};
   config.attention_dropout = config.hidden_dropout = config.classifier_dropout = 0.1;
   config.logits_bias = {1, 0, -1, 2, 0, 0.5, 0};
   return config;

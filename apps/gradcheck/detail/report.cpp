@@ -65,9 +65,8 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
     const auto& config = model.config();
     const Tensor ids = draw(what, std::min(kTokens, config.context), config.vocabulary);
     // Padding gets no gradient, though it bears on the loss.
-    if constexpr (requires { config.padding_token; }) {
-      if (config.padding_token >= 0)
-        return where(equal(ids, config.padding_token), config.padding_token == 0 ? 1 : 0, ids);
+    if constexpr (requires { config.pad_token; }) {
+      if (config.pad_token >= 0) return where(equal(ids, config.pad_token), config.pad_token == 0 ? 1 : 0, ids);
     }
     return Tensor(ids);
   };

@@ -36,6 +36,22 @@ void for_kept_numbers(Config& config, const Visit& visit) {
     visit("buckets", config.buckets);
     visit("farthest", config.farthest);
     visit("start_token", config.start_token);
+    visit("family", config.family);
+    visit("decoder_layers", config.decoder_layers);
+    visit("head_size", config.head_size);
+    visit("gated", config.gated);
+    visit("scales_output", config.scales_output);
+    visit("scales_tokens", config.scales_tokens);
+    visit("attention_dropout", config.attention_dropout);
+    visit("hidden_dropout", config.hidden_dropout);
+  }
+  if constexpr (requires { config.tied; }) {
+    visit("tied", config.tied);
+    visit("pad_token", config.pad_token);
+  }
+  if constexpr (requires { config.scales_scores; }) {
+    visit("scales_scores", config.scales_scores);
+    visit("scales_by_depth", config.scales_by_depth);
   }
 }
 
