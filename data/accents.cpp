@@ -1,6 +1,6 @@
 #include <heed/data/accents.h>
+#include <heed/data/detail/tokenizer/wordpiece.h>
 #include <heed/data/detail/unicode.h>
-#include <heed/data/detail/wordpiece.h>
 
 #include <unordered_map>
 

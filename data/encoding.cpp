@@ -1,6 +1,6 @@
 // A model's input: one text or two, cut to length and put into the tokenizer's template.
 #include <heed/autograd/error.h>
-#include <heed/data/detail/pipeline.h>
+#include <heed/data/detail/tokenizer/pipeline.h>
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
@@ -73,7 +73,14 @@ Encoding Tokenizer::encode_pair(std::string_view first, std::string_view second,
 Encoding Tokenizer::encode_words(std::span<const std::string> words, const InputOptions& options) const {
   Encoding sentence;
   for (int32_t index = 0; index < std::ssize(words); ++index) {
-    Encoding word = pipeline_->encode_with_offsets(words[index], options.parse_special_tokens);
+    // To RoBERTa, a word without its space is the rest of the word before it.
+    const bool spaced = index > 0 && pipeline_->spells_bytes() && pipeline_->prefix_space == detail::PrefixSpace::never;
+    Encoding word =
+        pipeline_->encode_with_offsets(std::string(spaced ? " " : "") + words[index], options.parse_special_tokens);
+    if (spaced) {
+      for (Offsets& offsets : word.offsets)
+        offsets = {std::max<int64_t>(offsets.begin - 1, 0), std::max<int64_t>(offsets.end - 1, 0)};
+    }
     if (word.ids.empty()) {
       // Byte-level BPE may have no unknown token; it has one for a space.
       const std::optional<int32_t> unknown = unknown_id();

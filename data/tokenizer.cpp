@@ -1,11 +1,13 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
-#include <heed/data/detail/tokenizer_json.h>
+#include <heed/autograd/kernels/threads.h>
+#include <heed/data/detail/tokenizer/files.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
 #include <algorithm>
+#include <exception>
 #include <filesystem>
 #include <unordered_set>
 #include <utility>
@@ -14,8 +16,7 @@ namespace heed::data {
 namespace {
 
 using detail::Character;
-
-constexpr int64_t kMaxSentinels = 1000;
+using detail::kMaxSentinels;
 
 // `text` is normalised.
 detail::Vocabulary learn_vocabulary(std::string_view text, const TokenizerOptions& options) {
@@ -38,6 +39,19 @@ std::string replace_invalid_bytes(std::string_view bytes) {
   std::string text;
   detail::for_each_character(bytes, [&](const Character& character) { text += detail::to_utf8(character.code); });
   return text;
+}
+
+// What `transformers` calls clean_up_tokenization_spaces.
+std::string clean_up_spaces(std::string text) {
+  for (const std::string_view spaced : {" .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"}) {
+    text = detail::replace_all(text, spaced, detail::trim_end(spaced.substr(1)));
+  }
+  return text;
+}
+
+// Where the end of `text` begins that further text could make one of those.
+size_t start_of_open_space(std::string_view text) {
+  return std::min(text.find(' ', text.find_last_not_of(" 'nvr") + 1), text.size());
 }
 
 std::string escape(const Character& character) {
@@ -80,30 +94,55 @@ Tokenizer Tokenizer::train_bpe(std::string_view text, int64_t size) {
 }
 
 Tokenizer Tokenizer::load(const std::string& folder) {
-  const std::filesystem::path tokenizer = std::filesystem::path(folder) / TokenizerFiles::kTokenizerName;
-  const std::filesystem::path config = std::filesystem::path(folder) / TokenizerFiles::kConfigName;
-  TokenizerFiles files{read_file(tokenizer, kMaxTextBytes)};
-  if (std::error_code error; std::filesystem::exists(config, error)) files.config = read_file(config, kMaxTextBytes);
-  return from_files(files, folder);
+  detail::StoredFiles files{folder, {}};
+  const auto read = [&](std::string_view name) {
+    const std::string path = files.path(name);
+    if (std::error_code error; std::filesystem::exists(path, error))
+      files.by_name[name] = read_file(path, kMaxTextBytes);
+  };
+  for (const std::string_view name : detail::kTokenizerFileNames) read(name);
+  if (!files.has(TokenizerFiles::kTokenizerName)) {
+    for (const std::string_view name : detail::kOlderVocabularyNames) read(name);
+  }
+  return Tokenizer(detail::read_pipeline(std::move(files)));
 }
 
 Tokenizer Tokenizer::from_files(const TokenizerFiles& files, const std::string& source) {
-  return Tokenizer(detail::read_pipeline(files, source));
+  detail::StoredFiles stored{source, {{TokenizerFiles::kTokenizerName, files.tokenizer}}};
+  if (!files.config.empty()) stored.by_name[TokenizerFiles::kConfigName] = files.config;
+  return Tokenizer(detail::read_pipeline(std::move(stored)));
 }
 
 TokenizerFiles Tokenizer::to_files(int64_t model_max_length) const {
-  return {pipeline_->json, detail::write_config(*pipeline_, model_max_length)};
+  return {detail::write_tokenizer(*pipeline_), detail::write_config(*pipeline_, model_max_length)};
 }
 
 Tokenizer Tokenizer::with_end_after_text(bool adds_end) const {
   if (adds_end && !end_id()) fail("the model's tokenizer has no end token, so nothing can mark where a prompt ends");
-  TokenizerFiles files = to_files(0);
-  files.tokenizer = detail::write_with_end(*pipeline_, adds_end ? end_id() : std::nullopt);
-  return from_files(files, "new");
+  return from_files(
+      {detail::write_with_end(*pipeline_, adds_end ? end_id() : std::nullopt), detail::write_config(*pipeline_, 0)},
+      "new");
 }
 
 std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOptions& options) const {
   return pipeline_->encode(text, options.parse_special_tokens);
+}
+
+std::vector<std::vector<int32_t>> Tokenizer::encode_each(std::span<const std::string> texts,
+                                                         const EncodeOptions& options) const {
+  std::vector<std::vector<int32_t>> ids(texts.size());
+  std::vector<std::exception_ptr> errors(texts.size());  // none may leave a worker thread
+  kernels::parallel_ranges(std::ssize(texts), 64, [&](int64_t begin, int64_t end) {
+    try {
+      for (int64_t i = begin; i < end; ++i) ids[i] = encode(texts[i], options);
+    } catch (...) {
+      errors[begin] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+  return ids;
 }
 
 std::string Tokenizer::decode(std::span<const int32_t> ids, const DecodeOptions& options) const {
@@ -117,6 +156,7 @@ std::string Tokenizer::decode(std::span<const int32_t> ids, const DecodeOptions&
 std::vector<std::string> Tokenizer::unknown_characters(std::string_view text) const {
   std::unordered_set<char32_t> seen;
   std::vector<std::string> unknown;
+  if (pipeline_->covers_everything) return unknown;
   detail::for_each_character(pipeline_->normalize(text), [&](const Character& character) {
     if (seen.insert(character.code).second && !pipeline_->covers(character.bytes)) {
       unknown.push_back(detail::to_utf8(character.code));
@@ -168,11 +208,17 @@ std::string StreamDecoder::push(int32_t id) {
   const bool first = std::exchange(first_, false);
   std::string bytes = unfinished_ + tokenizer_.pipeline_->decoder(token.spelling, first);
   if (first && tokenizer_.pipeline_->strips_prefix_space && bytes.starts_with(' ')) bytes.erase(0, 1);
-  const size_t finished = bytes.size() - detail::unfinished_bytes(bytes);
+  const bool cleans_up = tokenizer_.pipeline_->cleans_up_spaces;
+  size_t finished = bytes.size() - detail::unfinished_bytes(bytes);
+  if (cleans_up) finished = std::min(finished, start_of_open_space(bytes));
   unfinished_ = bytes.substr(finished);
-  return replace_invalid_bytes(std::string_view(bytes).substr(0, finished));
+  const std::string text = replace_invalid_bytes(std::string_view(bytes).substr(0, finished));
+  return cleans_up ? clean_up_spaces(text) : text;
 }
 
-std::string StreamDecoder::finish() { return replace_invalid_bytes(std::exchange(unfinished_, {})); }
+std::string StreamDecoder::finish() {
+  const std::string text = replace_invalid_bytes(std::exchange(unfinished_, {}));
+  return tokenizer_.pipeline_->cleans_up_spaces ? clean_up_spaces(text) : text;
+}
 
 }  // namespace heed::data

@@ -88,6 +88,8 @@ class Tokenizer {
   static Tokenizer train_bpe(std::string_view text, int64_t size);
 
   // Both refuse by name any part that heed does not implement. `source` says in errors where the files came from.
+  // A folder gives the tokenizer that AutoTokenizer gives, from tokenizer.json, vocab.txt, or vocab.json and
+  // merges.txt.
   static Tokenizer load(const std::string& folder);
   static Tokenizer from_files(const TokenizerFiles& files, const std::string& source);
   TokenizerFiles to_files(int64_t model_max_length) const;
@@ -98,13 +100,16 @@ class Tokenizer {
 
   // The text's own tokens, without the template.
   std::vector<int32_t> encode(std::string_view text, const EncodeOptions& options = {}) const;
+  // Of each text, on all threads.
+  std::vector<std::vector<int32_t>> encode_each(std::span<const std::string> texts,
+                                                const EncodeOptions& options = {}) const;
   // Puts ids that `encode` gave into the template of one text.
   std::vector<int32_t> with_template(std::span<const int32_t> ids) const;
 
   Encoding encode_input(std::string_view text, const InputOptions& options = {}) const;
   Encoding encode_pair(std::string_view first, std::string_view second, const InputOptions& options = {}) const;
   // Of a sentence that is already cut into words: `words` indexes these, and offsets count from a word's start. A word
-  // that would give no token gives the unknown one.
+  // that would give no token gives the unknown one. Each word is spelled as in running text, after a space.
   Encoding encode_words(std::span<const std::string> words, const InputOptions& options = {}) const;
 
   // Bytes that form no character become U+FFFD.
@@ -138,15 +143,16 @@ class Tokenizer {
 };
 
 // Decodes ids as they are generated. A token may end inside a character: that part waits for the token that completes
-// it, and nothing else waits. The pieces, joined, equal Tokenizer::decode of all the ids. To continue a prompt,
-// push its ids first: a text's first token may be written differently.
+// it. Nothing else waits, but for a space that the tokenizer's clean-up may yet remove. The pieces, joined, equal
+// Tokenizer::decode of all the ids. To continue a prompt, push its ids first: a text's first token may be written
+// differently.
 class StreamDecoder {
  public:
   explicit StreamDecoder(Tokenizer tokenizer, const DecodeOptions& options = {});
 
   // The whole characters that `id` completes; possibly none.
   std::string push(int32_t id);
-  // U+FFFD if the last character was left unfinished, else nothing.
+  // What was still waiting; U+FFFD for a character that was left unfinished.
   std::string finish();
 
  private:

@@ -43,7 +43,8 @@ class Classify final : public Command {
   std::vector<train::TextOrPair> pair_up(const std::vector<std::string>& texts, std::optional<bool> reads_pairs) const {
     if (other_ && reads_pairs == false)
       warn("the model was trained on single texts; put quotes round a text of several words");
-    if (other_) return {{texts.at(0), data::decode_text(*other_, "OTHER")}};
+    if (other_)
+      return {{texts.at(0), data::decode_text(*other_, "OTHER", data::kDefaultEncoding, data::TextForm::as_written)}};
     std::vector<train::TextOrPair> inputs;
     bool lacks_second = false;
     for (const std::string& text : texts) {

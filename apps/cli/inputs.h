@@ -13,7 +13,8 @@ class Inputs {
   Flag file_flag() { return {"--file FILE", &file_, "One input a line. With neither this nor TEXT: standard input"}; }
 
   // Reads and decodes, so that a bad file fails before anything is printed. A terminal is read later, line by line.
-  void open(const CommonFlags& common, data::TextForm form = data::TextForm::composed);
+  // Whether accents are composed is for a model's tokenizer to decide.
+  void open(const CommonFlags& common, data::TextForm form = data::TextForm::as_written);
   void for_each(const std::function<void(const std::string&)>& use) const;
   // Many at a time, or from a terminal one.
   void for_each_batch(const std::function<void(const std::vector<std::string>&)>& use) const;
@@ -25,7 +26,7 @@ class Inputs {
  private:
   std::optional<std::string> text_, file_;
   std::vector<std::string> texts_;
-  data::TextForm form_ = data::TextForm::composed;
+  data::TextForm form_ = data::TextForm::as_written;
   bool from_terminal_ = false;
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace heed::cli {
 namespace {
@@ -40,7 +41,7 @@ nn::Gpt2 open_weights(const std::string& folder, DType dtype) {
 }
 
 data::Tokenizer open_tokenizer(const std::string& folder) {
-  require_file(folder, data::TokenizerFiles::kTokenizerName);
+  if (!fs::exists(fs::path(folder) / "config.json")) require_file(folder, data::TokenizerFiles::kTokenizerName);
   return data::Tokenizer::load(folder);
 }
 
@@ -66,10 +67,20 @@ OpenedWriter open_writer(const std::string& folder) {
 }
 
 std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text) {
-  std::vector<int32_t> ids = tokenizer.encode(text, {.parse_special_tokens = true});
+  return encode_inputs(tokenizer, {std::string(text)}).front();
+}
+
+std::vector<std::vector<int32_t>> encode_inputs(const data::Tokenizer& tokenizer,
+                                                const std::vector<std::string>& texts) {
+  std::vector<std::vector<int32_t>> ids = tokenizer.encode_each(texts, {.parse_special_tokens = true});
   // The characters that spell a special token need no tokens of their own.
-  if (const auto id = tokenizer.unknown_id(); id && std::count(ids.begin(), ids.end(), *id) == 0) return ids;
-  const std::vector<std::string> unknown = tokenizer.unknown_characters(text);
+  const std::optional<int32_t> id = tokenizer.unknown_id();
+  std::string suspects;
+  for (size_t i = 0; i < texts.size(); ++i) {
+    const int32_t* const end = ids[i].data() + ids[i].size();
+    if (!id || std::find(std::as_const(ids[i]).data(), end, *id) != end) suspects += texts[i];
+  }
+  const std::vector<std::string> unknown = tokenizer.unknown_characters(suspects);
   if (unknown.empty()) return ids;
 
   std::string list;

@@ -35,5 +35,7 @@ data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabu
 
 // The ids of a text that the user gives to a model. Warns of characters that the tokenizer has no token for.
 std::vector<int32_t> encode_input(const data::Tokenizer& tokenizer, std::string_view text);
+std::vector<std::vector<int32_t>> encode_inputs(const data::Tokenizer& tokenizer,
+                                                const std::vector<std::string>& texts);
 
 }  // namespace heed::cli

@@ -27,7 +27,9 @@ class Similar final : public Command {
       std::vector<std::string> texts;
       for (const std::string& line : lines) {
         const auto [first, second] =
-            other_ ? train::TextOrPair{line, data::decode_text(*other_, "OTHER")} : split_at_tab(line);
+            other_ ? train::TextOrPair{line, data::decode_text(*other_, "OTHER", data::kDefaultEncoding,
+                                                               data::TextForm::as_written)}
+                   : split_at_tab(line);
         texts.insert(texts.end(), {first, second});
       }
       warn_of_unknown_characters(opened.tokenizer, texts);

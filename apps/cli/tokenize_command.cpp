@@ -5,20 +5,43 @@
 namespace heed::cli {
 namespace {
 
-void print_for_programs(const data::Tokenizer& tokenizer, const std::vector<int32_t>& ids) {
-  std::vector<std::string> tokens;
-  tokens.reserve(ids.size());
-  for (const int32_t id : ids) tokens.push_back(tokenizer.token(id));
-  print_json({{"ids", ids}, {"tokens", tokens}});
-}
+// A long file has millions of tokens, so each id is formatted only once.
+class TokenPrinter {
+ public:
+  TokenPrinter(data::Tokenizer tokenizer, bool json) : tokenizer_(std::move(tokenizer)), json_(json) {}
 
-// [Once]412 [ upon]430
-void print_for_people(const data::Tokenizer& tokenizer, const std::vector<int32_t>& ids) {
-  std::string line;
-  for (const int32_t id : ids)
-    line += fmt::format("{}[{}]{}", line.empty() ? "" : " ", tokenizer.readable_token(id), id);
-  print_line("{}", line);
-}
+  // {"ids": [412, 430], "tokens": ["Once", "Ġupon"]}  or  [Once]412 [ upon]430
+  void append_line(const std::vector<int32_t>& ids, std::string& lines) {
+    if (json_) {
+      append_list(ids, numbers_, lines.append(R"({"ids": [)"));
+      lines.append(R"(], "tokens": [)");
+    }
+    append_list(ids, labels_, lines);
+    lines.append(json_ ? "]}\n" : "\n");
+  }
+
+ private:
+  void append_list(const std::vector<int32_t>& ids, const std::vector<std::string>& items, std::string& lines) {
+    for (const int32_t id : ids) {
+      const std::string& item = items[id];
+      if (item.empty()) format(id);
+      lines.append(item.data(), item.size());
+    }
+    if (!ids.empty()) lines.resize(lines.size() - (json_ ? 2 : 1));
+  }
+
+  void format(int32_t id) {
+    numbers_[id] = fmt::format("{}, ", id);
+    labels_[id] =
+        json_ ? Json(tokenizer_.token(id)).text() + ", " : fmt::format("[{}]{} ", tokenizer_.readable_token(id), id);
+  }
+
+  data::Tokenizer tokenizer_;
+  bool json_;
+  // By id, each with the separator that follows it.
+  std::vector<std::string> numbers_ = std::vector<std::string>(tokenizer_.size());
+  std::vector<std::string> labels_ = numbers_;
+};
 
 class Tokenize final : public Command {
   Usage usage() override {
@@ -33,9 +56,13 @@ class Tokenize final : public Command {
   void run(const CommonFlags& common) override {
     inputs_.open(common);
     const data::Tokenizer tokenizer = open_tokenizer(folder_);
-    const auto print = common.json ? print_for_programs : print_for_people;
-    inputs_.for_each(
-        [&](const std::string& text) { print(tokenizer, tokenizer.with_template(encode_input(tokenizer, text))); });
+    TokenPrinter printer(tokenizer, common.json);
+    inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
+      std::string lines;
+      for (const std::vector<int32_t>& ids : encode_inputs(tokenizer, texts))
+        printer.append_line(tokenizer.with_template(ids), lines);
+      print_text(lines);
+    });
   }
 
   std::string folder_;

@@ -1,8 +1,6 @@
-#include <heed/autograd/error.h>
+#include <heed/data/detail/tokenizer/normalizers.h>
 #include <heed/data/detail/unicode.h>
 
-#include <unicode/bytestream.h>
-#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
@@ -41,13 +39,21 @@ bool is_punctuation(char32_t code) {
   return category & (code < 0x80 ? U_GC_P_MASK | U_GC_S_MASK : U_GC_P_MASK);
 }
 
-bool is_blank(std::string_view text) {
+bool is_word_character(char32_t code) {
+  const auto signed_code = static_cast<UChar32>(code);
+  return u_isUAlphabetic(signed_code) || U_GET_GC_MASK(signed_code) & (U_GC_M_MASK | U_GC_ND_MASK | U_GC_PC_MASK) ||
+         u_hasBinaryProperty(signed_code, UCHAR_JOIN_CONTROL);
+}
+
+bool is_blank(std::string_view text) { return trim_start(text).empty(); }
+
+std::string_view trim_start(std::string_view text) {
   while (!text.empty()) {
     const Character character = first_character(text);
-    if (class_of(character.code) != CharacterClass::space) return false;
+    if (class_of(character.code) != CharacterClass::space) break;
     text.remove_prefix(character.bytes.size());
   }
-  return true;
+  return text;
 }
 
 std::string_view trim_end(std::string_view text) {
@@ -68,14 +74,8 @@ std::string to_utf8(char32_t code) {
 }
 
 std::string to_nfc(std::string_view text) {
-  if (text.size() > INT32_MAX) fail("cannot normalise {} bytes of text at once: the limit is 2 GiB", text.size());
-  std::string composed;
-  icu::StringByteSink<std::string> sink(&composed, static_cast<int32_t>(text.size()));
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
-  if (U_SUCCESS(status)) nfc->normalizeUTF8(0, text, sink, nullptr, status);
-  if (U_FAILURE(status)) fail("ICU could not normalise the text: {}", u_errorName(status));
-  return composed;
+  static const Normalizer nfc = unicode_form("NFC");
+  return nfc(text, nullptr);
 }
 
 std::string capitalize(std::string_view text) {

@@ -42,11 +42,17 @@ CharacterClass class_of(char32_t code);
 // As BERT counts it: Unicode's punctuation, and the ASCII symbols such as $ and +.
 bool is_punctuation(char32_t code);
 bool is_combining_mark(char32_t code);
+// What \w matches in a regular expression.
+bool is_word_character(char32_t code);
 bool is_blank(std::string_view text);
-// Without the white space at its end.
+// Without the white space at that end.
+std::string_view trim_start(std::string_view text);
 std::string_view trim_end(std::string_view text);
 
 std::string to_utf8(char32_t code);
+inline void append_utf8(std::string& text, char32_t code) {
+  code < 0x80 ? text += static_cast<char>(code) : text += to_utf8(code);
+}
 std::string to_nfc(std::string_view text);
 // With its first character in upper case.
 std::string capitalize(std::string_view text);

@@ -24,6 +24,17 @@ inline heed::data::Tokenizer sample_tokenizer(heed::data::TokenizerMethod method
                                       {.method = method, .family = family, .sentinels = sentinels});
 }
 
+// For each token: id, segment, begin, end, word.
+template <typename Json>
+Json describe(const heed::data::Encoding& input) {
+  Json rows = Json::array();
+  for (size_t i = 0; i < input.ids.size(); ++i) {
+    rows.push_back(
+        {input.ids[i], input.segments.at(i), input.offsets.at(i).begin, input.offsets.at(i).end, input.words.at(i)});
+  }
+  return rows;
+}
+
 // A new folder that lasts as long as this object.
 class ScratchFolder {
  public:

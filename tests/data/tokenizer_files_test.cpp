@@ -1,5 +1,5 @@
 // The expected ids come from the `tokenizers` library, through make_fixtures.py.
-#include <heed/data/detail/byte_level.h>
+#include <heed/data/detail/tokenizer/byte_level.h>
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
@@ -34,15 +34,6 @@ void check_cases(const Tokenizer& tokenizer, const std::string& folder) {
 
 Json library_file(const std::string& folder) { return Json::parse(std::ifstream(fixture(folder + "/tokenizer.json"))); }
 
-Json describe(const Encoding& input) {
-  Json rows = Json::array();
-  for (size_t i = 0; i < input.ids.size(); ++i) {
-    rows.push_back(
-        {input.ids[i], input.segments.at(i), input.offsets.at(i).begin, input.offsets.at(i).end, input.words.at(i)});
-  }
-  return rows;
-}
-
 void check_inputs(const Tokenizer& tokenizer, const std::string& folder) {
   check_cases(tokenizer, folder);
   for (const Json& expected : read_cases(folder + "/cases.jsonl")) {
@@ -52,13 +43,13 @@ void check_inputs(const Tokenizer& tokenizer, const std::string& folder) {
     CAPTURE(folder);
     CAPTURE(text);
     const Encoding single = tokenizer.encode_input(text, {.parse_special_tokens = true});
-    CHECK(describe(single) == expected["single"]);
+    CHECK(describe<Json>(single) == expected["single"]);
     CHECK(tokenizer.with_template(expected["parsed"].get<Ids>()) == single.ids);
     CHECK(tokenizer.decode(single.ids, {.skip_special_tokens = true}) ==
           expected["without_specials"].get<std::string>());
-    CHECK(describe(tokenizer.encode_pair(text, other, {.max_length = 16, .parse_special_tokens = true})) ==
+    CHECK(describe<Json>(tokenizer.encode_pair(text, other, {.max_length = 16, .parse_special_tokens = true})) ==
           expected["pair"]);
-    CHECK(describe(tokenizer.encode_words(words, {.parse_special_tokens = true})) == expected["words"]);
+    CHECK(describe<Json>(tokenizer.encode_words(words, {.parse_special_tokens = true})) == expected["words"]);
   }
 }
 
@@ -148,12 +139,12 @@ TEST_CASE("a loaded tokenizer says when it strips a text's accents") {
   CHECK_FALSE(Tokenizer::load(fixture("wordpiece")).strips_accents("con mèo"));
 }
 
-TEST_CASE("a BERT's files load if they agree, and a damaged template is named") {
+TEST_CASE("a BERT's class follows the configuration, and a damaged template is named") {
   const auto load = [](const char* config) {
     return Tokenizer::from_files({library_file("uncased").dump(), config}, "x");
   };
   CHECK(load(R"({"tokenizer_class": "BertTokenizer", "do_lower_case": true})").mask_id() == 4);
-  CHECK_FAILS(load(R"({"tokenizer_class": "BertTokenizer", "do_lower_case": false})"), "do_lower_case");
+  CHECK(load(R"({"tokenizer_class": "BertTokenizer", "do_lower_case": false})").encode("The") == Ids{1});
   CHECK(load_changed("/model/type", "null", "uncased").unknown_id() == 1);
   CHECK_FAILS(load_changed("/model/continuing_subword_prefix", R"("@@")", "uncased"), "continuing_subword_prefix");
   CHECK_FAILS(load_changed("/post_processor/special_tokens/[SEP]/ids/0", "9999", "uncased"), "not in the vocabulary");
@@ -208,32 +199,35 @@ TEST_CASE("the configuration names the end token") {
   const std::optional<int32_t> unknown = load_with_config("").unknown_id();
   CHECK(load_with_config(R"({"eos_token": "<unk>"})").end_id() == unknown);
   CHECK(load_with_config(R"({"eos_token": {"content": "<unk>"}})").end_id() == unknown);
-  CHECK_FAILS(load_with_config(R"({"eos_token": "</s>"})"), "eos_token names the token '</s>'");
+  CHECK(load_with_config(R"({"eos_token": "</s>"})").end_id() == load_with_config("").size());
 }
 
 TEST_CASE("a part that heed does not implement is refused by name") {
-  CHECK_FAILS(load_changed("/model/type", R"("Unigram")"),
-              R"(runs/x/tokenizer.json: heed does not implement model.type = "Unigram")");
-  CHECK_FAILS(load_changed("/normalizer/type", R"("NFKC")"), "NFKC");
-  CHECK_FAILS(load_changed("/pre_tokenizer/type", R"("Metaspace")"), "Metaspace");
-  CHECK_FAILS(load_changed("/post_processor", R"({"type": "RobertaProcessing"})"), "RobertaProcessing");
+  CHECK_FAILS(load_changed("/model/type", R"("WordLevel")"),
+              R"(runs/x/tokenizer.json: heed does not implement model.type = "WordLevel")");
+  CHECK_FAILS(load_changed("/normalizer/type", R"("Nmt")"), "Nmt");
+  CHECK_FAILS(load_changed("/normalizer", R"({"type": "Replace", "pattern": {"Regex": "a|b"}, "content": ""})"), "a|b");
+  CHECK_FAILS(load_changed("/pre_tokenizer/type", R"("Digits")"), "Digits");
+  CHECK_FAILS(load_changed("/post_processor", R"({"type": "Sequence"})"), "post_processor.type");
   CHECK_FAILS(load_changed("/decoder", "null"), "decoder = null");
-  CHECK_FAILS(load_with_config(R"({"add_prefix_space": true})"), "add_prefix_space");
+  CHECK_FAILS(Tokenizer::from_files({library_file("bpe").dump(), R"({"add_prefix_space": true})"}, "x"),
+              "add_prefix_space");
   CHECK_FAILS(load_changed("/pre_tokenizer/use_regex", "false"), "use_regex");
   CHECK_FAILS(load_changed("/model/dropout", "0.1"), "dropout");
   CHECK_FAILS(load_changed("/model/byte_fallback", "true"), "byte_fallback");
   CHECK_FAILS(load_changed("/model/end_of_word_suffix", R"("</w>")"), "end_of_word_suffix");
   CHECK_FAILS(load_changed("/model/novelty", "1"), "model.novelty");
-  CHECK_FAILS(load_changed("/added_tokens/0/rstrip", "true"), "rstrip");
-  CHECK_FAILS(load_with_config(R"({"add_bos_token": true})"),
-              "tokenizer_config.json: heed does not implement add_bos_token");
+  CHECK_FAILS(load_changed("/added_tokens/0/novelty", "true"), "added_tokens.novelty");
+  CHECK_FAILS(load_with_config(R"({"truncation_side": "left"})"),
+              "tokenizer_config.json: heed does not implement truncation_side");
+  CHECK_FAILS(load_with_config(R"({"tokenizer_class": "PhobertTokenizer"})"), "PhobertTokenizer");
   CHECK_FAILS(load_with_config(R"({"tokenizer_class": "BertTokenizer"})"), "BertTokenizer");
 }
 
 TEST_CASE("a damaged file gets a clear error") {
   CHECK_FAILS(Tokenizer::load(ScratchFolder().path()), "tokenizer.json: no such file");
   CHECK_FAILS(Tokenizer::from_files({library_file("bpe").dump().substr(0, 900)}, "x"), "not valid JSON");
-  CHECK_FAILS(Tokenizer::from_files({std::string(100000, '[') + std::string(100000, ']')}, "x"), "should be an object");
+  CHECK_FAILS(Tokenizer::from_files({std::string(100000, '[') + std::string(100000, ']')}, "x"), "nested more than");
   CHECK_FAILS(load_with_config("{"), "tokenizer_config.json: the file is damaged");
   CHECK_FAILS(load_changed("/model", "null"), "model should be an object");
   CHECK_FAILS(load_changed("/model/vocab/a", "-1"), "model.vocab should be a token id");

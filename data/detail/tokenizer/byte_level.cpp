@@ -1,4 +1,4 @@
-#include <heed/data/detail/byte_level.h>
+#include <heed/data/detail/tokenizer/byte_level.h>
 #include <heed/data/detail/unicode.h>
 
 #include <algorithm>
@@ -51,7 +51,7 @@ void ByteLevel::split(std::string_view text, const Visit& visit) const {
 std::string ByteLevel::spell(std::string_view word) const {
   std::string spelling;
   spelling.reserve(word.size());
-  for (const char byte : word) spelling += to_utf8(kByteAlphabet[static_cast<unsigned char>(byte)]);
+  for (const char byte : word) append_utf8(spelling, kByteAlphabet[static_cast<unsigned char>(byte)]);
   return spelling;
 }
 

@@ -1,15 +1,11 @@
 #include <heed/autograd/error.h>
-#include <heed/data/detail/tokenizer_json.h>
-#include <heed/data/detail/wordpiece.h>
-
-#include <nlohmann/json.hpp>
+#include <heed/data/detail/tokenizer/files.h>
+#include <heed/data/detail/tokenizer/wordpiece.h>
 
 #include <algorithm>
 
 namespace heed::data::detail {
 namespace {
-
-std::string quote(std::string_view text) { return nlohmann::json(text).dump(); }
 
 void append_line(std::string& list, const std::string& item) { list += (list.empty() ? "\n" : ",\n") + item; }
 
@@ -17,9 +13,7 @@ std::string write_normalizer(const TokenizerOptions& options) {
   constexpr std::string_view kNfc = R"({"type": "NFC"})";
   std::string second = R"({"type": "Lowercase"})";
   if (options.method == TokenizerMethod::wordpiece) {
-    second = fmt::format(R"({{"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, )"
-                         R"("strip_accents": false, "lowercase": {}}})",
-                         options.lowercase);
+    second = write_bert_normalizer(/*isolates_ideographs=*/true, /*strips_accents=*/false, options.lowercase);
   } else if (!options.lowercase) {
     return std::string(kNfc);
   }
@@ -29,43 +23,16 @@ std::string write_normalizer(const TokenizerOptions& options) {
 std::string write_pre_tokenizer(const TokenizerOptions& options) {
   if (options.method == TokenizerMethod::characters) return "null";
   if (options.method == TokenizerMethod::wordpiece) return R"({"type": "BertPreTokenizer"})";
-  return fmt::format(R"({{"type": "ByteLevel", "add_prefix_space": {}, "trim_offsets": true, "use_regex": true}})",
-                     wants_prefix_space(options));
+  return write_byte_level(wants_prefix_space(options));
 }
 
 std::string write_decoder(const TokenizerOptions& options) {
   if (options.method == TokenizerMethod::characters) return R"({"type": "Fuse"})";
-  if (options.method == TokenizerMethod::wordpiece) return R"({"type": "WordPiece", "prefix": "##", "cleanup": true})";
+  if (options.method == TokenizerMethod::wordpiece) return std::string(kWordPieceDecoder);
   if (!wants_prefix_space(options)) return write_pre_tokenizer(options);
   return fmt::format(
       R"({{"type": "Sequence", "decoders": [{}, {{"type": "Strip", "content": " ", "start": 1, "stop": 0}}]}})",
       write_pre_tokenizer(options));
-}
-
-struct Marker {
-  std::string_view token;
-  int64_t id;
-};
-
-// Each text is followed by `end`. With `first`, as BERT's [CLS], the second text is a segment of its own.
-std::string write_template(const Marker& end, const std::optional<Marker>& first = {}) {
-  const auto part = [](std::string_view name, int segment) {
-    const bool text = name == "A" || name == "B";
-    return fmt::format(R"({{"{}": {{"id": {}, "type_id": {}}}}})", text ? "Sequence" : "SpecialToken", quote(name),
-                       segment);
-  };
-  const auto entry = [](const Marker& marker) {
-    return fmt::format(R"({0}: {{"id": {0}, "ids": [{1}], "tokens": [{0}]}})", quote(marker.token), marker.id);
-  };
-  const int second = first ? 1 : 0;
-  return fmt::format(R"({{
-    "type": "TemplateProcessing",
-    "single": [{0}],
-    "pair": [{0}, {1}, {2}],
-    "special_tokens": {{{3}}}
-  }})",
-                     (first ? part(first->token, 0) + ", " : "") + part("A", 0) + ", " + part(end.token, 0),
-                     part("B", second), part(end.token, second), (first ? entry(*first) + ", " : "") + entry(end));
 }
 
 std::string write_post_processor(TokenizerFamily family, const std::vector<std::string>& tokens) {
@@ -102,6 +69,43 @@ std::string write_model(const TokenizerOptions& options, const Vocabulary& learn
 }
 
 }  // namespace
+
+std::string write_bert_normalizer(bool isolates_ideographs, bool strips_accents, bool lowercase) {
+  return fmt::format(R"({{"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": {}, )"
+                     R"("strip_accents": {}, "lowercase": {}}})",
+                     isolates_ideographs, strips_accents, lowercase);
+}
+
+std::string write_byte_level(bool prefix_space) {
+  return fmt::format(R"({{"type": "ByteLevel", "add_prefix_space": {}, "trim_offsets": true, "use_regex": true}})",
+                     prefix_space);
+}
+
+std::string write_template(const Marker& end, const std::optional<Marker>& first) {
+  const auto part = [](std::string_view name, int segment) {
+    const bool text = name == "A" || name == "B";
+    return fmt::format(R"({{"{}": {{"id": {}, "type_id": {}}}}})", text ? "Sequence" : "SpecialToken", quote(name),
+                       segment);
+  };
+  const auto entry = [](const Marker& marker) {
+    return fmt::format(R"({0}: {{"id": {0}, "ids": [{1}], "tokens": [{0}]}})", quote(marker.token), marker.id);
+  };
+  const int second = first ? 1 : 0;
+  return fmt::format(R"({{
+    "type": "TemplateProcessing",
+    "single": [{0}],
+    "pair": [{0}, {1}, {2}],
+    "special_tokens": {{{3}}}
+  }})",
+                     (first ? part(first->token, 0) + ", " : "") + part("A", 0) + ", " + part(end.token, 0),
+                     part("B", second), part(end.token, second), (first ? entry(*first) + ", " : "") + entry(end));
+}
+
+std::string write_roberta_template(const Marker& end, const Marker& first, bool trims_offsets, bool prefix_space) {
+  return fmt::format(R"({{"type": "RobertaProcessing", "sep": [{}, {}], "cls": [{}, {}], "trim_offsets": {}, )"
+                     R"("add_prefix_space": {}}})",
+                     quote(end.token), end.id, quote(first.token), first.id, trims_offsets, prefix_space);
+}
 
 std::string sentinel_token(int64_t index) { return fmt::format("<extra_id_{}>", index); }
 
@@ -159,10 +163,15 @@ std::string write_tokenizer(const TokenizerOptions& options, const Vocabulary& l
                      write_model(options, learned, tokens));
 }
 
+std::string write_tokenizer(const Pipeline& pipeline) {
+  if (pipeline.is_as_stored) return pipeline.files.contents(TokenizerFiles::kTokenizerName);
+  return describe_tokenizer(pipeline.files).tokenizer.dump() + '\n';
+}
+
 std::string write_with_end(const Pipeline& pipeline, std::optional<int32_t> end) {
-  nlohmann::json file = nlohmann::json::parse(pipeline.json);
-  file["post_processor"] = nlohmann::json::parse(end ? write_template({pipeline.token(*end).spelling, *end}) : "null");
-  return file.dump(2) + '\n';
+  Json file = describe_tokenizer(pipeline.files).tokenizer;
+  file.set("post_processor", end ? Json::parse(write_template({pipeline.token(*end).spelling, *end})) : Json());
+  return file.dump() + '\n';
 }
 
 std::string write_config(const Pipeline& pipeline, int64_t model_max_length) {
@@ -183,11 +192,12 @@ std::string write_config(const Pipeline& pipeline, int64_t model_max_length) {
   "model_max_length": {},
   "model_input_names": ["input_ids", {}"attention_mask"],
   "add_prefix_space": {},
-  "clean_up_tokenization_spaces": false
+  "clean_up_tokenization_spaces": {}
 }}
 )",
-                     name(pipeline.begin_id), name(pipeline.end_id), name(pipeline.unknown_id), more, model_max_length,
-                     pipeline.cls_id ? R"("token_type_ids", )" : "", pipeline.adds_prefix_space);
+                     name(pipeline.begin_id), name(pipeline.end_id), name(pipeline.named_unknown_id), more,
+                     model_max_length, pipeline.model_reads_segments ? R"("token_type_ids", )" : "",
+                     pipeline.prefix_space == PrefixSpace::always, pipeline.cleans_up_spaces);
 }
 
 }  // namespace heed::data::detail

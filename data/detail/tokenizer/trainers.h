@@ -1,6 +1,6 @@
 #pragma once
 
-#include <heed/data/detail/symbols.h>
+#include <heed/data/detail/tokenizer/symbols.h>
 
 #include <cstdint>
 #include <string>

@@ -1,6 +1,8 @@
 #include <heed/autograd/error.h>
-#include <heed/data/detail/pipeline.h>
+#include <heed/data/detail/tokenizer/pipeline.h>
+#include <heed/data/detail/tokenizer/unigram.h>
 #include <heed/data/detail/unicode.h>
+#include <heed/data/text.h>
 
 #include <algorithm>
 #include <span>
@@ -10,6 +12,7 @@ namespace heed::data::detail {
 namespace {
 
 constexpr size_t kMaxCachedWords = 1 << 18;
+constexpr size_t kShortestCachedText = 1 << 14;  // in bytes; a shorter one has too few repeats
 
 // A part of the text on its way through the stages.
 struct Stretch {
@@ -44,60 +47,82 @@ class TextEncoder {
     added.split(whole.text, parse_special_, [&](std::string_view part, std::optional<int32_t> id) {
       if (!id) return add_between(whole.narrow(part));
       result_.ids.push_back(*id);
-      locate_word(whole.narrow(part));
+      if (whole.origins.empty()) return;
+      locate(whole.narrow(part).offsets(0, part.size()), count_characters(part) - count_characters(trim_start(part)),
+             count_characters(part) - count_characters(trim_end(part)));
+      ++words_;
     });
+  }
+
+  bool lacks_prefix_space(const Stretch& plain) const {
+    if (pipeline_.prefix_space == PrefixSpace::never || plain.text.starts_with(' ')) return false;
+    if (pipeline_.prefix_space == PrefixSpace::always) return true;
+    return plain.origins.front() == 0 && !plain.text.starts_with(kSpaceMark);
   }
 
   void add_plain_text(const Stretch& plain) {
-    if (!pipeline_.adds_prefix_space || plain.text.starts_with(' ')) return add_words(plain);
+    if (!lacks_prefix_space(plain)) return add_words(plain);
     Origins origins(plain.origins.begin(), plain.origins.end());
     if (!origins.empty()) origins.insert(origins.begin(), plain.origins.front());
-    add_words({" " + std::string(plain.text), origins});
+    add_words({std::string(" ").append(plain.text), origins});
   }
 
-  // Most words of a text are repeats, so each copies the ids of its first occurrence.
   void add_words(const Stretch& plain) {
+    if (!pipeline_.pre_tokenizer) return add_word(plain, plain.text);
+    // Most words of a long text are repeats, so each copies the ids of its first occurrence.
+    const bool caches = plain.origins.empty() && plain.text.size() >= kShortestCachedText;
+    std::unordered_map<std::string_view, std::pair<size_t, size_t>> seen;  // a range of `ids`
     std::vector<int32_t>& ids = result_.ids;
-    if (!pipeline_.pre_tokenizer) {
-      pipeline_.model->encode(plain.text, ids);
-      return locate_word(plain);
-    }
-    struct Range {
-      size_t begin, end;  // within `ids`
-    };
-    std::unordered_map<std::string_view, Range> seen;
     pipeline_.pre_tokenizer->split(plain.text, [&](std::string_view word) {
       if (const auto found = seen.find(word); found != seen.end()) {
-        for (size_t i = found->second.begin; i < found->second.end; ++i) ids.push_back(ids[i]);
-      } else {
-        const size_t begin = ids.size();
-        pipeline_.model->encode(pipeline_.pre_tokenizer->spell(word), ids);
-        if (seen.size() < kMaxCachedWords) seen.emplace(word, Range{begin, ids.size()});
+        for (size_t i = found->second.first; i < found->second.second; ++i) ids.push_back(ids[i]);
+        return;
       }
-      locate_word(plain.narrow(word));
+      const size_t begin = ids.size();
+      add_word(plain.narrow(word), pipeline_.pre_tokenizer->spell(word));
+      if (caches && seen.size() < kMaxCachedWords) seen.try_emplace(word, begin, ids.size());
     });
   }
 
-  // Shares `word` out among the ids that have no offsets yet. The last takes the rest, as an unknown word's does.
-  void locate_word(const Stretch& word) {
+  void add_word(const Stretch& word, std::string_view spelling) {
+    pieces_.clear();
+    pipeline_.model->encode(spelling, pieces_);
+    for (const Piece& piece : pieces_) result_.ids.push_back(piece.id);
     if (word.origins.empty()) return;
-    const bool by_bytes = pipeline_.pre_tokenizer && pipeline_.pre_tokenizer->spells_bytes();
+
+    const bool by_bytes = pipeline_.spells_bytes();
+    int64_t left = by_bytes ? 0 : count_characters(word.text) - count_characters(spelling);  // -1 for an added "▁"
     const size_t size = word.text.size();
     size_t end = 0;
-    for (size_t i = result_.offsets.size(); i < result_.ids.size(); ++i) {
+    for (const Piece& piece : pieces_) {
       const size_t begin = std::min(end, size - 1);
-      if (i + 1 == result_.ids.size()) end = size;
-      for (int64_t left = end < size ? pipeline_.model->width(result_.ids[i]) : 0; left > 0 && end < size; --left) {
+      for (left += piece.characters; left > 0 && end < size; --left) {
         end += by_bytes ? 1 : first_character(word.text.substr(end)).bytes.size();
       }
-      result_.offsets.push_back(word.offsets(begin, std::max(end, begin + 1)));
+      const std::string_view text = word.text.substr(begin, std::max(end, begin + 1) - begin);
+      const auto before = static_cast<int64_t>(std::min(text.find_first_not_of(' '), text.size()));
+      const auto after = static_cast<int64_t>(text.size() - (text.find_last_not_of(' ') + 1));
+      locate(word.offsets(begin, begin + text.size()), before, after);
     }
-    result_.words.resize(result_.ids.size(), words_++);
+    ++words_;
+  }
+
+  // Of the next token, which has so many spaces at its two ends.
+  void locate(Offsets offsets, int64_t spaces_before, int64_t spaces_after) {
+    if (pipeline_.trims_offsets) {
+      const bool first = result_.offsets.empty() || offsets.begin == 0;
+      if (first && spaces_before == 1 && pipeline_.trimming_spares_prefix) spaces_before = 0;
+      offsets.begin = std::min(offsets.begin + spaces_before, offsets.end);
+      if (offsets.end >= spaces_after) offsets.end = std::max(offsets.end - spaces_after, offsets.begin);
+    }
+    result_.offsets.push_back(offsets);
+    result_.words.push_back(words_);
   }
 
   const Pipeline& pipeline_;
   bool parse_special_;
   Encoding result_;
+  std::vector<Piece> pieces_;  // of the latest word
   int32_t words_ = 0;
 };
 
@@ -116,6 +141,8 @@ std::string Pipeline::normalize(std::string_view text, Origins* origins) const {
 }
 
 std::vector<int32_t> Pipeline::encode(std::string_view text, bool parse_special_tokens) const {
+  // Only offsets tell whether a word was at the very start.
+  if (prefix_space == PrefixSpace::at_start) return encode_with_offsets(text, parse_special_tokens).ids;
   return TextEncoder(*this, parse_special_tokens).encode({text, {}}).ids;
 }
 
@@ -129,10 +156,19 @@ Encoding Pipeline::encode_with_offsets(std::string_view text, bool parse_special
 }
 
 bool Pipeline::covers(std::string_view text) const {
-  if (!pre_tokenizer) return model->covers(text);
   bool known = true;
-  pre_tokenizer->split(text,
-                       [&](std::string_view word) { known = known && model->covers(pre_tokenizer->spell(word)); });
+  const auto check = [&](std::string_view spelling) {
+    std::vector<Piece> pieces;
+    model->encode(spelling, pieces);
+    int64_t covered = 0;
+    for (const Piece& piece : pieces) covered += piece.id == unknown_id ? 0 : piece.characters;
+    known = known && covered == count_characters(spelling);
+  };
+  if (pre_tokenizer) {
+    pre_tokenizer->split(text, [&](std::string_view word) { check(pre_tokenizer->spell(word)); });
+  } else {
+    check(text);
+  }
   return known;
 }
 

@@ -2,12 +2,12 @@
 // "unhappily" might become  un ##happi ##ly.
 #pragma once
 
-#include <heed/data/detail/pipeline.h>
+#include <heed/data/detail/tokenizer/pipeline.h>
+#include <heed/data/detail/tokenizer/trie.h>
 
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace heed::data::detail {
@@ -28,23 +28,11 @@ class WordPiece final : public Model {
   WordPiece(std::span<const Token> vocabulary, int32_t unknown_id, int64_t longest_word);
 
   // A word that is too long, or has a part that no piece matches, is one unknown token.
-  void encode(std::string_view word, std::vector<int32_t>& ids) const override;
-  bool covers(std::string_view word) const override;
-  int64_t width(int32_t id) const override { return widths_[id]; }
+  void encode(std::string_view word, std::vector<Piece>& pieces) const override;
 
  private:
-  // The pieces form two trees of bytes. These are the roots.
-  static constexpr int32_t kWordStart = 0;
-  static constexpr int32_t kInsideWord = 1;
-  static constexpr int32_t kNone = -1;
-
-  void insert(int32_t root, std::string_view piece, int32_t id);
-  // Removes the longest piece from the front of `word`, and returns its id or kNone.
-  int32_t take_longest(int32_t root, std::string_view& word) const;
-
-  std::unordered_map<uint64_t, int32_t> children_;  // by node and byte
-  std::vector<int32_t> piece_at_{kNone, kNone};     // by node: the id of the piece that ends there
-  std::vector<int64_t> widths_;                     // by id
+  Trie starts_;
+  Trie continuations_;  // without their "##"
   int32_t unknown_id_;
   int64_t longest_word_;
 };

@@ -2,12 +2,11 @@
 // list of merges become one token, leftmost first. With no merges this is a character tokenizer.
 #pragma once
 
-#include <heed/data/detail/pipeline.h>
-#include <heed/data/detail/symbols.h>
+#include <heed/data/detail/tokenizer/pipeline.h>
+#include <heed/data/detail/tokenizer/trie.h>
 
 #include <optional>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 namespace heed::data::detail {
@@ -22,22 +21,20 @@ class Bpe final : public Model {
   // Without `unknown_id`, a character that has no token is left out.
   Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id);
 
-  void encode(std::string_view word, std::vector<int32_t>& ids) const override;
-  bool covers(std::string_view word) const override;
-  int64_t width(int32_t id) const override { return widths_[id]; }
+  void encode(std::string_view word, std::vector<Piece>& pieces) const override;
 
  private:
   static constexpr int32_t kNoId = -1;
 
   int32_t id_of(char32_t code) const { return code < character_ids_.size() ? character_ids_[code] : kNoId; }
-  template <typename Ids>
-  void append_characters(std::string_view word, Ids& ids) const;
+  template <typename Visit>
+  void for_each_id(std::string_view word, const Visit& visit) const;
+  void encode_short(std::string_view word, std::vector<Piece>& pieces) const;
   void apply_merges(Symbols& symbols) const;
 
   std::vector<int32_t> character_ids_;  // by code point
-  std::vector<int64_t> widths_;         // by id
   std::vector<Merge> merges_;           // by rank
-  std::unordered_map<Pair, int32_t> ranks_;
+  PairTable ranks_;                     // to a pair's rank and the id that it merges into
   int32_t unknown_id_;
 };
 

@@ -1,8 +1,8 @@
 #include <heed/autograd/random.h>
-#include <heed/data/detail/byte_level.h>
-#include <heed/data/detail/trainers.h>
+#include <heed/data/detail/tokenizer/byte_level.h>
+#include <heed/data/detail/tokenizer/trainers.h>
+#include <heed/data/detail/tokenizer/wordpiece.h>
 #include <heed/data/detail/unicode.h>
-#include <heed/data/detail/wordpiece.h>
 #include <heed/data/text.h>
 
 #include <algorithm>
@@ -147,11 +147,11 @@ std::vector<std::string> used_pieces(const std::vector<Token>& pieces, size_t al
                                      const std::vector<Word>& words) {
   const WordPiece model(pieces, /*unknown_id=*/0, kLongestWord);  // no word is unknown
   std::vector<bool> used(pieces.size());
-  std::vector<int32_t> ids;
+  std::vector<Piece> cut;
   for (const Word& word : words) {
-    ids.clear();
-    model.encode(word.bytes, ids);
-    for (const int32_t id : ids) used[id] = true;
+    cut.clear();
+    model.encode(word.bytes, cut);
+    for (const Piece& piece : cut) used[piece.id] = true;
   }
   std::vector<std::string> kept;
   for (size_t id = 0; id < pieces.size(); ++id) {

@@ -1,8 +1,9 @@
 #include <heed/autograd/error.h>
-#include <heed/data/detail/normalizers.h>
+#include <heed/data/detail/tokenizer/normalizers.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 
+#include <unicode/bytestream.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
@@ -12,11 +13,23 @@
 namespace heed::data::detail {
 namespace {
 
-const icu::Normalizer2& nfc_tables() {
+const icu::Normalizer2& form_tables(std::string_view name) {
   UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  const icu::Normalizer2* form =
+      icu::Normalizer2::getInstance(nullptr, name.starts_with("NFK") ? "nfkc" : "nfc",
+                                    name.ends_with('C') ? UNORM2_COMPOSE : UNORM2_DECOMPOSE, status);
   if (U_FAILURE(status)) fail("ICU could not normalise the text: {}", u_errorName(status));
-  return *nfc;
+  return *form;
+}
+
+std::string to_form(const icu::Normalizer2& form, std::string_view text) {
+  if (text.size() > INT32_MAX) fail("cannot normalise {} bytes of text at once: the limit is 2 GiB", text.size());
+  std::string result;
+  icu::StringByteSink<std::string> sink(&result, static_cast<int32_t>(text.size()));
+  UErrorCode status = U_ZERO_ERROR;
+  form.normalizeUTF8(0, text, sink, nullptr, status);
+  if (U_FAILURE(status)) fail("ICU could not normalise the text: {}", u_errorName(status));
+  return result;
 }
 
 // `replace(character, result)` appends what takes the place of each character.
@@ -35,8 +48,10 @@ std::string replace_characters(std::string_view text, Origins* origins, const Re
 
 template <typename Visit>
 void for_each_part(char32_t code, const Visit& visit) {
+  static const icu::Normalizer2& nfd = form_tables("NFD");
+  if (code < 0x80) return visit(static_cast<UChar32>(code));
   icu::UnicodeString parts;
-  if (code < 0x80 || !nfc_tables().getDecomposition(static_cast<UChar32>(code), parts)) {
+  if (!nfd.getDecomposition(static_cast<UChar32>(code), parts)) {
     return visit(static_cast<UChar32>(code));
   }
   for (int32_t at = 0; at < parts.length(); at = parts.moveIndex32(at, 1)) visit(parts.char32At(at));
@@ -49,24 +64,21 @@ bool is_ideograph(char32_t code) {
          in(0x2A700, 0x2B81F) || in(0x2B920, 0x2CEAF) || in(0x2F800, 0x2FA1F);
 }
 
-}  // namespace
-
-std::string compose(std::string_view text, Origins* origins) {
-  std::string whole = to_nfc(text);
+std::string apply_form(const icu::Normalizer2& form, std::string_view text, Origins* origins) {
+  std::string whole = to_form(form, text);
   if (!origins || whole == text) return whole;
 
   // A letter and its marks compose on their own. The marks that stay apart are taken to be the last ones.
-  const icu::Normalizer2& nfc = nfc_tables();
   Origins moved;
   for (size_t begin = 0, end = 0; begin < text.size(); begin = end) {
     Origins parts;
     while (end < text.size()) {
       const Character next = first_character(text.substr(end));
-      if (end > begin && nfc.hasBoundaryBefore(static_cast<UChar32>(next.code))) break;
+      if (end > begin && form.hasBoundaryBefore(static_cast<UChar32>(next.code))) break;
       parts.push_back((*origins)[end]);
       end += next.bytes.size();
     }
-    const std::string composed = to_nfc(text.substr(begin, end - begin));
+    const std::string composed = to_form(form, text.substr(begin, end - begin));
     const int64_t absorbed = std::ssize(parts) - count_characters(composed);
     int64_t index = 0;
     for_each_character(composed, [&](const Character& character) {
@@ -79,18 +91,35 @@ std::string compose(std::string_view text, Origins* origins) {
   return whole;
 }
 
+}  // namespace
+
+Normalizer unicode_form(std::string_view name) {
+  return
+      [&form = form_tables(name)](std::string_view text, Origins* origins) { return apply_form(form, text, origins); };
+}
+
 std::string lower_case(std::string_view text, Origins* origins) {
   return replace_characters(text, origins, [](const Character& character, std::string& result) {
     // İ is the one character whose lower case is two.
-    result += character.code == U'İ' ? "i\u0307" : to_utf8(u_tolower(static_cast<UChar32>(character.code)));
+    if (character.code == U'İ') {
+      result += "i\u0307";
+    } else {
+      append_utf8(result, u_tolower(static_cast<UChar32>(character.code)));
+    }
   });
 }
 
 std::string strip_accents(std::string_view text, Origins* origins) {
   return replace_characters(text, origins, [](const Character& character, std::string& result) {
     for_each_part(character.code, [&](UChar32 part) {
-      if (u_charType(part) != U_NON_SPACING_MARK) result += to_utf8(part);
+      if (u_charType(part) != U_NON_SPACING_MARK) append_utf8(result, part);
     });
+  });
+}
+
+std::string drop_marks(std::string_view text, Origins* origins) {
+  return replace_characters(text, origins, [](const Character& character, std::string& result) {
+    if (!is_combining_mark(character.code)) result += character.bytes;
   });
 }
 
@@ -105,9 +134,40 @@ std::string clean_text(std::string_view text, Origins* origins) {
 
 std::string isolate_ideographs(std::string_view text, Origins* origins) {
   return replace_characters(text, origins, [](const Character& character, std::string& result) {
-    const std::string_view gap = is_ideograph(character.code) ? " " : "";
-    result.append(gap).append(character.bytes).append(gap);
+    if (is_ideograph(character.code)) {
+      result.append(" ").append(character.bytes).append(" ");
+    } else {
+      append_utf8(result, character.code);
+    }
   });
+}
+
+std::string strip_ends(std::string_view text, Origins* origins, bool left, bool right) {
+  std::string_view kept = left ? trim_start(text) : text;
+  if (origins) origins->erase(origins->begin(), origins->end() - std::ssize(kept));
+  if (right) kept = trim_end(kept);
+  if (origins) origins->resize(kept.size());
+  return std::string(kept);
+}
+
+std::string replace_matches(std::string_view text, Origins* origins, const MatchLength& match,
+                            std::string_view replacement) {
+  std::string result;
+  Origins moved;
+  for (size_t at = 0; at < text.size();) {
+    const size_t matched = match(text.substr(at));
+    const std::string_view kept = first_character(text.substr(at)).bytes;
+    result += matched > 0 ? replacement : kept;
+    at += matched > 0 ? matched : kept.size();
+    if (origins) moved.resize(result.size(), (*origins)[at - 1]);
+  }
+  if (origins) *origins = std::move(moved);
+  return result;
+}
+
+std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
+  return replace_matches(
+      text, nullptr, [&](std::string_view rest) { return rest.starts_with(old) ? old.size() : 0; }, replacement);
 }
 
 bool has_accents(std::string_view text) {

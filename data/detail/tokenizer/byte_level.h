@@ -1,7 +1,7 @@
 // GPT-2's view of text: words that carry their leading space, spelled with one visible character for each byte.
 #pragma once
 
-#include <heed/data/detail/pipeline.h>
+#include <heed/data/detail/tokenizer/pipeline.h>
 
 #include <array>
 #include <string>

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <heed/data/tokenizer.h>
+
+#include <array>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace heed::data::detail {
+
+inline constexpr std::string_view kModelConfigName = "config.json";
+inline constexpr std::string_view kSpecialTokensName = "special_tokens_map.json";
+inline constexpr std::string_view kAddedTokensName = "added_tokens.json";
+inline constexpr std::string_view kWordPiecesName = "vocab.txt";
+inline constexpr std::string_view kByteTokensName = "vocab.json";
+inline constexpr std::string_view kMergesName = "merges.txt";
+
+// A folder may have any of these.
+inline constexpr std::array kTokenizerFileNames = {kModelConfigName, TokenizerFiles::kConfigName, kSpecialTokensName,
+                                                   kAddedTokensName, TokenizerFiles::kTokenizerName};
+// These count only where there is no tokenizer.json.
+inline constexpr std::array kOlderVocabularyNames = {kWordPiecesName, kByteTokensName, kMergesName};
+
+// The files of a folder that say something of its tokenizer.
+struct StoredFiles {
+  std::string source;                               // for messages
+  std::map<std::string_view, std::string> by_name;  // the names are the constants above
+
+  bool has(std::string_view name) const { return by_name.contains(name); }
+  const std::string& contents(std::string_view name) const { return by_name.at(name); }
+  std::string path(std::string_view name) const;
+};
+
+}  // namespace heed::data::detail
