@@ -3,3 +3,4 @@
 
 #include <heed/autograd/ops.h>
 #include <heed/nn/models/checkpoint.h>
+#include <heed/nn/models/sentence_recipe.h>

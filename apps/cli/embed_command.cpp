@@ -9,19 +9,16 @@ class Embed final : public Command {
   Usage usage() override {
     return {.name = "embed",
             .section = Section::using_a_model,
-            .summary = "Turn a text into a vector: the mean of a BERT's vectors for its tokens",
+            .summary = "Turn a text into a vector: a BERT's vectors for its tokens, pooled",
             .flags = {{"MODEL", &folder_, kModelHelp}, inputs_.text_flag("The text"), inputs_.file_flag()},
             .examples = {R"(embed runs/bert "time flies")", "embed runs/bert --file lines.txt --json"}};
   }
 
   void run(const CommonFlags& common) override {
     inputs_.open(common);
-    const auto opened = open_body(folder_);
+    const auto opened = open_embedder(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
-      warn_of_unknown_characters(opened.tokenizer, texts);
-      const auto results = train::embed(opened.model, opened.tokenizer, texts, kAsTyped);
-      warn_of_truncation(count_truncated(results), results.size(), opened.model.config().context);
-      for (const train::Embedded& result : results) {
+      for (const train::Embedded& result : opened.embed(texts)) {
         if (common.json) {
           print_json({{"vector", result.vector}});
           continue;

@@ -67,6 +67,17 @@ OpenedEncoder<nn::Bert> open_body(const std::string& folder) {
   return open_encoder(folder, std::nullopt, "bert", nn::load_bert);
 }
 
+OpenedEmbedder open_embedder(const std::string& folder) {
+  return {open_body(folder), nn::load_sentence_recipe(folder)};
+}
+
+std::vector<train::Embedded> OpenedEmbedder::embed(const std::vector<std::string>& texts) const {
+  warn_of_unknown_characters(tokenizer, texts);
+  std::vector<train::Embedded> results = train::embed(model, tokenizer, texts, kAsTyped, recipe);
+  warn_of_truncation(count_truncated(results), results.size(), most_tokens());
+  return results;
+}
+
 train::TextOrPair split_at_tab(const std::string& line) {
   const size_t tab = line.find('\t');
   return {line.substr(0, tab), tab == std::string::npos ? "" : line.substr(tab + 1)};
@@ -77,6 +88,7 @@ void warn_of_unknown_characters(const data::Tokenizer& tokenizer, const std::vec
   for (const std::string& text : texts) all.append(text) += ' ';
   // The characters that spell a mask need no tokens of their own.
   if (const auto mask = tokenizer.mask_id()) {
+    all = train::with_own_masks(std::move(all), tokenizer);
     const std::string& spelling = tokenizer.token(*mask);
     for (size_t at = 0; (at = all.find(spelling, at)) != std::string::npos;)
       all.replace(at, spelling.size(), spelling.size(), ' ');

@@ -17,6 +17,16 @@ OpenedEncoder<train::Classifier> open_classifier(const std::string& folder);  //
 OpenedEncoder<nn::BertTagger> open_tagger(const std::string& folder);
 OpenedEncoder<nn::Bert> open_body(const std::string& folder);  // whatever its head
 
+// A body, and its folder's way to make one vector of a text.
+struct OpenedEmbedder : OpenedEncoder<nn::Bert> {
+  nn::SentenceRecipe recipe;
+
+  int64_t most_tokens() const { return std::min(model.config().context, recipe.most_tokens); }
+  std::vector<train::Embedded> embed(const std::vector<std::string>& texts) const;  // as typed, and with warnings
+};
+
+OpenedEmbedder open_embedder(const std::string& folder);
+
 inline constexpr data::EncodeOptions kAsTyped{.parse_special_tokens = true};
 
 // The texts before and after the first tab.

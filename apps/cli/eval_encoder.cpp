@@ -4,6 +4,7 @@
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/encoder_scores.h>
+#include <heed/nn/detail/bert_start.h>
 
 #include <algorithm>
 
@@ -109,18 +110,20 @@ void print_evaluation(const train::Evaluation& result, const std::string& folder
 }  // namespace
 
 void eval_encoder(const std::string& folder, const std::string& file, const data::TableOptions& reading, bool json) {
-  if (const nn::ModelKind kind = open_kind(folder);
-      kind == nn::ModelKind::gpt2_classifier || kind == nn::ModelKind::bart_classifier) {
+  const nn::ModelKind kind = open_kind(folder);
+  if (kind == nn::ModelKind::gpt2_classifier || kind == nn::ModelKind::bart_classifier) {
     const auto opened = open_classifier(folder);
     return print_evaluation(evaluate_labels(opened, file, reading), folder, file, opened.model.context, json);
   }
-  const auto [body, tokenizer] = open_body(folder);
-  auto pairs = as_scored_pairs(file, reading, body.config().labels);
-  if (pairs && body.config().reads_pairs)
+  const nn::BertConfig config = nn::detail::load_bert_config(folder);
+  auto pairs = kind == nn::ModelKind::bert_body ? data::read_scored_pairs(file, reading)
+                                                : as_scored_pairs(file, reading, config.labels);
+  if (!pairs) return print_evaluation(evaluate_head(folder, file, reading), folder, file, config.context, json);
+  if (config.reads_pairs)
     warn("the numbers in {} are not the model's labels, so they are taken as scores of similarity", file);
-  const train::Evaluation result = pairs ? train::evaluate(body, tokenizer, announced_rows(std::move(*pairs)))
-                                         : evaluate_head(folder, file, reading);
-  print_evaluation(result, folder, file, body.config().context, json);
+  const OpenedEmbedder opened = open_embedder(folder);
+  print_evaluation(train::evaluate(opened.model, opened.tokenizer, announced_rows(std::move(*pairs)), opened.recipe),
+                   folder, file, opened.most_tokens(), json);
 }
 
 }  // namespace heed::cli

@@ -11,7 +11,7 @@ class Fill final : public Command {
             .section = Section::using_a_model,
             .summary = "Guess the token behind each [MASK]",
             .flags = {{"MODEL", &folder_, kModelHelp},
-                      inputs_.text_flag("A text with one [MASK] or more"),
+                      inputs_.text_flag("A text with one [MASK] or more; <mask> is the same"),
                       inputs_.file_flag(),
                       {"--top-k", &count_, "Guesses for each mask", at_least(1)}},
             .examples = {R"(fill runs/bert "time [MASK] like an arrow")"}};

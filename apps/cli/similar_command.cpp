@@ -22,7 +22,7 @@ class Similar final : public Command {
   void run(const CommonFlags& common) override {
     inputs_.open(common);
     if (inputs_.is_argument() && !other_) throw UsageError("similar compares two texts; give TEXT and OTHER");
-    const auto opened = open_body(folder_);
+    const auto opened = open_embedder(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& lines) {
       std::vector<std::string> texts;
       for (const std::string& line : lines) {
@@ -32,9 +32,7 @@ class Similar final : public Command {
                    : split_at_tab(line);
         texts.insert(texts.end(), {first, second});
       }
-      warn_of_unknown_characters(opened.tokenizer, texts);
-      const auto vectors = train::embed(opened.model, opened.tokenizer, texts, kAsTyped);
-      warn_of_truncation(count_truncated(vectors), vectors.size(), opened.model.config().context);
+      const auto vectors = opened.embed(texts);
 
       int64_t unpaired = 0;
       for (size_t i = 0; i < lines.size(); ++i) {

@@ -1,6 +1,7 @@
 #include <heed/apps/explain/detail/answers.h>
 #include <heed/apps/explain/detail/dimensions.h>
 #include <heed/apps/explain/subject.h>
+#include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/autograd.h>
 #include <heed/nn/models/decoding.h>
@@ -152,14 +153,15 @@ Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, cons
 }
 
 Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const Example& example) {
-  const Ids ids = read_example(tokenizer, example, model.config().context).ids;
+  const Example masked{train::with_own_masks(example.text, tokenizer), example.target, example.most_tokens};
+  const Ids ids = read_example(tokenizer, masked, model.config().context).ids;
   const Ids rows = detail::masked_rows(tokenizer, ids);
   const auto logits = [text = as_batch(ids), at = tensor(rows)](const nn::BertMaskedLm& bert) {
     return bert(text, at);
   };
   return with_model(
       start_encoder(SubjectKind::masked_lm, nn::ModelKind::bert_masked_lm, model.config(), tokenizer, ids), model,
-      logits, rows, detail::masked_answers(tokenizer, example, ids, rows));
+      logits, rows, detail::masked_answers(tokenizer, masked, ids, rows));
 }
 
 Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const Example& example) {
@@ -235,6 +237,9 @@ Subject open_subject(const std::filesystem::path& folder, const Example& example
     case nn::ModelKind::t5: return open_with(nn::load_encoder_decoder(folder), folder, example);
     case nn::ModelKind::gpt2_classifier: return open_with(nn::load_gpt2_classifier(folder), folder, example);
     case nn::ModelKind::bart_classifier: return open_with(nn::load_bart_classifier(folder), folder, example);
+    case nn::ModelKind::bert_body:
+      fail("{} holds a BERT with no head, so it has no loss to follow; give it one with `train classifier --from`",
+           folder.string());
     default: return open_with(nn::load_bert_masked_lm(folder), folder, example);
   }
 }

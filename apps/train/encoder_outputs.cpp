@@ -2,6 +2,8 @@
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/metrics/entities.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
+#include <heed/data/detail/normalizers.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/objectives.h>
 
@@ -110,17 +112,23 @@ std::vector<Classified> classify(const Classifier& model, const data::Tokenizer&
 }
 
 std::vector<Embedded> embed(const nn::Bert& model, const data::Tokenizer& tokenizer,
-                            const std::vector<std::string>& texts, const data::EncodeOptions& options) {
+                            const std::vector<std::string>& texts, const data::EncodeOptions& options,
+                            const nn::SentenceRecipe& recipe) {
+  const data::InputOptions reading{std::min(model.config().context, recipe.most_tokens), options.parse_special_tokens};
   std::vector<Embedded> results;
   std::vector<data::Example> examples;
   for (const std::string& text : texts) {
-    data::Encoding input = tokenizer.encode_input(text, {model.config().context, options.parse_special_tokens});
+    data::Encoding input =
+        tokenizer.encode_input(recipe.lowercase ? data::detail::lower_case(text, nullptr) : text, reading);
     results.push_back({{}, input.truncated});
     examples.push_back({std::move(input.ids)});
   }
   const int64_t width = model.config().width;
   detail::for_each_batch(model, examples, [&](const data::Batch& batch, const data::Group& group) {
-    const std::vector<float> values = model.embed(detail::tokens_of(batch)).to_vector<float>();
+    constexpr double kLeastLength = 1e-12;
+    Tensor vectors = model.embed(detail::tokens_of(batch), recipe.pooling);
+    if (recipe.unit_length) vectors = vectors / maximum(sqrt(sum(square(vectors), 1, Axis::keep)), kLeastLength);
+    const std::vector<float> values = vectors.to_vector<float>();
     for (int64_t i = 0; i < group.count; ++i) {
       results[group.first + i].vector.assign(values.begin() + i * width, values.begin() + (i + 1) * width);
     }
@@ -137,12 +145,26 @@ double cosine(const Embedded& first, const Embedded& second) {
   return lengths == 0 ? 0 : std::clamp(dot(a, b) / lengths, -1.0, 1.0);
 }
 
+std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer) {
+  const auto mask = tokenizer.mask_id();
+  if (!mask) return text;
+  const std::string& own = tokenizer.token(*mask);
+  for (const std::string_view spelling : {"[MASK]", "<mask>"}) {
+    std::string respelled;
+    size_t done = 0;
+    for (size_t at = 0; (at = text.find(spelling, done)) != std::string::npos; done = at + spelling.size())
+      respelled.append(text, done, at - done).append(own);
+    text = respelled.append(text, done);
+  }
+  return text;
+}
+
 std::vector<std::vector<Guesses>> fill_masks(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
                                              const std::vector<std::string>& texts, int64_t count) {
   std::vector<detail::Question> questions;
   for (const std::string& text : texts) {
     auto& [input, places] = questions.emplace_back();
-    input = tokenizer.encode_input(text, {.parse_special_tokens = true});
+    input = tokenizer.encode_input(with_own_masks(text, tokenizer), {.parse_special_tokens = true});
     for (int64_t place = 0; place < std::ssize(input.ids); ++place) {
       if (input.ids[place] == tokenizer.mask_id()) places.push_back(place);
     }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <heed/data/tokenizer.h>
-#include <heed/nn/models/bert.h>
+#include <heed/nn/models/sentence_recipe.h>
 
 namespace heed::train {
 
@@ -44,12 +44,13 @@ std::vector<Classified> classify(const Classifier& model, const data::Tokenizer&
                                  const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options = {});
 
 struct Embedded {
-  std::vector<float> vector;  // the mean of the tokens' vectors
+  std::vector<float> vector;
   bool truncated = false;
 };
 
 std::vector<Embedded> embed(const nn::Bert& model, const data::Tokenizer& tokenizer,
-                            const std::vector<std::string>& texts, const data::EncodeOptions& options = {});
+                            const std::vector<std::string>& texts, const data::EncodeOptions& options = {},
+                            const nn::SentenceRecipe& recipe = {});
 
 double cosine(const Embedded& first, const Embedded& second);
 
@@ -62,7 +63,10 @@ struct Guess {
 };
 using Guesses = std::vector<Guess>;  // for one mask, best first
 
-// For each text, the `count` likeliest tokens at each of its "[MASK]"s.
+// The text with each "[MASK]" and "<mask>" spelled as this tokenizer spells its mask.
+std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer);
+
+// For each text, the `count` likeliest tokens at each of its masks, in either spelling.
 std::vector<std::vector<Guesses>> fill_masks(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
                                              const std::vector<std::string>& texts, int64_t count = 5);
 

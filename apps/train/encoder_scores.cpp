@@ -133,11 +133,11 @@ Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokeni
   return result;
 }
 
-Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer,
-                    const std::vector<data::ScoredPair>& pairs) {
+Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, const std::vector<data::ScoredPair>& pairs,
+                    const nn::SentenceRecipe& recipe) {
   std::vector<std::string> texts;
   for (const data::ScoredPair& pair : pairs) texts.insert(texts.end(), {pair.first, pair.second});
-  const std::vector<Embedded> vectors = embed(model, tokenizer, texts);
+  const std::vector<Embedded> vectors = embed(model, tokenizer, texts, {}, recipe);
 
   Evaluation result{.examples = std::ssize(pairs)};
   std::vector<double> gold, cosines;

@@ -5,7 +5,7 @@
 #include <heed/apps/train/findings.h>
 #include <heed/data/conll.h>
 #include <heed/data/tokenizer.h>
-#include <heed/nn/models/bert.h>
+#include <heed/nn/models/sentence_recipe.h>
 
 #include <cmath>
 #include <map>
@@ -35,8 +35,8 @@ Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokeni
                     const std::vector<std::vector<int32_t>>& examples);
 
 // Score: spearman, between the pairs' scores and the cosines of their embeddings. There is no loss.
-Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer,
-                    const std::vector<data::ScoredPair>& pairs);
+Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, const std::vector<data::ScoredPair>& pairs,
+                    const nn::SentenceRecipe& recipe = {});
 
 // The lines of the texts, cut to fit the context, without those that have no token to mask.
 std::vector<std::vector<int32_t>> masked_lm_examples(const std::vector<std::string>& texts,

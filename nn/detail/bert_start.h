@@ -18,4 +18,6 @@ struct BertStart {
 // What suits any head: the body's weights, and the pooler's if the folder has one that a classifier would use.
 BertStart load_bert_start(const std::filesystem::path& folder);
 
+BertConfig load_bert_config(const std::filesystem::path& folder);  // of the body, without reading its weights
+
 }  // namespace heed::nn::detail

@@ -9,16 +9,33 @@ namespace heed::nn::detail {
 
 using nlohmann::json;
 
-ConfigFile::ConfigFile() : json_(std::make_shared<json>(json::object())) {}
-
-ConfigFile::ConfigFile(const std::filesystem::path& file) : reading_(true) {
+static json parse_file(const std::filesystem::path& file) {
   try {
-    json_ = std::make_shared<json>(json::parse(read_file(file)));
+    return json::parse(read_file(file));
   } catch (const json::exception& error) {
     fail("{} is not valid JSON: {}", file.string(), error.what());
   }
+}
+
+ConfigFile::ConfigFile() : json_(std::make_shared<json>(json::object())) {}
+
+ConfigFile::ConfigFile(const std::filesystem::path& file) : ConfigFile(parse_file(file), file) {}
+
+ConfigFile::ConfigFile(json object, const std::filesystem::path& file)
+    : json_(std::make_shared<json>(std::move(object))), reading_(true) {
   if (!json_->is_object()) fail("{}: expected a JSON object, got {}", file.string(), json_->type_name());
 }
+
+std::vector<ConfigFile> ConfigFile::list(const std::filesystem::path& file) {
+  json items = parse_file(file);
+  if (!items.is_array()) fail("{}: expected a JSON array, got {}", file.string(), items.type_name());
+  std::vector<ConfigFile> objects;
+  objects.reserve(items.size());
+  for (json& item : items) objects.push_back({std::move(item), file});
+  return objects;
+}
+
+ConfigFile ConfigFile::with_no_keys() { return {json::object(), {}}; }
 
 void ConfigFile::save(const std::filesystem::path& file) const { replace_file(file, json_->dump(2) + "\n"); }
 

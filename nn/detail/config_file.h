@@ -23,8 +23,10 @@ struct Spelling {
 
 class ConfigFile {
  public:
-  ConfigFile();                                            // to write
-  explicit ConfigFile(const std::filesystem::path& file);  // to read
+  ConfigFile();                                                            // to write
+  explicit ConfigFile(const std::filesystem::path& file);                  // to read
+  static std::vector<ConfigFile> list(const std::filesystem::path& file);  // to read a list of objects
+  static ConfigFile with_no_keys();                                        // to read
   void save(const std::filesystem::path& file) const;
 
   // Writes `value` under `key`, or reads it from there. A key that is absent or null leaves it as it is.
@@ -66,6 +68,8 @@ class ConfigFile {
   }
 
  private:
+  ConfigFile(nlohmann::json object, const std::filesystem::path& file);
+
   std::shared_ptr<nlohmann::json> json_;
   bool reading_ = false;
 };

@@ -104,16 +104,21 @@ void StoredModel::check_layers(int64_t layers) const {
     fail("config.json calls for {} layers, but there are only {} tensors", layers, tensors.size());
 }
 
-Builder StoredModel::builder(const TensorNames& names, DType dtype) const {
+Builder StoredModel::builder(const TensorNames& names, DType dtype) {
   for (const NamedTensor& stored : tensors) {
     if (!names.knows(stored.name))
       fail("the tensor {} has no place in the model that config.json describes", stored.name);
   }
-  // It refers to the tensors and does not hold them, so that they are freed once the model is built.
-  return Builder(
-      kDefaultSeed, dtype,
-      [this, names](const std::string& path, const Shape& shape) { return names.from_stored(tensors, path, shape); },
-      Builder::Stored::shared);
+  // A tensor that has to be transposed or cast is let go at once, so that the next one's copy can take its memory.
+  const auto take = [this, names, parts_taken = std::make_shared<std::map<std::string, size_t>>()](
+                        const std::string& path, const Shape& shape) {
+    Tensor values = names.from_stored(tensors, path, shape);
+    const StoredTensor& row = names.row_of(path);
+    if (++(*parts_taken)[row.name] == row.parameters.size())
+      drop([&](const std::string& name) { return name == row.name; });
+    return values;
+  };
+  return Builder(kDefaultSeed, dtype, take, Builder::Stored::shared);
 }
 
 void save_stored(const ModuleBase& model, const TensorNames& names, const ConfigFile& config,

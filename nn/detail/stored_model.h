@@ -32,8 +32,8 @@ struct StoredModel {
   void drop(const std::function<bool(const std::string& name)>& is_spare);
   // A tied tensor may be stored under either of its names, or under both.
   void tie(const std::string& name, const std::string& alias);
-  void check_layers(int64_t layers) const;  // before a table of that many is built
-  Builder builder(const TensorNames& names, DType dtype) const;
+  void check_layers(int64_t layers) const;                 // before a table of that many is built
+  Builder builder(const TensorNames& names, DType dtype);  // it takes the tensors out as it hands them over
 
   ConfigFile config;
   NamedTensors tensors;

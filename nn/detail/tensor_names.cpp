@@ -31,21 +31,25 @@ NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {
 }
 
 Tensor TensorNames::from_stored(const NamedTensors& stored, const std::string& parameter, const Shape& shape) const {
-  for (const StoredTensor& row : rows_) {
-    const auto part = std::find(row.parameters.begin(), row.parameters.end(), parameter);
-    if (part == row.parameters.end()) continue;
+  const StoredTensor& row = row_of(parameter);
+  Shape expected = shape;
+  expected[0] *= std::ssize(row.parameters);
+  if (row.transposed) std::swap(expected[0], expected[1]);
+  const Tensor joined = find_tensor(stored, row.name);
+  if (!joined) fail("the tensor {} is missing", row.name);
+  if (joined.shape() != expected) {
+    fail("the tensor {} has the shape {}, but config.json calls for {}", row.name, to_string(joined.shape()),
+         to_string(expected));
+  }
+  if (joined.dtype() == DType::i32)
+    fail("the tensor {} holds whole numbers, and heed implements no quantised weights", row.name);
+  const auto part = std::find(row.parameters.begin(), row.parameters.end(), parameter);
+  return split(row.transposed ? transpose(joined) : joined, std::ssize(row.parameters))[part - row.parameters.begin()];
+}
 
-    Shape expected = shape;
-    expected[0] *= std::ssize(row.parameters);
-    if (row.transposed) std::swap(expected[0], expected[1]);
-    const Tensor joined = find_tensor(stored, row.name);
-    if (!joined) fail("the tensor {} is missing", row.name);
-    if (joined.shape() != expected) {
-      fail("the tensor {} has the shape {}, but config.json calls for {}", row.name, to_string(joined.shape()),
-           to_string(expected));
-    }
-    return split(row.transposed ? transpose(joined) : joined,
-                 std::ssize(row.parameters))[part - row.parameters.begin()];
+const StoredTensor& TensorNames::row_of(const std::string& parameter) const {
+  for (const StoredTensor& row : rows_) {
+    if (std::find(row.parameters.begin(), row.parameters.end(), parameter) != row.parameters.end()) return row;
   }
   fail("the parameter {} has no name in a checkpoint", parameter);
 }

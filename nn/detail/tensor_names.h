@@ -25,6 +25,7 @@ class TensorNames {
 
   // Gives one parameter from `stored`. A tensor that is missing or has another shape is an error that names it.
   Tensor from_stored(const NamedTensors& stored, const std::string& parameter, const Shape& shape) const;
+  const StoredTensor& row_of(const std::string& parameter) const;
   bool knows(std::string_view stored_name) const;
 
  private:

@@ -198,6 +198,15 @@ detail::BertStart detail::load_bert_start(const std::filesystem::path& folder) {
   return start;
 }
 
+BertConfig detail::load_bert_config(const std::filesystem::path& folder) {
+  ConfigFile file(folder / "config.json");
+  try {
+    return bind_config(file, published_config(file, ModelKind::bert_body), ModelKind::bert_body);
+  } catch (const Error& error) {
+    fail("cannot load {}: {}", folder.string(), error.what());
+  }
+}
+
 BertMaskedLm load_bert_masked_lm(const std::filesystem::path& folder, DType dtype) {
   return load_with_head<BertMaskedLm>(folder, dtype, ModelKind::bert_masked_lm);
 }

@@ -82,6 +82,7 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
   if (kind == nn::ModelKind::gpt2_classifier) return check_labels(nn::load_gpt2_classifier(folder, DType::f64));
   if (kind == nn::ModelKind::bart_classifier) return check_labels(nn::load_bart_classifier(folder, DType::f64));
   if (kind == nn::ModelKind::bert_tagger) return check_labels(nn::load_bert_tagger(folder, DType::f64));
+  if (kind == nn::ModelKind::bert_body) return check_labels(nn::load_bert(folder, DType::f64));  // a label a channel
   if (kind == nn::ModelKind::bert_masked_lm) {
     const nn::BertMaskedLm model = nn::load_bert_masked_lm(folder, DType::f64);
     const nn::Tokens text = nn::tokens_of(tokens("text", model));

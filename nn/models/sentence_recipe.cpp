@@ -1,0 +1,85 @@
+#include <heed/nn/detail/config_file.h>
+#include <heed/nn/models/sentence_recipe.h>
+
+namespace heed::nn {
+namespace {
+
+// A file that is not there has no keys.
+detail::ConfigFile optional_config(const std::filesystem::path& file) {
+  return std::filesystem::exists(file) ? detail::ConfigFile(file) : detail::ConfigFile::with_no_keys();
+}
+
+// Newer folders name the mode, and older ones have a flag for each.
+Pooling read_pooling(detail::ConfigFile file) {
+  constexpr detail::Spelling<Pooling> kModes[] = {
+      {Pooling::mean, "mean"}, {Pooling::first, "cls"}, {Pooling::max, "max"}};
+  constexpr detail::Spelling<Pooling> kFlags[] = {{Pooling::mean, "pooling_mode_mean_tokens"},
+                                                  {Pooling::first, "pooling_mode_cls_token"},
+                                                  {Pooling::max, "pooling_mode_max_tokens"}};
+  Pooling pooling = Pooling::mean;
+  if (file.has("pooling_mode")) {
+    file.bind("pooling_mode", pooling, kModes);
+    return pooling;
+  }
+  for (const char* flag :
+       {"pooling_mode_mean_sqrt_len_tokens", "pooling_mode_weightedmean_tokens", "pooling_mode_lasttoken"})
+    file.require(flag, false);
+  std::string_view chosen;
+  for (const auto& [mode, flag] : kFlags) {
+    bool is_set = false;
+    file.bind(std::string(flag), is_set);
+    if (!is_set) continue;
+    if (!chosen.empty()) fail("it pools in two ways, {} and {}, and heed implements one at a time", chosen, flag);
+    pooling = mode;
+    chosen = flag;
+  }
+  return pooling;
+}
+
+void read_modules(const std::filesystem::path& folder, SentenceRecipe& recipe) {
+  constexpr std::string_view kOrder[] = {".Transformer", ".Pooling", ".Normalize"};
+  std::vector<detail::ConfigFile> modules = detail::ConfigFile::list(folder / "modules.json");
+  for (size_t i = 0; i < modules.size(); ++i) {
+    std::string type, path;
+    modules[i].bind("type", type);
+    modules[i].bind("path", path);
+    if (i >= std::size(kOrder) || !type.starts_with("sentence_transformers.") || !type.ends_with(kOrder[i]))
+      fail("module {} of modules.json is \"{}\"; heed implements a Transformer, then Pooling, then perhaps Normalize",
+           i, type);
+    if (i == 0 && !path.empty())
+      fail("modules.json puts the Transformer in \"{}\"; expected it in the folder itself", path);
+    if (i != 1) continue;
+    if (path == ".." || std::filesystem::path(path).filename() != path)
+      fail("modules.json puts the Pooling in \"{}\"; expected the name of a folder beside it", path);
+    recipe.pooling = read_pooling(detail::ConfigFile(folder / path / "config.json"));
+  }
+  if (modules.size() < 2) fail("modules.json has no Pooling, so it gives no vector for a whole text");
+  recipe.unit_length = modules.size() == std::size(kOrder);
+}
+
+}  // namespace
+
+SentenceRecipe load_sentence_recipe(const std::filesystem::path& folder) try {
+  SentenceRecipe recipe;
+  if (!std::filesystem::exists(folder / "modules.json")) return recipe;
+  read_modules(folder, recipe);
+
+  detail::ConfigFile reading = optional_config(folder / "sentence_bert_config.json");
+  reading.bind("do_lower_case", recipe.lowercase);
+  // Newer folders leave the length to the tokenizer, where 1e30 stands for no limit.
+  double limit = INT32_MAX;
+  optional_config(folder / "tokenizer_config.json").bind("model_max_length", limit);
+  reading.bind("max_seq_length", limit);
+  if (limit < 1) fail("expected max_seq_length to be at least 1, got {}", limit);
+  if (limit < INT32_MAX) recipe.most_tokens = static_cast<int64_t>(limit);
+
+  const detail::ConfigFile whole = optional_config(folder / "config_sentence_transformers.json");
+  for (const char* key : {"default_prompt_name", "truncate_dim"}) {
+    if (whole.has(key)) fail("config_sentence_transformers.json has a {}, which heed does not implement", key);
+  }
+  return recipe;
+} catch (const Error& error) {
+  fail("cannot make sentence vectors as {} asks: {}", folder.string(), error.what());
+}
+
+}  // namespace heed::nn
