@@ -85,8 +85,12 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind ki
   file.bind("vocab_size", config.vocabulary);
   file.bind_token("pad_token_id", config.pad_token);
   if (config.is_roberta() && config.pad_token < 0) fail("a RoBERTa counts places from its pad_token_id, and has none");
+  if (config.pad_token >= std::min<int64_t>(config.vocabulary, INT32_MAX))
+    fail("pad_token_id is {}, but there are only {} tokens", config.pad_token, config.vocabulary);
   int64_t places = config.first_place() + config.context;
   file.bind("max_position_embeddings", places);
+  if (places <= config.first_place())
+    fail("expected max_position_embeddings above {}, got {}", config.first_place(), places);
   config.context = places - config.first_place();
   config.hidden = hidden_width(config);
   const bool classifies = kind == ModelKind::bert_classifier;

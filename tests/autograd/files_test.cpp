@@ -98,6 +98,31 @@ TEST_CASE("each kind of damage is named, before any tensor is allocated") {
   check_error([&] { load_safetensors(folder.path()); }, {"directory"});
 }
 
+TEST_CASE("aligned tensors are mapped and not copied, and writing to one leaves the file as it is") {
+  const ScratchFolder folder;
+  save_safetensors(folder / "a", {{{"w", ones({1 << 16})}}});
+  const std::string bytes = read_file(folder / "a");
+  const int64_t before = memory_use().live_bytes;
+  const Tensor mapped = load_safetensors(folder / "a").tensors.at(0).tensor;
+  CHECK(memory_use().live_bytes == before);
+  mapped.set({7}, 3);
+  CHECK(read_file(folder / "a") == bytes);
+  replace_file(folder / "a", "another");
+  CHECK(sum(mapped).item() == (1 << 16) + 2);
+}
+
+TEST_CASE("a tensor at any offset is read, and one that is skipped may be of any type") {
+  const ScratchFolder folder;
+  std::string header = "{" + entry("ids", "[1]", "[0,8]", "I64") + "," + entry("w", "[2]", "[8,16]") + "}";
+  for (int offset = 0; offset < 4; ++offset, header += ' ') {
+    replace_file(folder / "a", file_of(header, 12) + std::string("\0\0\x80\x3f", 4));
+    const NamedTensors tensors =
+        load_safetensors(folder / "a", [](const std::string& name) { return name == "ids"; }).tensors;
+    REQUIRE(tensors.size() == 1);
+    CHECK(numbers(tensors[0].tensor) == Numbers{0, 1});
+  }
+}
+
 TEST_CASE("saving refuses names that the format cannot hold") {
   const ScratchFolder folder;
   const Tensor x = ones({1});

@@ -122,3 +122,9 @@ def test_a_model_of_the_wrong_kind_names_its_own_command(heed, bert, classifier,
     assert "`heed classify`" in heed.error("tag", classifier, "x")
     assert "`heed tag`" in heed.error("fill", tagger, "[MASK]")
     assert "`heed generate`" in heed.error("embed", char_model, "x")
+
+
+def test_a_mask_may_be_spelled_either_way(heed, bert):
+    done = heed("fill", bert, "time <mask> like an [MASK]")
+    assert done.stdout == heed("fill", bert, "time [MASK] like an [MASK]").stdout
+    assert done.stderr == ""

@@ -54,22 +54,53 @@ Tokens stored_tokens(const Fixture& torch, const std::string& ids, const std::st
   return {torch[ids], Sequences({sizes.begin(), sizes.end()})};
 }
 
+// Of each dropout in a training pass, in order: it scales what it keeps by 1 / (1 - rate).
+template <typename Model>
+Tensor dropout_rates(const Model& model, const Tokens& text) {
+  const UseMode composed(Mode::composed);
+  std::vector<float> rates;
+  {
+    const ForwardHook watch([&](const ForwardStep& step) {
+      if (step.op != "dropout") return step.value;
+      const Numbers x = numbers(step.inputs[0]), y = numbers(step.value);
+      const auto kept = std::find_if(y.begin(), y.end(), [](double value) { return value != 0; }) - y.begin();
+      rates.push_back(static_cast<float>(1 - x.at(kept) / y.at(kept)));
+      return step.value;
+    });
+    model.set_training(true);
+    model(text);
+  }
+  return tensor(rates);
+}
+
 template <typename Model>
 void check_bert(const std::string& name, ModelKind kind, Model (*load)(const std::filesystem::path&, DType)) {
+  INFO(name);
   const Fixture torch(name);
+  const std::string folder = HEED_TESTS_DIR "/fixtures/" + name;
+  CHECK(model_kind(folder) == kind);
   Tokens text = stored_tokens(torch, "ids", "lengths");
   text.segments = torch["segments"];
   in_every_way([&] {
-    const Model model = load(HEED_TESTS_DIR "/fixtures/" + name, DType::f32);
+    const Model model = load(folder, DType::f32);
     Tensor loss = cross_entropy(model(text), torch["targets"]);
     if constexpr (std::is_same_v<Model, BertMaskedLm>) loss = model.loss(text, torch["targets"]);
     CHECK(distance(model(text), torch["logits"]) <= kTolerance);
     CHECK(distance(model.body().embed(text), torch["means"]) <= kTolerance);
+    CHECK(distance(model.body().embed(text, Pooling::first), torch["firsts"]) <= kTolerance);
+    CHECK(distance(model.body().embed(text, Pooling::max), torch["maxima"]) <= kTolerance);
     CHECK(distance(loss, torch["loss"]) <= kTolerance);
 
     loss.backward();
     check_equal_gradients(to_checkpoint_names(model.config(), kind, gradients_of(model)), torch);
   });
+
+  const ScratchFolder saved;
+  save_model(load(folder, DType::f32), saved.path());
+  const Model again = load(saved.path(), DType::f32);
+  const UsePrecision precision(Precision::f32);
+  CHECK(distance(again(text), torch["logits"]) <= kTolerance);
+  CHECK(distance(dropout_rates(again, text), torch["dropout_rates"]) <= kTolerance);
 }
 
 }  // namespace
@@ -112,16 +143,19 @@ TEST_CASE("GPT-2 equals PyTorch's after 20 steps of AdamW, with clipping and two
   });
 }
 
-TEST_CASE("BERT's masked language model equals PyTorch's in logits, loss and every gradient") {
-  check_bert("bert", ModelKind::bert_masked_lm, load_bert_masked_lm);
+TEST_CASE("the masked language models of BERT and its relatives equal PyTorch's in logits, loss and every gradient") {
+  for (const char* name : {"bert", "distilbert", "roberta"})
+    check_bert(name, ModelKind::bert_masked_lm, load_bert_masked_lm);
 }
 
-TEST_CASE("BERT's classifier equals PyTorch's in logits, loss and every gradient") {
-  check_bert("classifier", ModelKind::bert_classifier, load_bert_classifier);
+TEST_CASE("the classifiers of BERT and its relatives equal PyTorch's in logits, loss and every gradient") {
+  for (const char* name : {"classifier", "distilbert_classifier", "xlm_roberta_classifier"})
+    check_bert(name, ModelKind::bert_classifier, load_bert_classifier);
 }
 
-TEST_CASE("BERT's tagger equals PyTorch's in logits, loss and every gradient") {
-  check_bert("tagger", ModelKind::bert_tagger, load_bert_tagger);
+TEST_CASE("the taggers of BERT and its relatives equal PyTorch's in logits, loss and every gradient") {
+  for (const char* name : {"tagger", "distilbert_tagger", "roberta_tagger"})
+    check_bert(name, ModelKind::bert_tagger, load_bert_tagger);
 }
 
 TEST_CASE("T5 equals PyTorch's in logits, loss and every gradient") {
