@@ -20,15 +20,10 @@ EncoderDecoderConfig as_bart(EncoderDecoderConfig config) {
 detail::Design detail::bart_design(const EncoderDecoderConfig& config) {
   if (config.head_size != 0 || config.gated || config.scales_output)
     fail("BART: head_size, gated and scales_output are for a T5; start from as_bart()");
-  return {.block = {.width = config.width,
-                    .heads = config.heads,
-                    .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
-                    .activation = config.activation,
-                    .norm = config.norm,
-                    .norm_epsilon = config.norm_epsilon,
-                    .dropout = config.dropout,
-                    .attention_dropout = config.attention_dropout,
-                    .hidden_dropout = config.hidden_dropout},
+  BlockConfig blocks = blocks_of(config);
+  blocks.attention_dropout = config.attention_dropout;
+  blocks.hidden_dropout = config.hidden_dropout;
+  return {.block = blocks,
           .norms_first = true,
           .first_place = 2,  // the published tables start with two rows that no text uses
           .table_std = 0.02,

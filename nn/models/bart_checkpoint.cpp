@@ -44,7 +44,7 @@ EncoderDecoderConfig bind_bart(detail::ConfigFile& file, EncoderDecoderConfig co
   file.bind("encoder_attention_heads", config.heads);
   file.require("decoder_attention_heads", config.heads);
   file.bind("d_model", config.width);
-  file.bind_size("encoder_ffn_dim", config.hidden, 4 * config.width);
+  file.bind_size("encoder_ffn_dim", config.hidden, hidden_width(config));
   file.require("decoder_ffn_dim", config.hidden);
   file.bind("activation_function", config.activation, detail::kActivations);
   file.bind("scale_embedding", config.scales_tokens);

@@ -12,18 +12,13 @@ namespace heed::nn {
 
 namespace {
 
-BlockConfig block_config(const Gpt2Config& config, int64_t layer) {
+BlockConfig blocks_of_layer(const Gpt2Config& config, int64_t layer) {
+  BlockConfig blocks = blocks_of(config);
   const double usual_scale = config.scales_scores ? 1 / std::sqrt(static_cast<double>(config.width) / config.heads) : 1;
-  return {.width = config.width,
-          .heads = config.heads,
-          .hidden = config.hidden > 0 ? config.hidden : 4 * config.width,
-          .activation = config.activation,
-          .norm = config.norm,
-          .norm_epsilon = config.norm_epsilon,
-          .score_scale = config.scales_by_depth ? usual_scale / (layer + 1) : usual_scale,
-          .dropout = config.dropout,
-          // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
-          .output_init_std = 0.02 / std::sqrt(2 * config.layers)};
+  blocks.score_scale = config.scales_by_depth ? usual_scale / (layer + 1) : usual_scale;
+  // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
+  blocks.output_init_std = blocks.down_init_std = blocks.init_std / std::sqrt(2 * config.layers);
+  return blocks;
 }
 
 }  // namespace
@@ -34,7 +29,7 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
       tokens_(at / "tokens", config.vocabulary, config.width),
       positions_(at / "positions", config.positions, config.context, config.width),
       dropout_(at / "dropout", config.dropout) {
-  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, block_config(config, i));
+  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, blocks_of_layer(config, i));
   if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
   if (!config.tied) output_.emplace(at / "output", config.vocabulary, config.width);
 }

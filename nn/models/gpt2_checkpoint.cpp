@@ -32,7 +32,7 @@ Gpt2Config bind_config(detail::ConfigFile& file, Gpt2Config config) {
   file.bind("n_layer", config.layers);
   file.bind("n_head", config.heads);
   file.bind("n_embd", config.width);
-  file.bind_size("n_inner", config.hidden, 4 * config.width);
+  file.bind_size("n_inner", config.hidden, hidden_width(config));
   file.bind("activation_function", config.activation, detail::kActivations);
   file.bind("layer_norm_epsilon", config.norm_epsilon);
   for (const char* key : {"embd_pdrop", "attn_pdrop", "resid_pdrop"}) file.bind(key, config.dropout);

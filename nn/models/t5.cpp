@@ -8,7 +8,7 @@ namespace heed::nn::detail {
 
 Design t5_design(const EncoderDecoderConfig& config) {
   if (config.scales_tokens || !config.logits_bias.empty()) fail("T5: scales_tokens and logits_bias are for a BART");
-  const int64_t hidden = config.hidden > 0 ? config.hidden : 4 * config.width;
+  const int64_t hidden = hidden_width(config);
   const int64_t heads_width = config.head_size > 0 ? config.heads * config.head_size : config.width;
   const double usual_std = 1 / std::sqrt(config.width);  // it keeps a vector's size through a projection
   return {.block = {.width = config.width,

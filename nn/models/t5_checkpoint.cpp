@@ -66,7 +66,7 @@ T5Config bind_config(detail::ConfigFile& file, T5Config config) {
   file.bind("num_heads", config.heads);
   file.bind("d_model", config.width);
   file.bind_size("d_kv", config.head_size, config.width / std::max<int64_t>(config.heads, 1));
-  file.bind_size("d_ff", config.hidden, 4 * config.width);
+  file.bind_size("d_ff", config.hidden, hidden_width(config));
   bind_feed_forward(file, config);
   file.bind("relative_attention_num_buckets", config.buckets);
   file.bind("relative_attention_max_distance", config.farthest);
