@@ -35,6 +35,7 @@ class Step final : public Command {
                                          .colour = takes_colour(screen_),
                                          .example = example,
                                          .program = program_name()};
+    if (!is_terminal(stdin)) settings.encoding = common.encoding;
     settings.save = [](const std::string& file, const std::string& contents) { replace_file(file, contents); };
     if (common.json) settings.on_step = print_step;
     Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_}, common)

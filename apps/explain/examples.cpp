@@ -94,7 +94,7 @@ Subject layer_example(DType dtype, const Words& words) {
                       .layers = 1,
                       .heads = 2,
                       .width = 4,
-                      .hidden = 8,
+                      .hidden = 6,
                       .activation = Activation::relu},
                      nn::Builder(kDefaultSeed, dtype, in_tenths));
   const auto loss = [=] {

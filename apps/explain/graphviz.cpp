@@ -58,7 +58,8 @@ class DotGraph {
 
   std::string finish(const std::string& title = "") const {
     return fmt::format(
-        "digraph heed {{\n  graph [fontname=Helvetica, style=rounded, color=gray60, labelloc=t, labeljust=l];\n"
+        "digraph heed {{\n  newrank=true;\n"  // or a module that is entered twice turns arrows upward
+        "  graph [fontname=Helvetica, style=rounded, color=gray60, labelloc=t, labeljust=l];\n"
         "  node [fontname=Helvetica, fontsize=11, shape=box, style=\"rounded,filled\"];\n{}{}  label={};\n}}\n",
         text_, arrows_, dot_string({title}));
   }

@@ -1,6 +1,7 @@
 #include <heed/apps/explain/debugger/arithmetic.h>
 
 #include <cctype>
+#include <cmath>
 #include <map>
 
 namespace heed::explain::debugger {
@@ -60,14 +61,19 @@ Replacements numbers_at(const Screen& screen, const Pass& pass, int64_t place, c
 
 std::string right_side(std::string_view equation) { return std::string(equation.substr(equation.find("= ") + 2)); }
 
-// The first few terms of a sum that are not zero. `term` gives none for a zero.
-std::string sum_of(const Screen& screen, int64_t count, const std::function<std::string(int64_t, bool)>& term) {
-  Lines terms;
-  const bool is_long = count > static_cast<int64_t>(kMostTerms);
-  for (int64_t i = 0; i < count && terms.size() < kMostTerms - (is_long ? 1 : 0); ++i) {
-    if (std::string text = term(i, is_long); !text.empty()) terms.push_back(std::move(text));
+// A sum with a term for each of `sizes`. Of a long one, only the terms whose sizes are largest are written out.
+std::string sum_of(const Screen& screen, const std::vector<double>& sizes,
+                   const std::function<std::string(size_t)>& term) {
+  std::vector<std::pair<double, size_t>> order(sizes.size());
+  for (size_t i = 0; i < order.size(); ++i) order[i] = {std::isnan(sizes[i]) ? 0 : -std::abs(sizes[i]), i};
+  const bool is_long = order.size() > kMostTerms;
+  if (is_long) {
+    std::partial_sort(order.begin(), order.begin() + kMostTerms, order.end());
+    order.resize(kMostTerms - 1);
   }
-  if (is_long && !terms.empty()) terms.push_back(screen.texts("step.terms", {{"n", std::to_string(count)}}));
+  Lines terms(order.size());
+  for (size_t i = 0; i < terms.size(); ++i) terms[i] = term(order[i].second);
+  if (is_long) terms.push_back(screen.texts("step.terms", {{"n", std::to_string(sizes.size())}}));
   return joined(terms, " + ");
 }
 
@@ -84,8 +90,9 @@ std::string elementwise_arithmetic(const Screen& screen, const Pass& pass, int64
   const std::string rule =
       is_among(output.name, kWithSlope) ? "dy * " + output.name + "'(x)" : right_side(rule_for(pass, place, input));
   if (rule == "dy" && elements.size() == 1) return "";
-  return sum_of(screen, std::ssize(elements), [&](int64_t i, bool skips_zeros) {
-    if (skips_zeros && output.gradient.at(elements[i]) == 0) return std::string();
+  std::vector<double> sizes(elements.size());
+  for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = output.gradient.at(elements[i]);
+  return sum_of(screen, sizes, [&](size_t i) {
     const std::string term = replaced(rule, numbers_at(screen, pass, place, elements[i]));
     return elements.size() > 1 && rule[0] == '-' ? '(' + term + ')' : term;
   });
@@ -95,19 +102,21 @@ std::string elementwise_arithmetic(const Screen& screen, const Pass& pass, int64
 std::string matmul_arithmetic(const Screen& screen, const Pass& pass, int64_t place, size_t input, const Index& index) {
   const Value& output = pass[place];
   const Tensor &dy = output.gradient, &other = pass[output.inputs[1 - input]].value;
-  if (output.passed[input].size() / output.passed[input].shape(-1) / output.passed[input].shape(-2) !=
-          dy.size() / dy.shape(-1) / dy.shape(-2) ||
-      std::ssize(index) != dy.rank())
-    return "";
+  // An input that several matrices share gets a sum over those too, which is not written out.
+  const Shape& own = output.passed[input].shape();
+  if (std::ssize(own) != dy.rank() || !std::equal(own.begin(), own.end() - 2, dy.shape().begin())) return "";
+
   const size_t kept = index.size() - 2 + input, summed = index.size() - 1 - input;
-  return sum_of(screen, dy.shape()[summed], [&](int64_t i, bool skips_zeros) {
-    Index in_dy = index, in_other = index;
+  std::vector<double> gradients(dy.shape()[summed]), values(gradients.size()), products(gradients.size());
+  Index in_dy = index, in_other = index;
+  in_other[kept] = index[summed];
+  for (int64_t i = 0; i < std::ssize(products); ++i) {
     in_dy[summed] = in_other[summed] = i;
-    in_other[kept] = index[summed];
-    const double gradient = dy.at(in_dy), value = broadcast_at(other, in_other);
-    if (skips_zeros && gradient == 0) return std::string();
-    return factor(screen, input == 0 ? gradient : value) + " * " + factor(screen, input == 0 ? value : gradient);
-  });
+    products[i] = (gradients[i] = dy.at(in_dy)) * (values[i] = broadcast_at(other, in_other));
+  }
+  if (input == 1) std::swap(gradients, values);
+  return sum_of(screen, products,
+                [&](size_t i) { return factor(screen, gradients[i]) + " * " + factor(screen, values[i]); });
 }
 
 // Along the last axis, which is the only one that a model takes a softmax over.

@@ -14,6 +14,7 @@ namespace {
 
 constexpr size_t kLongestLine = 1000;
 constexpr int64_t kMostParametersAtEnd = 10;
+constexpr int64_t kMostUpdates = 1000;
 
 std::string trimmed(std::string text) {
   text.erase(text.find_last_not_of(" \t\n") + 1);
@@ -85,7 +86,7 @@ std::string Debugger::greeting() const {
 Reply Debugger::run(std::string_view line) {
   try {
     if (line.size() > kLongestLine) screen_.refuse("error.long_line", {{"most", std::to_string(kLongestLine)}});
-    const std::string text = trimmed(data::decode_text(line, "command"));
+    const std::string text = trimmed(data::decode_text(line, "the command", settings_.encoding));
     if (text.starts_with('#')) return {};
     const size_t space = std::min(text.find_first_of(" \t"), text.size());
     const Command& command = find_command(text.empty() ? "next" : text.substr(0, space));
@@ -259,20 +260,29 @@ std::string Debugger::params(const std::string& part) {
   return show_parameters(screen_, pass(), part, INT64_MAX).substr(1);
 }
 
-std::string Debugger::adam(const std::string& name) {
+std::string Debugger::adam(const std::string& argument) {
+  const bool is_count = whole_number(argument).has_value();
+  const int64_t count = is_count ? std::min(count_in(argument, 1), kMostUpdates) : 1;
   std::optional<Reference> reference;
-  if (!name.empty()) reference = find_reference(screen_, pass(), name);
+  if (!argument.empty() && !is_count) reference = find_reference(screen_, pass(), argument);
   if (reference && reference->place < 0) screen_.refuse("error.own_name");
   if (reference && reference->value.kind != Value::Kind::parameter)
     screen_.refuse("error.no_weight", {{"name", reference->title}});
-  go_to(pass().last_step());
-  std::string text = updates_.apply(screen_, pass(), reference);
+  if (reference && pass().sources(reference->place).empty())
+    screen_.refuse("print.no_gradient", {{"name", reference->title}});
 
   const double before = pass().trace().loss();
-  Subject subject = pass().trace().subject();
-  pass_.reset();  // first, so that two passes are never in memory
-  pass_ = std::make_unique<Pass>(std::move(subject));
-  farthest_ = 0;
+  if (!std::isfinite(before)) screen_.refuse("error.not_finite");
+  const bool is_first = updates_.count() == 0;
+  std::string text;
+  for (int64_t done = 0; done < count && std::isfinite(pass().trace().loss()); ++done) {
+    go_to(pass().last_step());
+    text = updates_.apply(screen_, pass(), reference);
+    Subject subject = pass().trace().subject();
+    pass_.reset();  // first, so that two passes are never in memory
+    pass_ = std::make_unique<Pass>(std::move(subject));
+    farthest_ = 0;
+  }
   const double after = pass().trace().loss();
   text += screen_.say(
       after < before    ? "adam.fell"
@@ -283,7 +293,8 @@ std::string Debugger::adam(const std::string& name) {
 
   const Lines examples = example_names();
   const auto example = std::find(examples.begin(), examples.end(), settings_.example);
-  if (example == examples.end() || updates_.count() > 1) return text;
+  if (example == examples.end() || !is_first) return text;
+  if (const std::string key = "example." + *example + ".then"; screen_.texts.has(key)) text += screen_.say(key);
   return text + (example + 1 == examples.end()
                      ? screen_.say("example.last", {{"heed", settings_.program}})
                      : screen_.say("example.next", {{"heed", settings_.program}, {"name", example[1]}}));

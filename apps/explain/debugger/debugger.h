@@ -8,8 +8,9 @@ namespace heed::explain::debugger {
 struct Settings {
   Language language = Language::en;
   bool colour = false;
-  std::string example = {};      // the name of the built-in example, if the subject is one
-  std::string program = "heed";  // for hints
+  std::string example = {};        // the name of the built-in example, if the subject is one
+  std::string program = "heed";    // for hints
+  std::string encoding = "utf-8";  // of the lines
   std::function<void(const std::string& file, const std::string& contents)> save = {};
   // Called once for each step of each pass, when it is first reached.
   std::function<void(const Stepper&, int64_t step)> on_step = {};
@@ -61,7 +62,7 @@ class Debugger {
   std::string grad(const std::string& name);
   std::string check(const std::string& name);
   std::string params(const std::string& part);
-  std::string adam(const std::string& name);
+  std::string adam(const std::string& argument);
   std::string rate(const std::string& number);
   std::string digits(const std::string& count);
   std::string graph(const std::string& file);

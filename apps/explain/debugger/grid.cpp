@@ -109,10 +109,7 @@ std::string Axes::shape_text() const {
 std::string Axes::index_text(const Index& index) const {
   Lines positions;
   for (size_t axis = 0; axis < shape_.size(); ++axis) {
-    if (dimensions_[axis] == Dimension::heads)
-      positions.push_back(std::to_string(index[axis]));
-    else if (dimensions_[axis] != Dimension::batch)
-      positions.push_back(heading(axis, index[axis]));
+    if (dimensions_[axis] != Dimension::batch) positions.push_back(heading(axis, index[axis]));
   }
   return positions.empty() ? "" : '[' + joined(positions, ", ") + ']';
 }
@@ -132,7 +129,11 @@ int64_t Axes::position_of(size_t axis, const std::string& word) const {
 
 Window Axes::parse(std::string_view slice) const {
   Window window(shape_.size());
-  const Lines parts = detail::split_at(slice, ", ");
+  Lines parts = detail::split_at(slice, ", ");
+  // "head 1" is how an index is shown.
+  if (parts.size() > 1 && parts[0] == "head" &&
+      std::count(dimensions_.begin(), dimensions_.end(), Dimension::heads) > 0)
+    parts.erase(parts.begin());
   size_t axis = parts.size() < shape_.size() && dimensions_[0] == Dimension::batch ? 1 : 0;
   for (const std::string& part : parts) {
     if (axis == shape_.size()) screen_.refuse("error.axes", {{"shape", shape_text()}});
@@ -157,13 +158,12 @@ Window Axes::choose(Window window, const Tensor& numbers, Room room) const {
   for (size_t axis = 0; axis < rank; ++axis) {
     if (!window[axis].empty()) continue;
     const int64_t most = axis + 1 == rank ? room.columns : axis + 2 == rank ? room.rows : room.pages;
-    const int64_t count = std::min(most, shape_[axis]);
+    const int64_t count = axis + 2 == rank && shape_[axis] <= most + 2 ? shape_[axis] : std::min(most, shape_[axis]);
     const bool is_named = !trace_.label(dimensions_[axis], 0).empty();
     std::vector<int64_t> positions = is_named && (count < shape_[axis] || axis + 1 == rank)
                                          ? largest_along(cut_to(numbers, window), static_cast<int64_t>(axis), count)
                                          : range_of(0, count);
-    // A few columns more than fit are worth a second block. Of many, only those that fit are taken.
-    if (axis + 1 == rank && count < shape_[axis]) {
+    if (axis + 1 == rank && (count < shape_[axis] || !room.may_wrap)) {
       int64_t used = 2, fitting = 0;
       for (size_t i = 0; rank > 1 && i < window[axis - 1].size(); ++i)
         used = std::max(used, 2 + width_of(heading(axis - 1, window[axis - 1][i])));
@@ -202,7 +202,8 @@ std::vector<Lines> Axes::draw(const std::string& title, const Tensor& numbers, c
       if (shape_[axis] > 1) notes.push_back(heading(axis, index[axis]));
     }
     if (const std::string part = extent(window, paged); !part.empty()) notes.push_back(part);
-    std::string head = screen_.strong(title) + (notes.empty() ? "" : screen_.faint("  (" + joined(notes, ", ") + ')'));
+    std::string head = screen_.strong(title);
+    if (!notes.empty()) head += (title.empty() ? "(" : "  (") + screen_.faint(joined(notes, ", ")) + ')';
 
     index.resize(rank);
     std::vector<Lines> labels(1 + (rank > 1 ? window[paged].size() : 1), Lines(1));
@@ -211,7 +212,7 @@ std::vector<Lines> Axes::draw(const std::string& title, const Tensor& numbers, c
     std::vector<Lines> cells = labels;
     const auto end_block = [&] {
       Lines& block = blocks.emplace_back(aligned(std::exchange(cells, labels), 1));
-      block.insert(block.begin(), head);
+      if (!head.empty()) block.insert(block.begin(), head);
       head = screen_.faint(screen_.texts("grid.continued"));
     };
     int64_t used = 0;

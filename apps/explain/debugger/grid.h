@@ -13,6 +13,7 @@ using Window = std::vector<std::vector<int64_t>>;
 // The most positions to choose: of the last axis, of the one before, and of any other.
 struct Room {
   int64_t columns, rows, pages;
+  bool may_wrap = false;  // to show all columns, where they are that few
 };
 
 // The axes of a value, and so of its gradient. The batch axis, always of one text, is not shown.
@@ -31,7 +32,7 @@ class Axes {
   // Fills in what is not chosen. Of tokens or classes it takes those where `numbers` is largest, of others the first.
   Window choose(Window window, const Tensor& numbers, Room room) const;
   bool shows_all(const Window& window) const;
-  // One block for each matrix, or several if it is wider than the screen.
+  // One block for each matrix, or several if it is wider than the screen. The title may be empty.
   std::vector<Lines> draw(const std::string& title, const Tensor& numbers, const Window& window) const;
 
  private:

@@ -1,13 +1,14 @@
 #include <heed/apps/explain/debugger/inspect.h>
 #include <heed/apps/explain/debugger/views.h>
 #include <heed/autograd/create.h>
+#include <heed/autograd/ops.h>
 
 #include <cmath>
 
 namespace heed::explain::debugger {
 namespace {
 
-constexpr Room kPrintRoom{.columns = 16, .rows = 16, .pages = 2};
+constexpr Room kPrintRoom{.columns = 16, .rows = 16, .pages = 2, .may_wrap = true};
 constexpr int64_t kMostNumbersPrinted = 50'000;
 constexpr int kDigitsOfOneNumber = 7;
 
@@ -48,10 +49,14 @@ Tensor find_in_checkpoint(const Pass& pass, const std::string& name, bool of_gra
   return find_tensor(subject.to_checkpoint_names(tensors), name);
 }
 
-std::string show_numbers(const Screen& screen, const Pass& pass, const Reference& reference, const std::string& title,
-                         const Tensor& numbers) {
+std::string show_numbers(const Screen& screen, const Pass& pass, const Reference& reference, const Tensor& numbers,
+                         bool is_gradient) {
+  const std::string title = is_gradient ? screen.texts("print.gradient", {{"name", reference.title}}) : reference.title;
   const Axes axes(screen, pass.trace(), reference.value);
-  const Window window = axes.choose(reference.window, numbers, kPrintRoom);
+  // Of logits, the highest matter, and not those farthest from zero.
+  const std::vector<Dimension>& dimensions = reference.value.dimensions;
+  const bool are_logits = !is_gradient && !dimensions.empty() && dimensions.back() == Dimension::classes;
+  const Window window = axes.choose(reference.window, are_logits ? softmax(numbers) : numbers, kPrintRoom);
   int64_t count = 1;
   for (const auto& positions : window) count *= std::ssize(positions);
   if (count > kMostNumbersPrinted)
@@ -99,14 +104,13 @@ Reference find_reference(const Screen& screen, const Pass& pass, std::string_vie
 
 std::string show_value(const Screen& screen, const Pass& pass, const Reference& reference) {
   if (reference.is_gradient) return show_gradient(screen, pass, reference);
-  return show_numbers(screen, pass, reference, reference.title, reference.value.value);
+  return show_numbers(screen, pass, reference, reference.value.value, /*is_gradient=*/false);
 }
 
 std::string show_gradient(const Screen& screen, const Pass& pass, const Reference& reference) {
-  const std::string title = screen.texts("print.gradient", {{"name", reference.title}});
   if (reference.place < 0) {
-    return show_numbers(screen, pass, reference, title,
-                        find_in_checkpoint(pass, reference.title, /*of_gradients=*/true)) +
+    const Tensor stored = find_in_checkpoint(pass, reference.title, /*of_gradients=*/true);
+    return show_numbers(screen, pass, reference, stored, /*is_gradient=*/true) +
            (pass.position() < pass.last_step() ? screen.say("print.so_far") : "");
   }
   const Tensor gradient = pass.gradient(reference.place);
@@ -114,7 +118,7 @@ std::string show_gradient(const Screen& screen, const Pass& pass, const Referenc
   if (!gradient && sources.empty()) return screen.say("print.no_gradient", {{"name", reference.title}});
   const std::vector<int64_t> coming(std::upper_bound(sources.begin(), sources.end(), pass.position()), sources.end());
   if (!gradient) return screen.say("print.not_yet", {{"name", reference.title}, {"step", std::to_string(coming[0])}});
-  return show_numbers(screen, pass, reference, title, gradient) +
+  return show_numbers(screen, pass, reference, gradient, /*is_gradient=*/true) +
          (coming.empty() ? "" : screen.say("print.partial", {{"steps", listed_steps(coming)}}));
 }
 

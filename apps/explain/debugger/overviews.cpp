@@ -3,6 +3,7 @@
 #include <heed/apps/explain/detail/paths.h>
 
 #include <cmath>
+#include <set>
 
 namespace heed::explain::debugger {
 namespace {
@@ -32,7 +33,7 @@ std::string answers_table(const Screen& screen, const Pass& pass) {
   const std::vector<int64_t> picked = pass.named("loss.picked");
   if (picked.empty() || questions.empty()) return "";
   std::vector<Lines> rows{{screen.label(screen.texts("start.at")), screen.label(screen.texts("start.answer")),
-                           screen.label(screen.texts("start.probability")), screen.label("-ln p")}};
+                           screen.label(screen.texts("start.probability")), screen.label("-ln(p)")}};
   for (size_t i = 0; i < std::min(questions.size(), kMostQuestionsListed); ++i) {
     const double log_probability = pass[picked[0]].value.at({static_cast<int64_t>(i)});
     rows.push_back({token_label(trace.label(Dimension::questions, static_cast<int64_t>(i))),
@@ -40,7 +41,7 @@ std::string answers_table(const Screen& screen, const Pass& pass) {
                     screen.number(std::exp(log_probability)), screen.number(-log_probability)});
   }
   if (questions.size() > kMostQuestionsListed) rows.push_back({"…"});
-  return screen.flow({aligned(rows, 2)}) + '\n';
+  return screen.flow({aligned(rows, 2)}).substr(1) + '\n';
 }
 
 std::string step_range(int64_t first, int64_t last) {
@@ -81,7 +82,7 @@ std::string show_start(const Screen& screen, const Pass& pass) {
     if (!subject.written.empty())
       rows.push_back({screen.label(screen.texts("start.written")), token_list(screen, subject.written)});
     const std::string own = subject.answers_are_predicted ? ' ' + screen.texts("start.predicted") : "";
-    text = screen.table(rows) + '\n' + screen.wrapped(screen.texts(loss_key(subject.kind)) + own);
+    text = screen.table(rows) + '\n' + screen.wrapped(screen.texts(loss_key(subject.kind)) + own) + '\n';
   }
   if (pass.is_scalar()) text += show_parameters(screen, pass, "", INT64_MAX).substr(1) + '\n';
   text += answers_table(screen, pass);
@@ -125,15 +126,19 @@ std::string show_parameters(const Screen& screen, const Pass& pass, std::string_
 }
 
 std::string show_outline(const Screen& screen, const Pass& pass) {
-  const Lines opened = detail::modules_to(pass.position() > 0 ? pass.current().module : "");
-  // The outermost module of a step that is not one of those.
+  // The current step's modules are opened, and so are those that hold layers, such as an encoder.
+  const Lines current = detail::modules_to(pass.position() > 0 ? pass.current().module : "");
+  std::set<std::string> opened(current.begin(), current.end());
+  for (const Value& value : pass.trace().values()) {
+    if (const size_t end = value.module.find(".layers."); end != std::string::npos)
+      opened.insert(value.module.substr(0, end));
+  }
   const auto group_of = [&](int64_t step) {
     const std::string& module = pass[pass.place_of(step)].module;
-    const Lines modules = detail::modules_to(module);
-    const auto closed = std::mismatch(modules.begin(), modules.end(), opened.begin(), opened.end()).first;
-    const bool is_half =
-        closed != modules.end() && closed + 1 != modules.end() && closed[1].starts_with(*closed + ".layers.");
-    return closed == modules.end() ? module : closed[is_half ? 1 : 0];
+    for (const std::string& outer : detail::modules_to(module)) {
+      if (!opened.contains(outer)) return outer;
+    }
+    return module;
   };
   std::vector<Lines> rows;
   for (int64_t first = 1, last = 1; first <= pass.last_step(); first = ++last) {

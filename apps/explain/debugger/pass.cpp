@@ -28,7 +28,7 @@ constexpr RoleRow kRoles[] = {
     {"attention", "where", "", "masked"},
     {"attention", "softmax", "", "weights"},
     {"norm", "mean", "square", "variance"},
-    {"norm", "mean", "", "level"},
+    {"norm", "mean", "", "center"},
     {"norm", "subtract", "", "centered"},
     {"norm", "square", "", "squares"},
     {"norm", "add", "mean", "guarded"},
@@ -91,7 +91,9 @@ Pass::Pass(Subject subject) : Stepper(std::move(subject)) {
 std::string Pass::find_role(int64_t place) const {
   const Value& value = (*this)[place];
   if (is_scalar_) return value.name;
-  if (value.name == "matmul" && value.dimensions.back() == Dimension::classes) return "logits";
+  if ((value.name == "matmul" || value.name == "add") && !value.dimensions.empty() &&
+      value.dimensions.back() == Dimension::classes)
+    return !sources(place).empty() && role(place_of(sources(place)[0])) == "logits" ? "unbiased" : "logits";
   for (const RoleRow& row : kRoles) {
     const auto is_given = [&](int64_t input) {
       const Value& source = (*this)[origin(input)];

@@ -27,6 +27,25 @@ std::string spaces(int64_t count) { return std::string(std::max<int64_t>(count, 
 
 std::string ended(std::string line) { return line.erase(line.find_last_not_of(' ') + 1) + '\n'; }
 
+// The pieces between which a line may break: not within `a command` or [an index], and in arithmetic only before a
+// sign.
+Lines unbroken_pieces(const std::string& line, int64_t widest) {
+  Lines pieces;
+  for (const std::string& word : detail::split_at(line, " ")) {
+    const std::string_view last = pieces.empty() ? std::string_view() : pieces.back();
+    const auto count = [&](char c) { return std::count(last.begin(), last.end(), c); };
+    const std::string_view before = last.substr(last.rfind(' ') + 1);
+    const bool is_open = count('`') % 2 == 1 || count('[') > count(']');
+    const bool is_bound =
+        word == "*" || word == "/" || (before.size() == 1 && (word == "=" || before.find_first_of("=+-*/") == 0));
+    if (!last.empty() && (is_open || is_bound) && width_of(last) + width_of(word) < widest)
+      pieces.back() += ' ' + word;
+    else
+      pieces.push_back(word);
+  }
+  return pieces;
+}
+
 // Insertions, deletions, changes, and swaps of neighbours.
 size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::vector<size_t>> edits(a.size() + 1, std::vector<size_t>(b.size() + 1));
@@ -149,7 +168,7 @@ std::string Screen::wrapped(const std::string& text, const std::string& lead) co
       end_line();
       continue;
     }
-    for (const std::string& word : detail::split_at(given, " ")) {
+    for (const std::string& word : unbroken_pieces(given, width - width_of(lead) - 2)) {
       if (has_words && width_of(line) + 1 + width_of(word) >= width) end_line();
       line += has_words ? ' ' + word : word;
       has_words = true;

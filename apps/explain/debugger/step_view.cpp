@@ -6,9 +6,14 @@
 namespace heed::explain::debugger {
 namespace {
 
-constexpr Room kStepRoom{.columns = 8, .rows = 6, .pages = 1};
+constexpr Room kStepRoom{.columns = 12, .rows = 6, .pages = 1};
 constexpr Room kWeightRoom{.columns = 8, .rows = 4, .pages = 1};
-constexpr int64_t kMostNumbersOfSmallValue = 32;
+
+// Small enough to be shown whole beside its gradient.
+bool is_small_value(const Value& value) {
+  const Shape& shape = value.value.shape();
+  return value.value.size() <= 32 && std::all_of(shape.begin(), shape.end(), [](int64_t size) { return size <= 8; });
+}
 
 class StepView {
  public:
@@ -29,7 +34,7 @@ class StepView {
     std::string text = screen_.wrapped(screen_.strong(heading)) + screen_.wrapped(reason(), "  ") + '\n';
     pass_.is_scalar() ? add_scalar_rows() : add_tensor_rows();
     text += screen_.table(std::exchange(rows_, {}));
-    if (!pass_.is_scalar() && !pass_.is_quiet(pass_.position())) text += screen_.flow(tables());
+    if (!pass_.is_scalar() && !pass_.is_quiet(pass_.position())) text += tables();
     for (size_t i = 0; i < op_.inputs.size(); ++i) add_sum_row(i);
     return rows_.empty() ? text : text + '\n' + screen_.table(rows_);
   }
@@ -50,7 +55,10 @@ class StepView {
   std::string reason() const {
     std::string role = pass_.role(place_);
     if (role == "masked" && min(input(2).value).item() == 1) role = "unmasked";
-    if (role == "logits" && pass_[pass_.origin(op_.inputs[1])].dimensions.at(0) == Dimension::vocabulary) role = "tied";
+    if (role == "logits" || role == "unbiased") {
+      const std::vector<Dimension>& table = pass_[pass_.origin(op_.inputs[1])].dimensions;
+      role = op_.name == "add" ? "shifted" : table.at(0) == Dimension::vocabulary ? "tied" : "logits";
+    }
     const std::string general = pass_.is_quiet(pass_.position()) ? "why.quiet" : "why.other";
     const std::string why = text_or("why." + role, text_or("why." + op_.name, screen_.texts(general)));
     const std::string purpose =
@@ -59,7 +67,9 @@ class StepView {
   }
 
   std::string equation(const std::string& start, const std::string& arithmetic, double result) const {
-    return start + (arithmetic.empty() ? "" : " = " + arithmetic) + " = " + screen_.strong(screen_.number(result));
+    const std::string number = screen_.number(result);
+    return start + (arithmetic.empty() || arithmetic == number ? "" : " = " + arithmetic) + " = " +
+           screen_.strong(number);
   }
 
   void add_scalar_rows() {
@@ -86,11 +96,14 @@ class StepView {
   }
 
   bool passes_its_own(size_t i) const {
-    return op_.passed[i].shape() == op_.gradient.shape() && max(not_equal(op_.passed[i], op_.gradient)).item() == 0;
+    const Shape &passed = op_.passed[i].shape(), &received = op_.gradient.shape();
+    return op_.passed[i].size() == op_.gradient.size() && passed.size() <= received.size() &&
+           std::equal(passed.rbegin(), passed.rend(), received.rbegin()) &&
+           max(not_equal(op_.passed[i], op_.gradient)).item() == 0;
   }
 
   // The values where they are small, the gradient that comes in, and those that go out. It adds rows of arithmetic.
-  std::vector<Lines> tables() {
+  std::string tables() {
     std::vector<Lines> blocks;
     const auto add = [&](const std::string& title, const Value& value, const Tensor& numbers, const Window& window) {
       for (Lines& block : axes_of(value).draw(title, numbers, window)) blocks.push_back(std::move(block));
@@ -98,8 +111,8 @@ class StepView {
     const auto window_of = [&](const Value& value, const Tensor& numbers, Room room = kStepRoom) {
       return axes_of(value).choose({}, numbers, room);
     };
-    bool is_small = op_.value.size() <= kMostNumbersOfSmallValue;
-    for (size_t i = 0; i < op_.inputs.size(); ++i) is_small &= input(i).value.size() <= kMostNumbersOfSmallValue;
+    bool is_small = is_small_value(op_);
+    for (size_t i = 0; i < op_.inputs.size(); ++i) is_small &= is_small_value(input(i));
     for (size_t i = 0; is_small && i < op_.inputs.size(); ++i) {
       if (input(i).value.rank() > 0) add(letters_[i], input(i), input(i).value, window_of(input(i), input(i).value));
     }
@@ -108,6 +121,7 @@ class StepView {
     const std::string& y = letters_.back();
     if (op_.value.rank() > 0 && (is_small || op_.name == "softmax")) add(y, op_, op_.value, received);
     if (is_log) add(screen_.texts("step.probabilities"), op_, exp(op_.value), received);
+    const std::string values = screen_.flow(std::exchange(blocks, {}));
     add(screen_.texts("step.in", {{"name", 'd' + y}}), op_, op_.gradient, received);
 
     for (size_t i = 0; i < op_.inputs.size(); ++i) {
@@ -123,10 +137,11 @@ class StepView {
       const Window window = is_alike ? received : window_of(input(i), passed, is_weight ? kWeightRoom : kStepRoom);
       add(screen_.texts("step.out", {{"name", name}}), input(i), passed, window);
       const Index index = largest_in(passed, window);
-      if (const std::string arithmetic = backward_arithmetic(screen_, pass_, place_, i, index); !arithmetic.empty())
+      const std::string arithmetic = backward_arithmetic(screen_, pass_, place_, i, index);
+      if (arithmetic.find(' ') != std::string::npos)
         add_row("step.numbers", equation(name + axes_of(input(i)).index_text(index), arithmetic, passed.at(index)));
     }
-    return blocks;
+    return values + screen_.flow(blocks);
   }
 
   // Of an input that other operations use too.

@@ -32,10 +32,9 @@ int64_t steepest_parameter(const Pass& pass) {
 }  // namespace
 
 std::string Updates::apply(const Screen& screen, const Pass& pass, const std::optional<Reference>& reference) {
-  if (!std::isfinite(pass.trace().loss())) screen.refuse("error.not_finite");
   if (reference || place_ < 0) {
     const int64_t place = reference ? reference->place : steepest_parameter(pass);
-    if (!pass.gradient(place)) screen.refuse("print.no_gradient", {{"name", pass.name(place)}});
+
     index_ = largest_in(pass.gradient(place), reference ? reference->window : Window(pass[place].value.rank()));
     place_ = place;
   }
@@ -53,7 +52,8 @@ std::string Updates::apply(const Screen& screen, const Pass& pass, const std::op
   adam_->step();
   const int64_t t = ++count_;
   const double m = means.at(index_), v = squares.at(index_), w = weight.at(index_);
-  const double m_hat = m / (1 - std::pow(kAdam.beta1, t)), v_hat = v / (1 - std::pow(kAdam.beta2, t));
+  const double m_share = 1 - std::pow(kAdam.beta1, t), v_share = 1 - std::pow(kAdam.beta2, t);
+  const double m_hat = m / m_share, v_hat = v / v_share;
   const double step = rate * m_hat / (std::sqrt(v_hat) + kAdam.epsilon);
 
   const auto n = [&](double value, int digits = 4) {
@@ -71,8 +71,9 @@ std::string Updates::apply(const Screen& screen, const Pass& pass, const std::op
   add("adam.g", "g", g);
   add("adam.m", fmt::format("m = {0} m + {1} g = {0} * {2} + {1} * {3}", b1, rest1, n(old_m), n(g)), m);
   add("adam.v", fmt::format("v = {0} v + {1} g^2 = {0} * {2} + {1} * {3}^2", b2, rest2, n(old_v), n(g)), v);
-  add("adam.correction", fmt::format("m_hat = m / (1 - {}^{})", b1, t), m_hat);
-  text += screen.wrapped(fmt::format("v_hat = v / (1 - {}^{}) = {}", b2, t, screen.strong(screen.number(v_hat, 4))),
+  add("adam.correction", fmt::format("m_hat = m / (1 - {}^{}) = {} / {}", b1, t, n(m), n(m_share)), m_hat);
+  text += screen.wrapped(fmt::format("v_hat = v / (1 - {}^{}) = {} / {} = {}", b2, t, n(v), n(v_share),
+                                     screen.strong(screen.number(v_hat, 4))),
                          "    ");
   add("adam.step",
       fmt::format("step = rate * m_hat / (sqrt(v_hat) + {0}) = {1} * {2} / {3}", n(kAdam.epsilon), n(rate), n(m_hat),
