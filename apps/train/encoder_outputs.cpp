@@ -3,7 +3,7 @@
 #include <heed/apps/train/metrics/entities.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
-#include <heed/data/detail/normalizers.h>
+#include <heed/data/detail/tokenizer/normalizers.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/objectives.h>
 
