@@ -1,4 +1,5 @@
-// The models of `transformers`, as tests/fixtures/make_fixtures.py ran them. With -s, each check prints its error.
+// The models of `transformers`, as tests/fixtures/make_fixtures.py and make_writers.py ran them.
+// With -s, each check prints its error.
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>
 
@@ -103,6 +104,28 @@ void check_bert(const std::string& name, ModelKind kind, Model (*load)(const std
   CHECK(distance(dropout_rates(again, text), torch["dropout_rates"]) <= kTolerance);
 }
 
+// `logits_of` takes the model and the fixture's text.
+template <typename Model, typename Logits>
+void check_writer(const std::string& name, Model (*load)(const std::filesystem::path&, DType), const Logits& logits_of) {
+  INFO(name);
+  const Fixture torch(name);
+  in_every_way([&] {
+    Model model = load(HEED_TESTS_DIR "/fixtures/" + name, DType::f32);
+    const ScratchFolder saved;
+    if constexpr (requires { save_model(model, saved.path()); }) {
+      save_model(model, saved.path());
+      model = load(saved.path(), DType::f32);
+    }
+    const Tensor logits = logits_of(model, stored_tokens(torch, "ids", "lengths"));
+    const Tensor loss = cross_entropy(logits, torch["targets"]);
+    CHECK(distance(logits, torch["logits"]) <= kTolerance);
+    CHECK(distance(loss, torch["loss"]) <= kTolerance);
+
+    loss.backward();
+    check_equal_gradients(to_checkpoint_names(model.config(), gradients_of(model)), torch);
+  });
+}
+
 }  // namespace
 
 TEST_CASE("GPT-2 equals PyTorch's in logits, loss and every gradient") {
@@ -171,6 +194,21 @@ TEST_CASE("T5 equals PyTorch's in logits, loss and every gradient") {
     loss.backward();
     check_equal_gradients(to_checkpoint_names(model.config(), gradients_of(model)), torch);
   });
+}
+
+TEST_CASE("Flan-T5, BART and an untied GPT-2 equal PyTorch's, once loaded, saved and loaded again") {
+  for (const std::string name : {"flan", "bart"}) {
+    check_writer(name, load_encoder_decoder, [&](const EncoderDecoder& model, const Tokens& source) {
+      return model(source, Tokens{Fixture(name)["written"], source.sequences});
+    });
+  }
+  check_writer("gpt2_untied", load_gpt2, [](const Gpt2& model, const Tokens& text) { return model(text.ids, text.sequences); });
+}
+
+TEST_CASE("the classifiers of GPT-2 and BART equal PyTorch's in logits, loss and every gradient") {
+  const auto classify = [](const auto& model, const Tokens& text) { return model(text); };
+  check_writer("gpt2_classifier", load_gpt2_classifier, classify);
+  check_writer("bart_classifier", load_bart_classifier, classify);
 }
 
 TEST_CASE("T5's buckets equal PyTorch's for the distances -300 to 300") {
