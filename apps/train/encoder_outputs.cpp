@@ -98,7 +98,7 @@ std::vector<Classified> classify(const Classifier& model, const data::Tokenizer&
   for (const auto& [text, second] : inputs) {
     data::Encoding input = detail::encode_row(tokenizer, text, second, {model.context, options.parse_special_tokens});
     results.push_back({{}, {}, input.truncated});
-    if (input.ids.empty()) input.ids = {tokenizer.end_id().value_or(0)};  // a GPT's template adds no token
+    if (input.ids.empty()) input = {{tokenizer.end_id().value_or(0)}, {0}, {}, {}};  // a GPT's template adds no token
     examples.push_back({std::move(input.ids), {}, std::move(input.segments)});
   }
   auto result = results.begin();

@@ -130,7 +130,7 @@ void check_settings(Settings settings) {
     fail("--adversarial trains the body, and --freeze keeps it as it is; leave one of the two flags out");
   }
   const int64_t heads = settings.heads.value_or(1), width = settings.width.value_or(heads);
-  if (width % heads != 0) {
+  if (width % heads != 0 && !settings.from) {  // a model that exists may have heads of any size
     fail("--width {} cannot be shared out among --heads {}: the heads must divide the width; try --width {}", width,
          heads, std::max(heads, width / heads * heads));
   }

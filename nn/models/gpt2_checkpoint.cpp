@@ -1,3 +1,4 @@
+#include <heed/autograd/ops.h>
 #include <heed/nn/detail/writer_files.h>
 
 namespace heed::nn {
@@ -53,6 +54,8 @@ Gpt2Config read_gpt2(detail::StoredModel& stored) {
   for (auto& [name, tensor] : stored.tensors) {
     if (!name.starts_with("transformer.") && name != "lm_head.weight" && name != "score.weight")
       name.insert(0, "transformer.");
+    // Laid out one at a time as the parameters will be, each matrix leaves its memory to the next.
+    if (name.starts_with("transformer.h.") && tensor.rank() == 2) tensor = transpose(clone(transpose(tensor)));
   }
   return config;
 }

@@ -106,7 +106,8 @@ void check_bert(const std::string& name, ModelKind kind, Model (*load)(const std
 
 // `logits_of` takes the model and the fixture's text.
 template <typename Model, typename Logits>
-void check_writer(const std::string& name, Model (*load)(const std::filesystem::path&, DType), const Logits& logits_of) {
+void check_writer(const std::string& name, Model (*load)(const std::filesystem::path&, DType),
+                  const Logits& logits_of) {
   INFO(name);
   const Fixture torch(name);
   in_every_way([&] {
@@ -202,7 +203,8 @@ TEST_CASE("Flan-T5, BART and an untied GPT-2 equal PyTorch's, once loaded, saved
       return model(source, Tokens{Fixture(name)["written"], source.sequences});
     });
   }
-  check_writer("gpt2_untied", load_gpt2, [](const Gpt2& model, const Tokens& text) { return model(text.ids, text.sequences); });
+  check_writer("gpt2_untied", load_gpt2,
+               [](const Gpt2& model, const Tokens& text) { return model(text.ids, text.sequences); });
 }
 
 TEST_CASE("the classifiers of GPT-2 and BART equal PyTorch's in logits, loss and every gradient") {

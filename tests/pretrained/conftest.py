@@ -56,6 +56,7 @@ def agree_in_gradients(heed, agree, tmp_path):
     """agree_in_gradients(name, folder, text, target, model, loss) compares the loss and every element of its gradient.
 
     `text` and `target` are as `heed step` takes them. `loss` is what `model` of `transformers` gives for the same.
+    It returns heed's logits.
     """
 
     def check(name, folder, text, target, model, loss):
@@ -63,6 +64,7 @@ def agree_in_gradients(heed, agree, tmp_path):
         subprocess.run([heed.binary.with_name("save_gradients"), folder, text, target, file], check=True)
         ours = load_file(file)
         agree(f"{name}: loss", ours.pop("loss").item(), loss)
+        logits = ours.pop("logits")
         loss.backward()
         theirs = {path: weight.grad for path, weight in model.named_parameters() if weight.grad is not None}
         assert ours.keys() == theirs.keys()
@@ -71,6 +73,7 @@ def agree_in_gradients(heed, agree, tmp_path):
         errors = [(ours[path] - theirs[path]).norm() / theirs[path].norm().maximum(least) for path in theirs]
         agree(f"{name}: gradients, relative", torch.stack(errors), torch.zeros(len(errors)))
         file.unlink()
+        return logits
 
     return check
 

@@ -1,7 +1,8 @@
-// save_gradients FOLDER TEXT TARGET FILE writes the loss that `heed step` takes, and every parameter's gradient under
-// its name in the checkpoint. An empty TARGET is none.
+// save_gradients FOLDER TEXT TARGET FILE writes the loss that `heed step` takes, the logits, and every parameter's
+// gradient under its name in the checkpoint. An empty TARGET is none.
 #include <heed/apps/explain/subject.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/hooks.h>
 #include <heed/autograd/runtime.h>
 #include <heed/autograd/safetensors.h>
 #include <heed/autograd/scopes.h>
@@ -13,13 +14,19 @@ int main(int count, char** arguments) try {
   explain::Example example{arguments[2]};
   if (*arguments[3] != '\0') example.target = arguments[3];
   const explain::Subject subject = explain::open_subject(arguments[1], example);
-  const Tensor loss = subject.loss();
+  Tensor logits;
+  const ForwardHook keep_last([&](const ForwardStep& step) {
+    if (step.module != "loss" && step.id >= 0) logits = step.value.detach();
+    return step.value;
+  });
+  const Tensor loss = subject.loss(), last = logits;
   loss.backward();
 
   NamedTensors gradients = subject.parameters;
   for (NamedTensor& parameter : gradients) parameter.tensor = parameter.tensor.grad();
   NamedTensors saved = subject.to_checkpoint_names(gradients);
   saved.push_back({"loss", loss});
+  saved.push_back({"logits", last});
   save_safetensors(arguments[4], {saved});
 } catch (const std::exception& error) {
   fmt::print(stderr, "error: {}\n", error.what());

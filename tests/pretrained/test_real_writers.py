@@ -60,7 +60,7 @@ def test_logits_and_gradients(snapshot, agree, agree_in_gradients, name):
     output = output_for(model, tokenizer, *EXAMPLES[name])
     ours = agree_in_gradients(name, snapshot(name), *EXAMPLES[name], model, output.loss)
     model.zero_grad()
-    agree(f"{name}: logits", ours, output.logits[0, : -1 if "gpt" in name else None])
+    agree(f"{name}: logits", ours, output.logits[0])
 
 
 @pytest.mark.parametrize("beams", [1, 4])

@@ -41,7 +41,32 @@ bool for_runs(const std::array<View, kInputs + 1>& views, const Body& body) {
   return true;
 }
 
+// From columns to rows, a few rows at a time, so that all of each cache line is used once it has been fetched.
+inline void copy_transposing(const View& y, const View& x) {
+  constexpr int64_t kRows = 16;
+  const int64_t columns = y.shape[1];
+  parallel_ranges(y.shape[0], round_up(rows_per_task(columns), kRows), [&](int64_t begin, int64_t end) {
+    for (int64_t first = begin; first < end; first += kRows) {
+      const int64_t rows = std::min(kRows, end - first);
+      for (int64_t left = 0; left < columns; left += kRows) {
+        const int64_t count = std::min(kRows, columns - left);
+        float tile[kRows][kRows];
+        for (int64_t j = 0; j < count; ++j) {
+          const float* from = x.data.as<float>() + (left + j) * x.strides[1] + first;
+          for (int64_t i = 0; i < rows; ++i) tile[i][j] = from[i];
+        }
+        for (int64_t i = 0; i < rows; ++i)
+          copy_floats(y.data.as<float>() + (first + i) * y.strides[0] + left, tile[i], count);
+      }
+    }
+  });
+}
+
 inline bool copy(const View& y, const View& x) {
+  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && x.strides[1] > 1 && y.shape[1] > 0) {
+    copy_transposing(y, x);
+    return true;
+  }
   return for_runs<1>({x, y}, [](float* to, const auto& from, int64_t size) { copy_floats(to, from[0], size); });
 }
 
