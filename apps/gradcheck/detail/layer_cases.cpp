@@ -243,6 +243,7 @@ Cases large_singles() {
      [](In in) { return matmul(slice(in("a", {67, 140}), 1, 3, 134), slice(in("b", {131, 90}), 1, 5, 58)); }},
     {"arithmetic", [](In in) { return (in("a", {331, 257}) + in("b", {257})) * in("c", {331, 1}) - in("a", {}); }},
     {"divide: a transposed view", [](In in) { return in("a", {331, 257}) / transpose(in.positive("b", {257, 331})); }},
+    {"clone: a transposed view", [](In in) { return clone(transpose(in("x", {132, 200}))); }},
     {"dropout", [](In in) { return dropout(in("x", {7, 47, 259}), 0.1); }},
     {"sum", [](In in) { return sum(in.positive("x", {200'003})); }},
     {"sum: columns", [](In in) { return sum(in("x", {1031, 131}), 0); }},

@@ -7,6 +7,7 @@
 #endif
 
 #include <heed/autograd/kernels/cpu/functions-inl.h>
+#include <heed/autograd/kernels/cpu/packing-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -41,29 +42,25 @@ bool for_runs(const std::array<View, kInputs + 1>& views, const Body& body) {
   return true;
 }
 
-// From columns to rows, a few rows at a time, so that all of each cache line is used once it has been fetched.
+// From columns to rows, in tiles, so that all of a cache line is used once it is fetched. Both sizes are multiples
+// of 4.
 inline void copy_transposing(const View& y, const View& x) {
-  constexpr int64_t kRows = 16;
-  const int64_t columns = y.shape[1];
-  parallel_ranges(y.shape[0], round_up(rows_per_task(columns), kRows), [&](int64_t begin, int64_t end) {
-    for (int64_t first = begin; first < end; first += kRows) {
-      const int64_t rows = std::min(kRows, end - first);
-      for (int64_t left = 0; left < columns; left += kRows) {
-        const int64_t count = std::min(kRows, columns - left);
-        float tile[kRows][kRows];
-        for (int64_t j = 0; j < count; ++j) {
-          const float* from = x.data.as<float>() + (left + j) * x.strides[1] + first;
-          for (int64_t i = 0; i < rows; ++i) tile[i][j] = from[i];
-        }
-        for (int64_t i = 0; i < rows; ++i)
-          copy_floats(y.data.as<float>() + (first + i) * y.strides[0] + left, tile[i], count);
+  constexpr int64_t kTile = 64;
+  const int64_t columns = y.shape[1], to_stride = y.strides[0], from_stride = x.strides[1];
+  float* to = y.data.as<float>();
+  const float* from = x.data.as<float>();
+  parallel_ranges(y.shape[0], kTile, [&](int64_t begin, int64_t end) {
+    for (int64_t left = 0; left < columns; left += kTile) {
+      for (int64_t i = begin; i < end; i += 4) {
+        for (int64_t j = left; j < std::min(left + kTile, columns); j += 4)
+          transpose_4x4(to + i * to_stride + j, to_stride, from + j * from_stride + i, from_stride);
       }
     }
   });
 }
 
 inline bool copy(const View& y, const View& x) {
-  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && x.strides[1] > 1 && y.shape[1] > 0) {
+  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && y.shape[0] % 4 == 0 && y.shape[1] % 4 == 0) {
     copy_transposing(y, x);
     return true;
   }

@@ -13,16 +13,16 @@ namespace heed::kernels::HWY_NAMESPACE {
 
 inline int64_t panels_size(int64_t depth, int64_t columns) { return depth * round_up(columns, kPanelWidth); }
 
-HWY_INLINE void transpose_4x4(float* to, const float* from, int64_t from_stride) {
+HWY_INLINE void transpose_4x4(float* to, int64_t to_stride, const float* from, int64_t from_stride) {
   constexpr hn::FixedTag<float, 4> kFour;
   const auto a = hn::LoadU(kFour, from), b = hn::LoadU(kFour, from + from_stride);
   const auto c = hn::LoadU(kFour, from + 2 * from_stride), d = hn::LoadU(kFour, from + 3 * from_stride);
   const auto ac_low = hn::InterleaveLower(kFour, a, c), ac_high = hn::InterleaveUpper(kFour, a, c);
   const auto bd_low = hn::InterleaveLower(kFour, b, d), bd_high = hn::InterleaveUpper(kFour, b, d);
   hn::StoreU(hn::InterleaveLower(kFour, ac_low, bd_low), kFour, to);
-  hn::StoreU(hn::InterleaveUpper(kFour, ac_low, bd_low), kFour, to + kPanelWidth);
-  hn::StoreU(hn::InterleaveLower(kFour, ac_high, bd_high), kFour, to + 2 * kPanelWidth);
-  hn::StoreU(hn::InterleaveUpper(kFour, ac_high, bd_high), kFour, to + 3 * kPanelWidth);
+  hn::StoreU(hn::InterleaveUpper(kFour, ac_low, bd_low), kFour, to + to_stride);
+  hn::StoreU(hn::InterleaveLower(kFour, ac_high, bd_high), kFour, to + 2 * to_stride);
+  hn::StoreU(hn::InterleaveUpper(kFour, ac_high, bd_high), kFour, to + 3 * to_stride);
 }
 
 // One panel, from a matrix whose columns are contiguous.
@@ -32,7 +32,7 @@ inline void pack_transposed_panel(float* panel, const Matrix& b) {
   if (b.columns % kLanes != 0) std::fill_n(panel, b.rows * kPanelWidth, 0.0F);
   for (int64_t k = 0; k < blocked_rows; k += 4) {
     for (int64_t j = 0; j < blocked_columns; j += 4)
-      transpose_4x4(panel + k * kPanelWidth + j, from + j * stride + k, stride);
+      transpose_4x4(panel + k * kPanelWidth + j, kPanelWidth, from + j * stride + k, stride);
   }
   for (int64_t j = 0; j < b.columns; ++j) {
     for (int64_t k = j < blocked_columns ? blocked_rows : 0; k < b.rows; ++k)
