@@ -164,7 +164,7 @@ TEST_CASE("nothing to write, and requests that make no sense") {
   test::check_error([] { generate_each(small_t5(), {Ids{}}); }, {"a source is empty"});
   test::check_error([] { generate_each(small_t5(), kInputs, {.beams = 0}); }, {"beams must be at least 1"});
   test::check_error([] { generate_each(small_t5(), kInputs, {}, std::vector{RandomKey(1)}); }, {"a key for each of 7"});
-  test::check_error([] { generate_each(small_t5(), kInputs, {.banned_tokens = {1, 2, 3, 4}, .beams = 2}); },
+  test::check_error([] { generate_each(small_t5(), kInputs, {.banned_tokens = {0, 1, 2, 3, 4}, .beams = 2}); },
                     {"none that can win"});
 }
 
