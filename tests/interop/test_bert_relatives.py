@@ -47,14 +47,14 @@ def test_a_fine_tuned_model_keeps_its_family(heed, tokenizer, tmp_path, family, 
     data, head = TASKS[task]
     start = save_random(family, "ForMaskedLM", tokenizer, tmp_path / "start")
     out = tmp_path / "tuned"
-    said = heed("train", task, data, "--from", tmp_path / "start", "--out", out, "--steps", 5, "--lr", 0.002).stderr
+    said = heed("train", task, data, "--from", tmp_path / "start", "--out", out, "--steps", 5, "--lr", 2e-5).stderr
     assert ("All weights come from" if task == "bert" else "classifier.weight") in said
 
     model, loading = getattr(transformers, "AutoModel" + head).from_pretrained(out, output_loading_info=True)
     assert not any(loading.values()), loading
     assert model.config.architectures == [type(model).__name__] == [FAMILIES[family] + head]
     before, after = (vectors_of(each, tokenizer).mean(0) for each in (start, model))
-    assert 0 < (after - before).norm() < 0.5 * before.norm()
+    assert 0 < (after - before).norm() < 0.1 * before.norm()
     assert heed.json("embed", out, TEXT, *F32)["vector"] == pytest.approx(after.tolist(), abs=1e-4)
     if task == "classifier":
         theirs = model(tokenizer(TEXT, return_tensors="pt").input_ids).logits[0].softmax(0).tolist()
@@ -68,7 +68,7 @@ def test_a_resumed_run_keeps_its_family(heed, tokenizer, tmp_path, family):
     out, configs = tmp_path / "tuned", []
     command = ["train", "classifier", "toy:reviews-vi", "--from", tmp_path / "start", "--out", out, "--steps", 10**6]
     for flags in ([], ["--resume"]):
-        process = heed.start(*command, "--save-every", 2, "--valid-every", 2, "--patience", 10**6, "--quiet", *flags)
+        process = heed.start(*command, "--save-every", 2, "--valid-every", 2, "--patience", 10**6, *flags)
         while not (out / "config.json").exists():
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
