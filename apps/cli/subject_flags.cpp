@@ -2,6 +2,8 @@
 #include <heed/apps/cli/subject_flags.h>
 #include <heed/autograd/ops.h>
 
+#include <unistd.h>
+
 #include <cmath>
 
 namespace heed::cli {
@@ -13,6 +15,19 @@ explain::Subject open_subject(const std::string& model, const explain::Example& 
   open_kind(model);
   encode_input(open_tokenizer(model), decoded.text);  // for its warning
   return explain::open_subject(model, decoded);
+}
+
+std::filesystem::path page_file(const std::string& out) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;  // a path that cannot be looked into fails the checks
+  if (out.ends_with('/') || (fs::exists(out, ignored) && !fs::is_regular_file(out, ignored)))
+    fail("--out {} is not a plain file; name one, such as page.html", shell_quote(out));
+  const fs::path file = fs::weakly_canonical(fs::absolute(out, ignored), ignored);  // a link stays a link
+  if (!fs::is_directory(file.parent_path(), ignored))
+    fail("--out {}: there is no such folder; make it first", shell_quote(out));
+  if (access(file.parent_path().c_str(), W_OK) != 0)
+    fail("--out {}: its folder cannot be written to; choose another", shell_quote(out));
+  return file;
 }
 
 std::vector<JsonField> gradient_summary(const explain::Trace& trace) {

@@ -24,6 +24,9 @@ inline Flag target_flag(std::optional<std::string>& target) {
 // Of the arguments MODEL, TEXT and --target as they were typed.
 explain::Subject open_subject(const std::string& model, const explain::Example& example, const CommonFlags& common);
 
+// Where the page of --out goes. Call it before the work: it fails if no file can be written there.
+std::filesystem::path page_file(const std::string& out);
+
 // `loss`, and `parameters`: the norm of each gradient, by the checkpoint's tensor name.
 std::vector<JsonField> gradient_summary(const explain::Trace& trace);
 

@@ -19,6 +19,7 @@ class Browser(webdriver.Chrome):
         driver = shutil.which("chromedriver")
         assert driver, "chromedriver is missing; ./run test installs it"
         super().__init__(options=options, service=Service(driver))
+        self.set_script_timeout(600)
         self.pages = set()
         self.get("about:blank")
         self.complaints()  # those of the browser's own start page

@@ -1,0 +1,143 @@
+// What a stage shows: formulas, and beside each the matrices that it reads and those that it gives.
+"use strict";
+
+/**
+ * @typedef {object} Equation
+ * @property {string[]} formulas  In markup.
+ * @property {Matrix[]} given
+ * @property {Matrix[]} results
+ */
+
+/**
+ * In the formulas below, y is the node and a, b and c are its inputs, in order.
+ * @param {GraphNode} node
+ * @returns {Blanks}
+ */
+function blanksOf(node) {
+  const [a, b, c] = node.inputs.map((input) => input.symbol), source = node.inputs[0], { constant } = node.data;
+  const size = source.columns.size / source.columns.heads, isUsual = Math.abs(constant ** 2 * size - 1) < 1e-5;
+  return {
+    y: node.symbol, a, b, c,
+    f: node.op in ACTIVATIONS ? ACTIVATIONS[node.op].name : "",
+    bias: c ? ` + ${c}` : "",
+    centred: node.role === "norm" ? `(${a} − μ)` : a,
+    n: node.op === "loss" ? source.rows.size : source.columns.size,
+    constant: formatNumber(constant),
+    scale: constant === 1 ? "" : isUsual ? ` / √${size}` : ` × ${formatNumber(constant)}`,
+    shares: TEXTS.plain("walk.shares"),
+    viaMean: node.role === "norm" ? ` + dμ / ${source.columns.size}` : "",
+  };
+}
+
+/** @type {Record<string, string>} */
+const FORWARD_FORMULAS = {
+  lookup: "{y}[i] = {a}[id(i)]",
+  rows: "{y}[i] = {a}[id(i)]",
+  distances: "{y}[i, j] = {a}[bucket(j − i), head]",
+  linear: "{y} = {a} {b}^T^{bias}",
+  add: "{y} = {a} + {b}",
+  multiply: "{y} = {a} ⊙ {b}",
+  scale: "{y} = {a} × {constant}",
+  activation: "{y} = {f}({a})",
+  norm: "{y} = {centred} / σ ⊙ {b}{bias}",
+  scores: "{y} = {a} {b}^T^{scale}",
+  mask: "{y} = {a} + mask,  mask ∈ {0, −∞}",
+  softmax: "{y}[i, j] = exp({a}[i, j]) / Σ~k~ exp({a}[i, k])",
+  mix: "{y} = {a} {b}",
+};
+
+/**
+ * For each input: what it is passed, and the values that this needs beside dy.
+ * @type {Record<string, [string, ...("a" | "b" | "y")[]][]>}
+ */
+const GRADIENT_RULES = {
+  lookup: [["d{a}[id(i)] += d{y}[i]"]],
+  rows: [["d{a}[id(i)] = d{y}[i]"]],
+  distances: [["d{a}[bucket(j − i), head] += d{y}[i, j]"]],
+  linear: [["d{a} = d{y} {b}", "b"], ["d{b} = d{y}^T^ {a}", "a"], ["d{c} = Σ~i~ d{y}[i]"]],
+  add: [["d{a} = d{y}"], ["d{b} = d{y}"]],
+  multiply: [["d{a} = d{y} ⊙ {b}", "b"], ["d{b} = d{y} ⊙ {a}", "a"]],
+  scale: [["d{a} = d{y} × {constant}"]],
+  activation: [["d{a} = d{y} ⊙ {f}′({a})", "a"]],
+  norm: [
+    ["d{a} = d{y} ⊙ {b} / σ + {centred} dσ / ({n} σ){viaMean}"],
+    ["d{b} = Σ~i~ d{y}[i] ⊙ {centred}[i] / σ[i]", "a"],
+    ["d{c} = Σ~i~ d{y}[i]"],
+  ],
+  scores: [["d{a} = d{y} {b}{scale}", "b"], ["d{b} = d{y}^T^ {a}{scale}", "a"]],
+  mask: [["d{a} = d{y} ⊙ (mask = 0)"]],
+  softmax: [["d{a}[i, j] = {y}[i, j] (d{y}[i, j] − Σ~k~ {y}[i, k] d{y}[i, k])", "y"]],
+  mix: [["d{a} = d{y} {b}^T^", "b"], ["d{b} = {a}^T^ d{y}", "a"]],
+};
+
+/**
+ * @param {GraphNode} node
+ * @returns {Equation[]}
+ */
+function forwardEquations(node) {
+  const given = node.inputs.map((input) => input.value), parts = node.parts.map((part) => part.value);
+  if (node.op === "loss") {
+    return [
+      { formulas: ["P[i] = softmax({a}[i])"], given, results: [parts[0]] },
+      {
+        formulas: ["ℓ[i] = −ln P[i, target(i)]", "L = Σ~i~ ℓ[i] / {n}"],
+        given: [parts[0]],
+        results: [parts[1], node.value],
+      },
+    ];
+  }
+  const formulas = [FORWARD_FORMULAS[ruleOf(node)]];
+  if (node.op === "norm") formulas.unshift("σ = √(Σ {centred}² / {n} + ε)");
+  if (node.role === "norm") formulas.unshift("μ = Σ {a} / {n}");
+  return [{ formulas, given, results: [...parts.reverse(), node.value] }];
+}
+
+/**
+ * @param {GraphNode} node
+ * @returns {Equation[]}
+ */
+function backwardEquations(node) {
+  if (node.op === "loss")
+    return [{ formulas: ["d{a} = (P − onehot(target)) / {n}"], given: [node.parts[0].value], results: node.passed }];
+
+  const [a, b] = node.inputs.map((input) => input.value), values = { a, b, y: node.value };
+  /** @type {Equation[]} */
+  const equations = [];
+  node.inputs.forEach((input, i) => {
+    if (!input.hasGradient) return;
+    const [rule, ...needs] = GRADIENT_RULES[ruleOf(node)][i], passed = node.passed[i];
+    // A rule that needs nothing more stands with the one before it.
+    if (needs.length > 0 || equations.length === 0)
+      equations.push({ formulas: [], given: [node.gradient, ...needs.map((name) => values[name])], results: [] });
+    const equation = equations[equations.length - 1];
+    equation.formulas.push(passed.passedBy ? rule.replace(" = ", " += ") : rule);
+    equation.results.push(passed);
+  });
+
+  if (node.op === "norm") {
+    const [first, second] = equations, parts = node.parts.slice().reverse();
+    first.formulas.unshift("dσ = −Σ {centred} ⊙ d{y} ⊙ {b} / σ²");
+    if (node.role === "norm") first.formulas.unshift("dμ = −Σ d{y} ⊙ {b} / σ");
+    first.given.push(b);
+    first.results.unshift(...parts.map((part) => part.gradient));
+    second.given.push(...parts.map((part) => part.value));
+  }
+
+  // A parameter that serves twice has its whole gradient once its earliest reader has passed a share.
+  const table = node.inputs[0];
+  if (table.op === "parameter" && table.readers.length > 1 && stageOf(table).node === node)
+    equations.push({ formulas: ["d{a} = {shares}"], given: sharesOf(table), results: [table.gradient] });
+  return equations;
+}
+
+/**
+ * @param {GraphNode} node
+ * @param {boolean} backward
+ */
+function equationsOf(node, backward) {
+  const blanks = blanksOf(node);
+  return (backward ? backwardEquations(node) : forwardEquations(node)).map((equation) => ({
+    ...equation,
+    formulas: equation.formulas.map((formula) => fillBlanks(formula, blanks)),
+  }));
+}

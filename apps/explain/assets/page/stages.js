@@ -1,0 +1,162 @@
+// The nodes as stages of the walk: what part each plays, told by its operation and its module's path, and where it is.
+"use strict";
+
+/**
+ * @typedef {object} Section  A layer, or what comes before or after the layers of a stack.
+ * @property {string} name
+ * @property {string} stack  "encoder", "decoder", or "" in a model that has only one.
+ * @property {"input" | "layer" | "output"} kind
+ * @property {Stage[]} stages
+ *
+ * @typedef {object} Stage
+ * @property {GraphNode} node
+ * @property {string} id  For the address bar: "layers.0.attention/softmax".
+ * @property {number} index
+ * @property {Section} section
+ * @property {string} block  In a layer: "attention", "cross_attention" or "feed_forward".
+ */
+
+// The residual connections of a layer, and what they wrap.
+/** @type {Record<string, string>} */
+const BLOCKS = { attend: "attention", consult: "cross_attention", transform: "feed_forward" };
+
+/** The stages that one head does on its own. */
+const HEAD_ROLES = ["query", "key", "value", "scores", "bias", "mask", "softmax", "mix"];
+
+// Of a role's value. Any other is the stream of vectors: X~0~, X~1~ and so on.
+/** @type {Record<string, string>} */
+const SYMBOLS = {
+  tokens: "E~tok~", positions: "E~pos~", segments: "E~seg~", distances: "B", norm: "N", rms: "N", query: "Q", key: "K",
+  value: "V", scores: "S", bias: "S′", mask: "M", softmax: "A", mix: "Z", output: "O", up: "U", gate: "G",
+  activation: "H", gating: "C", down: "F", dense: "D", logits: "Y", loss: "L", mean: "μ", deviation: "σ",
+  probabilities: "P", surprise: "ℓ",
+};
+/** @type {Record<string, string>} */
+const TABLE_SYMBOLS = { tokens: "W~tok~", positions: "W~pos~", segments: "W~seg~", distances: "W~rel~" };
+
+/** @param {GraphNode} node */
+function layerOf(node) {
+  return /(?:^|\.)layers\.(\d+)\.(\w+)/.exec(node.path);
+}
+
+/** @param {GraphNode} node */
+function roleOf(node) {
+  const module = node.path.slice(node.path.lastIndexOf(".") + 1), rule = ruleOf(node);
+  if (rule === "lookup") return module in TABLE_SYMBOLS ? module : "positions";
+  if (rule === "norm") return node.parts.length > 1 ? "norm" : "rms";
+  if (rule === "add") return node.heads > 0 ? "bias" : layerOf(node) ? "residual" : "sum";
+  if (rule === "multiply") return "gating";
+  if (rule !== "linear") return rule;
+  if (node.columns.isNamed) return "logits";
+  return layerOf(node) && module in SYMBOLS ? module : "dense";
+}
+
+/**
+ * @param {GraphNode} node
+ * @param {Section[]} sections  So far.
+ * @returns {Section}
+ */
+function sectionFor(node, sections) {
+  const last = sections[sections.length - 1], layer = layerOf(node);
+  const inDecoder = node.rows.kind === "written" || (last && last.stack === "decoder");
+  const stack = !WRITTEN ? "" : inDecoder ? "decoder" : "encoder";
+  const kind = layer ? "layer" : sections.some((s) => s.stack === stack && s.kind === "layer") ? "output" : "input";
+  const key = kind === "output" && stack === "encoder" ? "memory" : kind;
+  const name = TEXTS.plain(`section.${key}`, { layer: layer ? layer[1] : "" });
+  if (last && last.stack === stack && last.name === name) return last;
+  sections.push({ name, stack, kind, stages: [] });
+  return sections[sections.length - 1];
+}
+
+/** @param {GraphNode[]} ordered  The stages' nodes. */
+function giveSymbols(ordered) {
+  let stream = 0;
+  for (const node of ordered) {
+    node.symbol = SYMBOLS[node.role] || (node.columns.isNamed ? "Y" : `X~${stream++}~`);
+    if (node.inputs.some((input) => input.symbol === node.symbol)) node.symbol += "′";
+    for (const part of node.parts) part.symbol = SYMBOLS[part.role];
+    node.inputs.forEach((input, i) => {
+      if (input.symbol) return;
+      if (node.op === "norm") input.symbol = i === 1 ? "γ" : "β";
+      else if (node.op === "linear") input.symbol = `${i === 1 ? "W" : "b"}~${node.symbol}~`;
+      else input.symbol = TABLE_SYMBOLS[node.role] || SYMBOLS.positions;
+    });
+  }
+}
+
+function findStages() {
+  for (const node of NODES) node.role = roleOf(node);
+  const order = (/** @type {GraphNode} */ node) => node.data.order;
+  const ordered = NODES.filter((node) => node.inputs.length > 0).sort((a, b) => order(a) - order(b));
+  // The relative positions are looked up before the tokens, but belong after them.
+  for (const node of ordered.filter(({ op }) => op === "distances")) {
+    ordered.splice(ordered.indexOf(node), 1);
+    ordered.splice(ordered.findIndex((next) => layerOf(next) && order(next) > order(node)), 0, node);
+  }
+  giveSymbols(ordered);
+
+  /** @type {Section[]} */
+  const sections = [];
+  const ids = new Set();
+  const stages = ordered.map((node, index) => {
+    let id = `${node.path}/${node.role}`;
+    while (ids.has(id)) id += "+";
+    ids.add(id);
+    const layer = layerOf(node), section = sectionFor(node, sections);
+    /** @type {Stage} */
+    const stage = { node, id, index, section, block: layer ? BLOCKS[layer[2]] || layer[2] : "" };
+    section.stages.push(stage);
+    return stage;
+  });
+  return { stages, sections };
+}
+
+const { stages: STAGES, sections: SECTIONS } = findStages();
+
+/**
+ * The stage that computes a node; for a parameter, the first that reads it.
+ * @param {GraphNode} node
+ */
+function stageOf(node) {
+  return /** @type {Stage} */ (STAGES.find((stage) => stage.node === node.owner || stage.node.inputs.includes(node)));
+}
+
+/** @param {GraphNode} node */
+function nameOf(node) {
+  return node.op in ACTIVATIONS ? ACTIVATIONS[node.op].name : TEXTS.plain(`name.${node.role}`);
+}
+
+/**
+ * What a node's value is, as opposed to the step that made it.
+ * @param {GraphNode} node
+ */
+function contentsOf(node) {
+  if (node.role === "rows" && node.columns.isNamed) return TEXTS.plain("name.logits");
+  if (["sum", "residual", "scale", "rows"].includes(node.role)) return TEXTS.plain("holds.stream");
+  return TEXTS.has(`holds.${node.role}`) ? TEXTS.plain(`holds.${node.role}`) : nameOf(node);
+}
+
+/** @param {Section} section */
+function placeOf({ stack, name }) {
+  return stack ? `${TEXTS.plain(`stack.${stack}`)} · ${name}` : name;
+}
+
+/**
+ * Says where a node is too, if that is not where `from` is.
+ * @param {GraphNode} node
+ * @param {GraphNode} from
+ */
+function nameWithPlace(node, from) {
+  const { section } = stageOf(node);
+  return section === stageOf(from).section ? nameOf(node) : `${placeOf(section)} · ${nameOf(node)}`;
+}
+
+/**
+ * Of an attention's stage: which tokens its queries may look at.
+ * @param {Stage} stage
+ */
+function maskKindOf({ section, block }) {
+  if (block === "cross_attention") return "cross";
+  const hides = section.stages.some(({ node }) => node.op === "mask" && node.value.numbers(0).includes(-Infinity));
+  return hides || section.stack === "decoder" ? "causal" : "open";
+}

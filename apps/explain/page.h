@@ -1,0 +1,20 @@
+// The page of `heed explain`: a model's forward and backward pass, in one HTML file that needs no other.
+#pragma once
+
+#include <heed/apps/explain/language.h>
+#include <heed/apps/explain/trace.h>
+
+namespace heed::explain {
+
+// Of a text, and of a target. A page holds every attention weight, and their number grows as the square of this.
+inline constexpr int64_t kMostPageTokens = 64;
+
+struct PageOptions {
+  std::string title = "heed";  // what the page calls the model
+  Language language = Language::en;
+};
+
+// Takes whatever steps the trace has left. Its subject must be a model built of the layers of nn/.
+std::string to_page(Trace& trace, const PageOptions& options = {});
+
+}  // namespace heed::explain

@@ -1,0 +1,352 @@
+"""`heed explain`, and its page in a browser."""
+
+import json
+import math
+import re
+from pathlib import Path
+
+import pytest
+from chromium import PHONE
+from selenium.webdriver import Keys
+
+TEXTS = Path(__file__).resolve().parents[2] / "apps/explain/assets/texts"
+SIZE = ("--layers", 2, "--heads", 2, "--width", 16, "--steps", 30)
+WORDS = ("--tokenizer", "wordpiece", "--vocab", 260)
+# How each is trained, then the text and any further flags.
+MODELS = {
+    "gpt": (("gpt", "toy:sentences", "--tokenizer", "char"), "the cat"),
+    "gpt-post": (
+        ("gpt", "toy:sentences", "--norm", "post", "--positions", "sinusoidal", "--activation", "silu"),
+        "a cat",
+    ),
+    "bert": (("bert", "toy:sentences", *WORDS), "the [MASK] sat on the [MASK] [PAD]"),
+    "classifier": (("classifier", "toy:reviews", *WORDS, "--norm", "pre"), "not bad\tat all", "--target", "negative"),
+    "tagger": (("tagger", "toy:names", *WORDS), "Anna lives in Paris"),
+    "t5": (("t5", "toy:translate"), "my cat", "--target", "con mèo"),
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("explain")
+
+
+@pytest.fixture(scope="module")
+def model(heed, folder):
+    def trained(name):
+        if not (folder / name).exists():
+            heed("train", *MODELS[name][0], *SIZE, "--out", folder / name, "--threads", 1)
+        return folder / name
+
+    return trained
+
+
+@pytest.fixture
+def explain(heed, model, tmp_path):
+    def page_and_summary(name, *flags):
+        page = tmp_path / "page.html"
+        return page, heed.json("explain", model(name), *MODELS[name][1:], *flags, "--out", page)
+
+    return page_and_summary
+
+
+def number(text):
+    return float(text.strip("()").replace("−", "-").replace("∞", "inf"))
+
+
+def place(browser):
+    stage = browser.one("#stage")
+    return stage.get_attribute("data-stage"), "backward" in stage.get_attribute("class")
+
+
+def stages_of(browser, prefix):
+    ids = browser.execute_script("return STAGES.map((stage) => stage.id)")
+    return [each.partition("/")[2] for each in ids if each.startswith(prefix)]
+
+
+def test_keys_and_buttons_step_both_ways(browser, explain):
+    browser.open(explain("gpt")[0])
+    assert not browser.one("#previous").is_enabled()
+    browser.press(Keys.RIGHT)
+    assert place(browser) == ("tokens/tokens", False)
+    browser.one("#next").click()
+    assert place(browser) == ("positions/positions", False)
+    browser.one("#previous").click()
+    browser.press("b")
+    assert place(browser) == ("tokens/tokens", True)
+    browser.press(Keys.LEFT)
+    assert place(browser) == ("positions/positions", True)
+
+    browser.press(Keys.HOME, "b")
+    assert place(browser) == ("loss/loss", True)
+    browser.press(Keys.LEFT)
+    assert place(browser) == ("loss/loss", False)
+    browser.press(Keys.END)
+    assert not browser.one("#next").is_enabled()
+    assert [row.text for row in browser.all(".bars th")] == list("the␣cat")
+
+
+def test_the_map_opens_a_layer_and_then_a_head(browser, explain):
+    browser.open(explain("gpt")[0])
+    browser.all("#map .section > button")[2].click()
+    assert place(browser) == ("layers.1.attend.norm/norm", False)
+    browser.all("#map .heads button")[1].click()
+    assert place(browser) == ("layers.1.attention.query/query", False)
+    assert browser.one("[data-symbol=Q] thead").text.split()[0] == "8"  # the second head's first channel
+    browser.one("[data-role=softmax]").click()
+    browser.one("#backward").click()
+    assert place(browser) == ("layers.1.attention/softmax", True)
+
+
+def test_stages_come_in_the_models_own_order(browser, explain):
+    attention = ["query", "key", "value", "scores", "mask", "softmax", "mix", "output"]
+    feed_forward = ["up", "activation", "down"]
+    pre = stages_of(browser.open(explain("gpt")[0]), "layers.0")
+    assert pre == ["norm", *attention, "residual", "norm", *feed_forward, "residual"]
+    post = stages_of(browser.open(explain("bert")[0]), "bert.layers.0")
+    assert post == [*attention, "residual", "norm", *feed_forward, "residual", "norm"]
+    browser.open(explain("t5")[0])
+    assert stages_of(browser, "decoder.layers.0.attention") == [*attention[:4], "bias", *attention[4:]]
+    assert stages_of(browser, "decoder.layers.0.cross_attention") == attention
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_table_shows_the_engines_loss_and_gradients(browser, explain, name):
+    page, summary = explain(name)
+    assert summary["bytes"] == page.stat().st_size
+    browser.open(page).one("#view-gradients").click()
+    assert number(browser.one("#loss").text) == pytest.approx(summary["loss"], rel=1e-6)
+    shown = browser.execute_script(
+        "return [...arguments[0].rows].map((row) => [...row.cells].map((cell) => cell.textContent))",
+        browser.one(".parameters tbody"),
+    )
+    assert {tensor: number(norm) for tensor, _, norm in shown} == pytest.approx(summary["parameters"], rel=1e-5)
+
+
+def test_the_prediction_is_that_of_classify(heed, browser, explain, model):
+    page, summary = explain("classifier")
+    chances = heed.json("classify", model("classifier"), MODELS["classifier"][1], "--precision", "f32")["probabilities"]
+    browser.open(page).one("#view-prediction").click()
+    shown = {row.text.split()[0]: number(row.text.split()[-1][:-1]) / 100 for row in browser.all(".bars tr")}
+    assert shown == pytest.approx(chances, abs=6e-4)
+    assert browser.one(".marked th").text == "negative"
+    assert summary["loss"] == pytest.approx(-math.log(chances["negative"]), rel=1e-4)
+
+
+# Works out every number that the page holds from its operands. Gives their count, and those that differ.
+CHECK_EVERY_NUMBER = """
+const matrices = new Set(NODES.flatMap((node) => [node.value, node.gradient, ...node.passed]));
+const wrong = [];
+let count = 0;
+for (const matrix of matrices) {
+  if (matrix.stored < 0 || matrix === LOSS.gradient || matrix === LOSS.parts[1].gradient) continue;
+  if (!matrix.isGradient && ["parameter", "constant"].includes(matrix.node.op)) continue;
+  for (const head of range(0, matrix.node.heads || 1)) {
+    const scale = colourScaleOf(matrix.numbers(head));
+    for (const row of range(0, matrix.rows.length)) for (const column of range(0, matrix.columns.length)) {
+      const cell = matrix.at(row, column, head), { series, terms = [], finish, note } = workingOf(cell);
+      const values = [...(series ? series.terms : []), ...terms].map((term) => term.value);
+      const sum = note === "working.masked" ? -Infinity : sumOf(values), ours = finish ? finish.of(sum) : sum;
+      const allowed = 1e-4 * scale + 1e-5 * (finish ? Math.abs(ours) : 0) + 1e-5 * cancelled(values, finish, sum);
+      count++;
+      if (ours !== cell.value && !(Math.abs(ours - cell.value) <= allowed))
+        wrong.push([matrix.node.path, matrix.symbol, head, row, column, ours, cell.value].join(" "));
+    }
+  }
+}
+function cancelled(values, finish, sum) {
+  const size = sumOf(values.map(Math.abs));
+  return finish ? Math.abs(finish.of(sum + size) - finish.of(sum)) : size;
+}
+return [count, wrong.slice(0, 10)];
+"""
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_every_number_follows_from_its_operands(browser, explain, name):
+    browser.open(explain(name)[0])
+    assert browser.execute_script("return AXES.every((axis) => axis.length === axis.size)")
+    count, wrong = browser.execute_script(CHECK_EVERY_NUMBER)
+    assert count > 20_000
+    assert wrong == []
+
+
+# Takes every step but those whose module matches; points at a number in each panel; reads the inspector.
+READ_EVERY_STAGE = """
+const read = [], text = (within, selector) => (within.querySelector(selector) || {}).textContent || "";
+for (let step = 1; step < LAST_STEP; step++) {
+  if (RegExp(arguments[0]).test(STAGES[Math.min(step, LAST_STEP - step) - 1].id)) continue;
+  go({ step, head: step % 2 });
+  for (const panel of document.querySelectorAll(".panel")) {
+    const cells = panel.querySelectorAll("td"), cell = cells[(7 * step) % cells.length];
+    cell.dispatchEvent(new PointerEvent("pointermove"));
+    read.push({
+      where: `${stage.dataset.stage} ${panel.dataset.symbol}`, cell: cell.textContent, unit: text(panel, ".unit sup"),
+      result: text(inspector, ".result"), finish: text(inspector, ".finish"), sum: text(inspector, ".sum"),
+      terms: [...inspector.querySelectorAll(".term")].map((term) =>
+        [term.matches(".folded, .omitted") ? "" : text(term, ".expression"), text(term, ".amount")]),
+    });
+  }
+  if (/[{}~^]|undefined|NaN/.test(stage.textContent.replace(/\\{0, −∞\\}/g, ""))) throw new Error(stage.textContent);
+  if (stage.scrollWidth > stage.clientWidth) throw new Error(`${stage.dataset.stage} is too wide`);
+}
+return read;
+"""
+FUNCTIONS = {
+    "exp": math.exp,
+    "ln": math.log,
+    "sqrt": math.sqrt,
+    "tanh": math.tanh,
+    "ReLU": lambda x: max(x, 0),
+    "SiLU": lambda x: x / (1 + math.exp(-x)),
+    "GELU": lambda x: x * (1 + math.erf(x / math.sqrt(2))) / 2,
+}
+FUNCTIONS |= {f"{name}_slope": lambda x, f=f: (f(x + 1e-9) - f(x - 1e-9)) / 2e-9 for name, f in FUNCTIONS.items()}
+
+
+def assert_written_equal(expression, result, where):
+    """As far as three digits can tell."""
+    code = expression.translate(str.maketrans({"−": "-", "×": "*", "÷": "/", "²": "**2", "√": "sqrt", "′": "_slope"}))
+    pieces = re.split(r"(?<![*\d])(\d[\d.]*(?:e-?\d+)?)", code.replace("∞", "inf"))
+
+    def value(nudged=None):
+        text = "".join(f"({piece}*1.005)" if i == nudged else piece for i, piece in enumerate(pieces))
+        return eval(text, FUNCTIONS | {"inf": math.inf})
+
+    if value() != number(result):
+        slack = sum(abs(value(i) - value()) for i in range(1, len(pieces), 2))
+        assert number(result) == pytest.approx(value(), abs=2 * slack + 0.01 * abs(value()) + 1e-8), (where, expression)
+
+
+def assert_every_sum_adds_up(browser, left_out="layers.1"):
+    readings = browser.execute_script(READ_EVERY_STAGE, left_out)
+    for each in readings:
+        where, unit = each["where"], 10 ** number(each["unit"] or "0")
+        last_digit = 10 ** -len(each["cell"].partition(".")[2])
+        assert number(each["cell"]) == pytest.approx(number(each["result"]) / unit, abs=0.6 * last_digit, rel=1e-3), (
+            where
+        )
+        for expression, amount in each["terms"]:
+            assert_written_equal(expression or amount, amount, where)
+        if each["terms"]:
+            added = " + ".join(f"({amount})" for _, amount in each["terms"])
+            assert_written_equal(added, each["sum"] or each["result"], where)
+        if each["finish"]:
+            assert_written_equal(each["finish"], each["result"], where)
+    assert sum(len(each["terms"]) > 1 for each in readings) > 15
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "t5"])  # that one is walked on a phone
+def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
+    """Layers are alike, so each kind is walked once."""
+    assert_every_sum_adds_up(browser.open(explain(name)[0]), "layers.1" if name in ("gpt", "bert") else "layers")
+
+
+def test_a_phone_in_vietnamese(browser, explain):
+    browser.open(explain("t5", "--lang", "vi")[0], PHONE, "dark")
+    assert "mô hình ngôn ngữ viết" in browser.one("#stage").text
+    assert not browser.one("#map").is_displayed()
+    browser.one("#open-map").click()
+    browser.all("#map .section > button")[1].click()
+    browser.one("[data-role=mix]").click()
+    assert browser.one("h1").text == "Tổng có trọng số của các value"
+    assert_every_sum_adds_up(browser, "layers.1|encoder.layers")
+    for view in ("attention", "gradients", "prediction"):
+        browser.one(f"#view-{view}").click()
+        assert browser.execute_script("return [stage, document.body].every((e) => e.scrollWidth <= e.clientWidth)")
+
+
+def test_pointing_clicking_and_focusing_mark_the_operands(browser, explain):
+    browser.open(explain("gpt")[0]).execute_script("location.hash = '#forward/layers.0.attention/mix/1'")
+    rows = browser.all("[data-symbol=Z] tbody tr")
+    third, fourth = (row.find_elements("tag name", "td")[1] for row in rows[2:4])
+    browser.point_at(third)
+    assert browser.one(".headline").text == "Z[e, 9] = Σk A[e, k] × V[k, 9]"
+    assert browser.all("[data-symbol=A] .used") == browser.all("[data-symbol=A] tr:nth-child(3) td")
+    assert browser.all("[data-symbol=V] .used") == browser.all("[data-symbol=V] td:nth-child(3)")
+
+    third.click()
+    browser.point_at(fourth)
+    assert browser.one(".headline").text.startswith("Z[e, 9]")
+    browser.press(Keys.ESCAPE)
+    browser.execute_script("arguments[0].focus()", fourth)
+    browser.press(Keys.RIGHT)
+    assert browser.one(".headline").text.startswith("Z[␣, 10]")
+    assert place(browser) == ("layers.0.attention/mix", False)
+
+
+def test_the_attention_view_has_all_three_kinds(browser, explain):
+    browser.open(explain("t5")[0]).one("#view-attention").click()
+    assert len(browser.all("#grid canvas")) == 3 * 2 * 2
+    browser.one("#head-3-1").click()
+    assert browser.one("h1").text == "Decoder · Layer 0 · Cross-attention · Head 1"
+    for row in browser.all("[data-symbol=A] tbody tr"):
+        assert sum(number(cell.text) for cell in row.find_elements("tag name", "td")) == pytest.approx(1, abs=0.06)
+    browser.one("#show-gradients").click()
+    browser.one("#follow").click()
+    assert place(browser) == ("decoder.layers.0.cross_attention/softmax", True)
+
+
+def test_a_wide_model_shows_a_slice_and_says_what_the_rest_adds(heed, browser, tmp_path):
+    size = ("--layers", 1, "--heads", 4, "--width", 384, "--steps", 1, "--batch", 2, "--context", 16)
+    (tmp_path / "text.txt").write_text("time flies like an arrow\n" * 20)
+    heed("train", "gpt", tmp_path / "text.txt", *size, "--tokenizer", "char", "--out", tmp_path / "wide")
+    assert heed.json("explain", tmp_path / "wide", "time", "--out", tmp_path / "page.html")["bytes"] < 10**7
+    browser.open(tmp_path / "page.html").execute_script("location.hash = '#forward/layers.0.feed_forward.down/down'")
+    kept = int(re.fullmatch(r"A slice: (\d+) of 1536 columns", browser.one("[data-symbol=H] .slice").text)[1])
+    assert browser.one(".omitted .label").text == f"{1536 - kept} more"
+    assert_every_sum_adds_up(browser, "query|key|value|attend|transform")
+
+
+def test_markup_in_a_text_a_token_a_label_or_a_name_stays_text(heed, browser, tmp_path):
+    label = "</script><img src=x>**{a}**"
+    rows = [f"</script> <!-- good {i}\t{label}\nbad {i}\tplain\n" for i in range(20)]
+    (tmp_path / "rows.tsv").write_text("text\tlabel\n" + "".join(rows))
+    folder = tmp_path / "<" / "title><b>"
+    heed("train", "classifier", tmp_path / "rows.tsv", *SIZE, "--out", folder)
+    tokenizer = json.loads((folder / "tokenizer.json").read_text())
+    tokenizer["model"]["vocab"]["</script>"] = place_of_good = tokenizer["model"]["vocab"].pop("good")
+    tokenizer["added_tokens"].append(tokenizer["added_tokens"][0] | {"id": place_of_good, "content": "</script>"})
+    (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
+
+    heed("explain", folder, "</script> <!-- bad", "--target", label, "--out", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert browser.title.startswith(str(folder))
+    assert browser.all(".token")[1].text == "</script>"
+    for keys in ([Keys.RIGHT], [Keys.HOME, "b"], [Keys.END]):  # the tables of tokens, of labels, and the bars
+        browser.press(*keys)
+        assert "</script>" in browser.one("#stage").get_attribute("textContent")
+        assert browser.all("img, b, body script") == []
+    for view in ("attention", "gradients", "prediction"):
+        browser.one(f"#view-{view}").click()
+        assert browser.all("img, b, body script") == []
+    assert browser.one(".marked th").get_attribute("textContent") == label
+
+
+def test_the_longest_text_gives_a_page_and_a_longer_one_is_refused(heed, browser, tmp_path):
+    heed("train", *MODELS["gpt"][0], *SIZE[:-1], 1, "--context", 128, "--out", tmp_path / "gpt")
+    page, text = tmp_path / "page.html", "the cat " * 8
+    heed("explain", tmp_path / "gpt", text, "--out", page)
+    before = page.read_bytes()
+    assert re.search("65 tokens.* at most 64", heed.error("explain", tmp_path / "gpt", text + "a", "--out", page))
+    assert page.read_bytes() == before
+
+    browser.open(page).one("#view-attention").click()
+    browser.one("[data-symbol=A] .turn.down").click()
+    assert browser.one("[data-symbol=A] tbody th").text == text[20]
+    assert len(browser.all("[data-symbol=A] tbody tr:first-child td")) == 64
+
+
+def test_out_is_checked_before_the_model_is_opened(heed, tmp_path):
+    assert "not a plain file" in heed.error("explain", tmp_path / "none", "a", "--out", tmp_path)
+    assert "no such folder; make it" in heed.error("explain", tmp_path / "none", "a", "--out", tmp_path / "a/page.html")
+    assert "--out" in heed.error("explain", tmp_path / "none", "a", status=2)
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_both_languages_have_the_same_keys_and_blanks():
+    def blanks(language):
+        pieces = re.split(r"^\[([\w.]+)\]", (TEXTS / f"page.{language}.txt").read_text(), flags=re.M)
+        return {key: set(re.findall(r"\{\w+\}", text)) for key, text in zip(pieces[1::2], pieces[2::2], strict=True)}
+
+    assert blanks("en") == blanks("vi") != {}
