@@ -165,7 +165,7 @@ Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokeniz
 }
 
 Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const Example& example) {
-  const data::Encoding input = read_example(tokenizer, example, model.config().context, /*may_be_pair=*/true);
+  const data::Encoding input = read_example(tokenizer, example, model.config().context, model.config().reads_pairs);
   const auto logits = [text = as_batch(input.ids, input.segments)](const nn::BertClassifier& bert) {
     return bert(text);
   };
