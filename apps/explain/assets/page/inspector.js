@@ -8,8 +8,8 @@ const MOST_TERMS_AT_ONCE = 10, FEWEST_TERMS_AT_ONCE = 3;
  * @param {Operand} operand
  * @returns {Child[]}
  */
-function operandName(operand) {
-  if (typeof operand === "number") return [formatNumber(operand)];
+function operandName(operand, enclosed = false) {
+  if (typeof operand === "number") return operandNumber(operand, enclosed);
   const { matrix, row, column } = operand;
   const labels = /** @type {[Axis, number][]} */ ([[matrix.rows, row], [matrix.columns, column]])
     .filter(([axis]) => axis.kind !== "one")
