@@ -1,6 +1,7 @@
 """A T5, or a GPT that has learned to reply, writes the same in `transformers`."""
 
 import unicodedata
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -57,3 +58,16 @@ def test_heed_opens_the_folder_once_transformers_has_saved_it_again(heed, run, t
     run.tokenizer.save_pretrained(tmp_path)
     flags = [run.texts[0], "--beams", 2]
     assert heed.json("generate", tmp_path, *flags) == heed.json("generate", run.folder, *flags)
+
+
+@pytest.mark.parametrize("name", ["flan", "bart"])
+def test_a_fine_tuned_folder_gives_the_same_loss(heed, tmp_path, name):
+    start, table, folder = Path(__file__).parents[1] / "fixtures" / name, tmp_path / "pairs.csv", tmp_path / "run"
+    table.write_text("source,target\nabcde,edcba\n")
+    flags = ["--valid", table, "--steps", 5, "--precision", "f32", "--out", folder]
+    ours = heed.json("train", "t5", table, "--from", start, *flags)["valid_loss"]
+
+    model, loading = AutoModelForSeq2SeqLM.from_pretrained(folder, output_loading_info=True)
+    assert not any(loading.values()), loading
+    batch = AutoTokenizer.from_pretrained(folder)("abcde", text_target="edcba", return_tensors="pt")
+    assert model(batch.input_ids, labels=batch.labels).loss.item() == pytest.approx(ours, abs=1e-4)

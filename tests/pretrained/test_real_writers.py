@@ -1,5 +1,6 @@
 """The real GPT-2, T5, Flan-T5 and BART."""
 
+import copy
 from functools import lru_cache
 from pathlib import Path
 
@@ -40,8 +41,13 @@ def load(folder, is_gpt):
 
 
 def output_for(model, tokenizer, text, target):
+    """The logits and the loss."""
     inputs = tokenizer(text, return_tensors="pt")
-    return model(**inputs, labels=tokenizer(target or text, return_tensors="pt").input_ids)
+    if target:
+        output = model(**inputs, labels=tokenizer(target, return_tensors="pt").input_ids)
+        return output.logits[0], output.loss
+    logits = model(**inputs).logits[0]
+    return logits, torch.nn.functional.cross_entropy(logits[:-1], inputs.input_ids[0, 1:])
 
 
 def check_same_text(folder, is_gpt, text, ours, **settings):
@@ -57,10 +63,12 @@ def check_same_text(folder, is_gpt, text, ours, **settings):
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_logits_and_gradients(snapshot, agree, agree_in_gradients, name):
     model, tokenizer = load(snapshot(name), "gpt" in name)
-    output = output_for(model, tokenizer, *EXAMPLES[name])
-    ours = agree_in_gradients(name, snapshot(name), *EXAMPLES[name], model, output.loss)
+    if "gpt" in name:
+        model = copy.deepcopy(model).double()  # in f32, PyTorch's own gradients are off by up to 3e-3 here
+    logits, loss = output_for(model, tokenizer, *EXAMPLES[name])
+    ours = agree_in_gradients(name, snapshot(name), *EXAMPLES[name], model, loss)
     model.zero_grad()
-    agree(f"{name}: logits", ours, output.logits[0])
+    agree(f"{name}: logits", ours, logits)
 
 
 @pytest.mark.parametrize("beams", [1, 4])
