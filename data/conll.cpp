@@ -2,6 +2,7 @@
 #include <heed/data/conll.h>
 #include <heed/data/detail/column_names.h>
 #include <heed/data/detail/grid.h>
+#include <heed/data/detail/unicode.h>
 
 #include <algorithm>
 #include <unordered_set>
@@ -72,11 +73,11 @@ bool numbers_words(const std::vector<Record>& records) {
 
 }  // namespace
 
-Table<TaggedSentence> read_conll(const std::string& path, std::string_view encoding) {
+Table<TaggedSentence> read_conll(const std::string& path, std::string_view encoding, TextForm form) {
   constexpr std::string_view kLayout =
       "A CoNLL file has one word on each line, then a tab or a space, then its tag, and a blank line after each "
       "sentence";
-  std::vector<Record> records = split_columns(read_text(path, encoding));
+  std::vector<Record> records = split_columns(read_text(path, encoding, form));
   const size_t columns = drop_comments(records);
   drop_column_names(records);
   const size_t word_column = columns > 2 && numbers_words(records) ? 1 : 0;
@@ -96,7 +97,7 @@ Table<TaggedSentence> read_conll(const std::string& path, std::string_view encod
       if (record.cells.size() > columns) long_lines.push_back(record.line);
       if (!in_sentence) table.rows.emplace_back();
       const std::string& word = table.rows.back().words.emplace_back(record.cell(word_column));
-      untagged += table.rows.back().tags.emplace_back(tag_of(record)) == "_";
+      untagged += table.rows.back().tags.emplace_back(detail::to_nfc(tag_of(record))) == "_";
       phrases += std::count(word.begin(), word.end(), ' ') >= 3;
       ++words;
     }

@@ -17,6 +17,8 @@ struct TaggedSentence {
 };
 
 // Tabs or spaces part the columns. Comments and -DOCSTART- lines are skipped; a word without a tag is an error.
-Table<TaggedSentence> read_conll(const std::string& path, std::string_view encoding = kDefaultEncoding);
+// `form` is that of the words; tags are always composed.
+Table<TaggedSentence> read_conll(const std::string& path, std::string_view encoding = kDefaultEncoding,
+                                 TextForm form = TextForm::composed);
 
 }  // namespace heed::data

@@ -1,5 +1,6 @@
 #include <heed/autograd/error.h>
 #include <heed/data/detail/columns.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/data/table.h>
 #include <heed/data/toy.h>
 
@@ -30,7 +31,7 @@ bool is_json_lines(std::string_view text, std::string_view path) {
 }
 
 Grid read_grid(const std::string& path, const TableOptions& options) {
-  const std::string text = read_text(path, options.encoding);
+  const std::string text = read_text(path, options.encoding, options.form);
   std::vector<std::string> given = detail::split_cells(options.text, ',');
   given.insert(given.end(), {options.text, options.label, options.source, options.target});
   Grid grid = is_json_lines(text, path) ? detail::parse_json_lines(text, path) : detail::parse_delimited(text, given);
@@ -39,6 +40,7 @@ Grid read_grid(const std::string& path, const TableOptions& options) {
   if (grid.records.empty() || grid.names.empty())
     fail("{} has {}no rows; give a table with one example in each row", path,
          grid.names.empty() ? "" : "a header but ");
+  for (std::string& name : grid.names) name = detail::to_nfc(name);
   return grid;
 }
 
@@ -104,9 +106,13 @@ Table<LabelledText> read_rows(const std::string& path, const TableOptions& optio
   const bool paired = choice.texts.size() == 2;
   std::vector<int64_t> incomplete;
   std::vector<int64_t> unscored;
+  // JSON's escapes may spell a decomposed letter even in a composed file.
+  const auto text_of = [&](std::string_view cell) {
+    return options.form == TextForm::composed ? detail::to_nfc(cell) : std::string(cell);
+  };
   for (const Record& record : grid.records) {
-    LabelledText row{std::string(record.cell(choice.texts[0])), std::string(paired ? record.cell(choice.texts[1]) : ""),
-                     std::string(choice.label ? record.cell(*choice.label) : "")};
+    LabelledText row{text_of(record.cell(choice.texts[0])), text_of(paired ? record.cell(choice.texts[1]) : ""),
+                     detail::to_nfc(choice.label ? record.cell(*choice.label) : "")};
     if (row.text.empty() || (paired && row.second.empty()) || (choice.label && row.label.empty())) {
       incomplete.push_back(record.line);
     } else if (wanted == Wanted::scored_pairs && !detail::parse_number(row.label)) {

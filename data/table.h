@@ -1,5 +1,5 @@
 // Reads CSV, TSV and JSON Lines as people save them. Columns are found by their names or by what they hold.
-// Cells come trimmed and in composed form (NFC). A table without rows or without the wanted columns is an error.
+// Cells come trimmed. A table without rows or without the wanted columns is an error.
 #pragma once
 
 #include <heed/data/text.h>
@@ -16,6 +16,7 @@ struct TableOptions {
   std::string source = {};
   std::string target = {};
   std::string encoding = std::string(kDefaultEncoding);
+  TextForm form = TextForm::composed;  // of the texts; labels and names are always composed
 };
 
 // The caller shows the description and the warnings.

@@ -25,3 +25,5 @@ heed_test(optim heed::optim)
 
 add_executable(save_gradients pretrained/save_gradients.cpp)  # for ./run pretrained
 target_link_libraries(save_gradients PRIVATE heed::apps)
+add_executable(save_tokenizer pretrained/save_tokenizer.cpp)
+target_link_libraries(save_tokenizer PRIVATE heed::data)

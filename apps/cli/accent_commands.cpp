@@ -80,6 +80,7 @@ class Accent final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common, data::TextForm::composed);
+    folder_ = find_model(folder_);
     const auto opened = open_tagger(folder_);
     for (const std::string& tag : opened.model.config().labels) {
       if (tag != "=" && data::with_accents(data::without_accents(tag), tag) == data::without_accents(tag)) {

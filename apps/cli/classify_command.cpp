@@ -21,6 +21,7 @@ class Classify final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common);
+    folder_ = find_model(folder_);
     const auto opened = open_classifier(folder_);
     const train::Classifier& model = opened.model;
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {

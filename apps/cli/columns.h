@@ -16,8 +16,11 @@ class Columns {
     flags.push_back({"--target COL", &target_, "What it is to write", {}, heading});
   }
 
-  data::TableOptions options(const CommonFlags& common) const {
-    return {text_.value_or(""), label_.value_or(""), source_.value_or(""), target_.value_or(""), common.encoding};
+  // A model that exists already gets its texts as they were written: composing them is for its tokenizer to decide.
+  data::TableOptions options(const CommonFlags& common, bool model_exists) const {
+    return {text_.value_or(""),   label_.value_or(""),
+            source_.value_or(""), target_.value_or(""),
+            common.encoding,      model_exists ? data::TextForm::as_written : data::TextForm::composed};
   }
 
  private:

@@ -16,6 +16,7 @@ class Embed final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common);
+    folder_ = find_model(folder_);
     const auto opened = open_embedder(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       for (const train::Embedded& result : opened.embed(texts)) {

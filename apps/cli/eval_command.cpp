@@ -25,7 +25,8 @@ class Eval final : public Command {
 
   void run(const CommonFlags& common) override {
     writing_.check();
-    const data::TableOptions reading = columns_.options(common);
+    const data::TableOptions reading = columns_.options(common, /*model_exists=*/true);
+    folder_ = find_model(folder_);
     const nn::ModelKind kind = open_kind(folder_);
     if (kind != nn::ModelKind::gpt2 && kind != nn::ModelKind::t5)
       return eval_encoder(folder_, file_, reading, common.json);
@@ -35,7 +36,7 @@ class Eval final : public Command {
 
   void eval_on_text(const CommonFlags& common) const {
     const auto [model, tokenizer] = open_model(folder_);
-    const std::string text = data::read_text(file_, common.encoding);
+    const std::string text = data::read_text(file_, common.encoding, data::TextForm::as_written);
     std::vector<int32_t> ids = tokenizer.encode(text);
     if (ids.size() < 2) fail("{} is too short: it is one token, which leaves none to predict; give more text", file_);
     const std::string unknown = train::describe_unknown_characters(tokenizer, text, file_);

@@ -50,13 +50,13 @@ train::Evaluation evaluate_head(const std::string& folder, const std::string& fi
   const nn::ModelKind kind = open_kind(folder);
   if (kind == nn::ModelKind::bert_tagger) {
     const auto [model, tokenizer] = open_tagger(folder);
-    return train::evaluate(model, tokenizer, announced_rows(data::read_conll(file, reading.encoding)));
+    return train::evaluate(model, tokenizer, announced_rows(data::read_conll(file, reading.encoding, reading.form)));
   }
   if (kind == nn::ModelKind::bert_classifier) return evaluate_labels(open_classifier(folder), file, reading);
   const auto [model, tokenizer] = open_masked_lm(folder);
   const std::vector<std::string> texts = data::is_table(file, reading)
                                              ? announced_rows(data::read_text_column(file, reading))
-                                             : std::vector{data::read_text(file, reading.encoding)};
+                                             : std::vector{data::read_text(file, reading.encoding, reading.form)};
   warn_of_unknown_characters(tokenizer, texts);
   const auto examples = train::masked_lm_examples(texts, tokenizer, model.config().context);
   if (examples.empty()) fail("{} has no word that the model knows, and so none to mask", file);

@@ -57,7 +57,7 @@ void eval_writer(const std::string& folder, const std::string& file, const data:
   std::vector<data::TextPair> rows;
   train::Pairs pairs;
   if (tokenizer.sentinel_id(0) && !data::is_table(file, reading)) {
-    const std::string text = data::read_text(file, reading.encoding);
+    const std::string text = data::read_text(file, reading.encoding, reading.form);
     warn_of_unknown(tokenizer, text, file);
     pairs = train::with_fixed_spans(data::cut_into_examples(text, tokenizer, model.context()), tokenizer);
     if (pairs.empty()) fail("{} gives the model no tokens; give more text", file);

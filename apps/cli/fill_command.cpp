@@ -19,6 +19,7 @@ class Fill final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common);
+    folder_ = find_model(folder_);
     const auto opened = open_masked_lm(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       warn_of_unknown_characters(opened.tokenizer, texts);

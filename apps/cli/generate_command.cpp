@@ -1,6 +1,7 @@
 #include <heed/apps/cli/inputs.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/writing_flags.h>
+#include <heed/data/detail/unicode.h>
 
 #include <algorithm>
 #include <map>
@@ -53,6 +54,7 @@ class Generate final : public Command {
   void run(const CommonFlags& common) override {
     writing_.check();
     inputs_.open(common);
+    folder_ = find_model(folder_);
     const OpenedWriter opened = open_writer(folder_);
     const bool continues = !opened.model.has_encoder() && !train::replies(opened.tokenizer);
     options_ = writing_.options(opened);
@@ -68,7 +70,8 @@ class Generate final : public Command {
 
   // An input gives the same text whatever other inputs come with it, and a new one each time it is repeated.
   RandomKey key_for(const std::string& text, const CommonFlags& common) {
-    return RandomKey(common.seed) / text / repeats_[text]++;
+    const std::string composed = data::detail::to_nfc(text);
+    return RandomKey(common.seed) / composed / repeats_[composed]++;
   }
 
   std::string shown(const std::string& text) const { return inputs_.are_lines() ? escape_line_breaks(text) : text; }
@@ -81,7 +84,7 @@ class Generate final : public Command {
     if (common.json) return print_generation(opened.tokenizer, opened.model.write({prompt}, options)[0]);
 
     data::StreamDecoder decoder(opened.tokenizer);
-    print_text(shown(text));
+    print_text(shown(data::detail::to_nfc(text)));
     options.goes_on = [&](int32_t id) {
       print_text(shown(decoder.push(id)));
       return true;

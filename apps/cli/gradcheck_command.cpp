@@ -27,7 +27,8 @@ class Gradcheck final : public Command {
   Usage usage() override {
     return {.name = "gradcheck",
             .summary = "Compare every gradient with finite differences",
-            .flags = {{"MODEL", &model_, "A model's folder. Without one, every operation and small models are checked"},
+            .flags = {{"MODEL", &model_,
+                       "A model's folder or name. Without one, every operation and small models are checked"},
                       {"--elements N", &elements_,
                        "How many elements of each tensor to check (default: all of an "
                        "operation's inputs, and up to 8 of a model's parameter, leaving out a large model's layers "
@@ -41,7 +42,7 @@ class Gradcheck final : public Command {
   void run(const CommonFlags& common) override {
     const GradientCheckOptions options{.tolerance = tolerance_, .elements = elements_.value_or(0), .seed = common.seed};
     const std::vector<GradientReport> rows =
-        model_ ? detail::check_model(*model_, options) : detail::check_operations(options);
+        model_ ? detail::check_model(find_model(*model_), options) : detail::check_operations(options);
     if (common.json) {
       print_as_json(rows);
     } else {

@@ -126,7 +126,7 @@ class Info final : public Command {
   }
 
   void run(const CommonFlags& common) override {
-    folder_ ? describe_model(description_of(*folder_), common.json) : describe_machine(common.json);
+    folder_ ? describe_model(description_of(find_model(*folder_)), common.json) : describe_machine(common.json);
   }
 
   std::optional<std::string> folder_;

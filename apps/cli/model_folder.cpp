@@ -1,9 +1,11 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
+#include <heed/data/hub.h>
 #include <heed/nn/models/checkpoint.h>
 #include <heed/nn/models/generation_config.h>
 
 #include <algorithm>
+#include <chrono>
 #include <filesystem>
 #include <utility>
 
@@ -15,14 +17,75 @@ namespace fs = std::filesystem;
 constexpr size_t kMostCharactersListed = 10;
 
 void require_file(const std::string& folder, std::string_view name) {
-  const std::string remedy = fmt::format("MODEL is the folder that `{} train` wrote with --out", program_name());
+  const std::string remedy =
+      fmt::format("MODEL is the folder that `{} train` wrote with --out, or a Hugging Face name", program_name());
   if (!fs::exists(folder)) fail("{}: no such folder. {}", shell_quote(folder), remedy);
   if (!fs::is_directory(folder)) fail("{} is a file, not a folder. {}", shell_quote(folder), remedy);
   if (!fs::exists(fs::path(folder) / name))
     fail("{} is not a model's folder: it has no {}. {}", shell_quote(folder), name, remedy);
 }
 
+// A terminal gets one line that is redrawn, and a log a line as each file starts.
+class DownloadDisplay {
+ public:
+  DownloadDisplay() = default;
+  DownloadDisplay(const DownloadDisplay&) = delete;
+  DownloadDisplay& operator=(const DownloadDisplay&) = delete;
+  ~DownloadDisplay() { clear(); }
+
+  void show(const data::DownloadProgress& progress) {
+    const auto now = std::chrono::steady_clock::now();
+    if (std::exchange(file_, std::string(progress.file)) != progress.file) {
+      clear();
+      note("Downloading {}{}", file_, progress.total >= 100'000 ? fmt::format(" ({})", megabytes(progress.total)) : "");
+      drawn_at_ = now;
+    }
+    if (now - drawn_at_ < std::chrono::milliseconds(200) || !is_terminal(stderr)) return;
+    const std::string share = progress.total > 0 ? fmt::format(", {}%", 100 * progress.bytes / progress.total) : "";
+    fmt::print(stderr, "\r{}{}\033[K", megabytes(progress.bytes), share);
+    drawn_at_ = now;
+    is_drawn_ = true;
+  }
+
+  void clear() {
+    if (std::exchange(is_drawn_, false)) std::fputs("\r\033[K", stderr);
+  }
+
+ private:
+  static std::string megabytes(int64_t bytes) { return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6); }
+
+  std::string file_;
+  std::chrono::steady_clock::time_point drawn_at_;
+  bool is_drawn_ = false;
+};
+
 }  // namespace
+
+std::string find_model(const std::string& model, bool with_weights) {
+  // "runs/x" is a path wherever there is a "runs", so a slip of the finger asks no server.
+  std::error_code ignored;
+  if (!data::is_model_name(model) || fs::exists(fs::symlink_status(*fs::path(model).begin(), ignored))) {
+    if (!fs::exists(model, ignored)) require_file(model, "config.json");
+    return model;
+  }
+  DownloadDisplay display;
+  try {
+    return data::fetch_model(model, {.weights = with_weights,
+                                     .before_weights =
+                                         [](const std::string& folder) {
+                                           nn::model_kind(folder);
+                                           data::Tokenizer::load(folder);
+                                         },
+                                     .on_progress = [&](const data::DownloadProgress& now) { display.show(now); },
+                                     .on_note =
+                                         [&](const std::string& sentence) {
+                                           display.clear();
+                                           note("{}", sentence);
+                                         }});
+  } catch (const data::ModelNotFound& error) {
+    fail("{}: no such folder, and {}", model, error.what());
+  }
+}
 
 data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary) {
   data::Tokenizer tokenizer = open_tokenizer(folder);

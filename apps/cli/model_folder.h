@@ -8,7 +8,11 @@
 
 namespace heed::cli {
 
-inline constexpr const char* kModelHelp = "A model's folder: the --out of `train`";
+inline constexpr const char* kModelHelp = "A model's folder, such as the --out of `train`, or a Hugging Face name";
+
+// The folder that MODEL stands for: itself if it is a path, or else that of the hub's model, downloaded if need be.
+// Everything below takes such a folder.
+std::string find_model(const std::string& model, bool with_weights = true);
 
 struct OpenedModel {
   nn::Gpt2 model;

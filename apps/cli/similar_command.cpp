@@ -22,6 +22,7 @@ class Similar final : public Command {
   void run(const CommonFlags& common) override {
     inputs_.open(common);
     if (inputs_.is_argument() && !other_) throw UsageError("similar compares two texts; give TEXT and OTHER");
+    folder_ = find_model(folder_);
     const auto opened = open_embedder(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& lines) {
       std::vector<std::string> texts;

@@ -10,11 +10,13 @@ namespace heed::cli {
 
 explain::Subject open_subject(const std::string& model, const explain::Example& example, const CommonFlags&) {
   explain::Example decoded = example;
-  decoded.text = data::decode_text(example.text, "TEXT", data::kDefaultEncoding);
-  if (example.target) decoded.target = data::decode_text(*example.target, "--target", data::kDefaultEncoding);
-  open_kind(model);
-  encode_input(open_tokenizer(model), decoded.text);  // for its warning
-  return explain::open_subject(model, decoded);
+  decoded.text = data::decode_text(example.text, "TEXT", data::kDefaultEncoding, data::TextForm::as_written);
+  if (example.target)
+    decoded.target = data::decode_text(*example.target, "--target", data::kDefaultEncoding, data::TextForm::as_written);
+  const std::string folder = find_model(model);
+  open_kind(folder);
+  encode_input(open_tokenizer(folder), decoded.text);  // for its warning
+  return explain::open_subject(folder, decoded);
 }
 
 std::filesystem::path page_file(const std::string& out) {

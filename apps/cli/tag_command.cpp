@@ -17,6 +17,7 @@ class Tag final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common, data::TextForm::as_written);
+    folder_ = find_model(folder_);
     const auto opened = open_tagger(folder_);
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       warn_of_unknown_characters(opened.tokenizer, texts);

@@ -55,7 +55,7 @@ class Tokenize final : public Command {
 
   void run(const CommonFlags& common) override {
     inputs_.open(common);
-    const data::Tokenizer tokenizer = open_tokenizer(folder_);
+    const data::Tokenizer tokenizer = open_tokenizer(find_model(folder_, /*with_weights=*/false));
     TokenPrinter printer(tokenizer, common.json);
     inputs_.for_each_batch([&](const std::vector<std::string>& texts) {
       std::string lines;

@@ -1,10 +1,12 @@
 #include <heed/apps/cli/columns.h>
 #include <heed/apps/cli/command.h>
 #include <heed/apps/cli/findings.h>
+#include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/data_task.h>
+#include <heed/data/hub.h>
 
 #include <algorithm>
 #include <cmath>
@@ -52,6 +54,13 @@ void print_summary(const FinishedRun& run) {
   print_findings(run.findings);
 }
 
+// A saved run needs nothing more from its first model, which may have been removed, or changed on the hub.
+std::string folder_to_start_from(const std::string& model, const train::RunFolder& run) {
+  if (!run.saved()) return find_model(model);
+  const std::string first = run.saved()->settings.from.value_or("");
+  return data::is_fetched_from(first, model) ? first : model;
+}
+
 class Train final : public Command {
   Usage usage() override {
     const std::string saving = "Checkpoints";
@@ -87,17 +96,21 @@ class Train final : public Command {
   void run(const CommonFlags& common) override {
     // Under a time limit, a little is kept for the findings and for starting and leaving the process.
     const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), 1.0);
-    const train::LoopOptions options{.save_every = save_every_.value_or(0), .spare_seconds = 0.03 + sample_seconds};
+    train::LoopOptions options{.save_every = save_every_.value_or(0), .spare_seconds = 0.03 + sample_seconds};
     check_usage();
     settings_.seed = common.seed;
 
     train::RunFolder folder(out_, resume_      ? train::IfUsed::resume
                                   : overwrite_ ? train::IfUsed::overwrite
                                                : train::IfUsed::refuse);
+    if (const std::string model = settings_.from.value_or(""); !model.empty()) {
+      settings_.from = folder_to_start_from(model, folder);
+      if (!folder.saved() && settings_.from != model) options.stopwatch = {};  // --time is not for downloading
+    }
     const bool was_finished = folder.saved() != nullptr && folder.saved()->finished;
     std::unique_ptr<train::DataTask> task;
     TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished); });
-    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common)};
+    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common, settings_.from.has_value())};
     task = train::make_task(kind_, files, settings_, folder, display, options);
 
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);

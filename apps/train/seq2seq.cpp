@@ -2,6 +2,7 @@
 #include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/data/toy.h>
 
 #include <algorithm>
@@ -201,8 +202,12 @@ optim::ParameterGroups SourceToTarget::parameter_groups(double weight_decay) con
   return groups;
 }
 
-std::vector<Findings::Score> score_outputs(const std::vector<std::string>& references,
-                                           const std::vector<std::string>& outputs) {
+std::vector<Findings::Score> score_outputs(const std::vector<std::string>& given_references,
+                                           const std::vector<std::string>& given_outputs) {
+  // A letter is the same letter, composed or not.
+  std::vector<std::string> references = given_references, outputs = given_outputs;
+  for (std::string& text : references) text = data::detail::to_nfc(text);
+  for (std::string& text : outputs) text = data::detail::to_nfc(text);
   const double bleu = metrics::bleu(references, outputs), chrf = metrics::chrf(references, outputs);
   double words = 0, right_words = 0, right_lines = 0;
   for (size_t i = 0; i < references.size(); ++i) {

@@ -34,7 +34,7 @@ std::vector<Setting> list_settings(Settings& settings) {
   Settings& s = settings;
   return {
       choice("--recipe", kModel, "classic: GPT-2, BERT or T5 as published, with AdamW", &s.recipe, {"classic"}),
-      {"--from", kModel, "Start from the weights and tokenizer in this folder", &s.from},
+      {"--from", kModel, "Start from the weights and tokenizer of this folder or Hugging Face name", &s.from},
       choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer,
              {"char", "bpe", "wordpiece"}),
       {"--vocab", kModel, "The most tokens that bpe or wordpiece learns", &s.vocab, 257, 1e6},

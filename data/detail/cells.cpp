@@ -51,7 +51,7 @@ std::vector<std::string> split_cells(std::string_view line, char separator) {
 
 std::string fold_name(std::string_view name) {
   std::string folded;
-  for_each_character(name, [&](const Character& character) {
+  for_each_character(to_nfc(name), [&](const Character& character) {
     if (u_isalnum(UChar32(character.code))) {
       folded += to_utf8(base_letter(character.code));
     } else if (!folded.empty() && folded.back() != ' ') {

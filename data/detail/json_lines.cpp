@@ -20,7 +20,7 @@ class JsonRecord {
   bool number_integer(int64_t value) { return put(std::to_string(value)); }
   bool number_unsigned(uint64_t value) { return put(std::to_string(value)); }
   bool number_float(double, const std::string& spelling) { return put(spelling); }
-  bool string(const std::string& value) { return put(to_nfc(value)); }  // escapes may spell a decomposed letter
+  bool string(const std::string& value) { return put(value); }
   bool binary(const nlohmann::json::binary_t&) { return put(""); }
 
   bool start_object(size_t) {

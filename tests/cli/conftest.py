@@ -16,6 +16,7 @@ class Heed:
     def __init__(self, binary):
         self.binary = binary
         self.env = {name: value for name, value in os.environ.items() if name != "HEED_COMMAND"}
+        self.env["HF_HUB_OFFLINE"] = "1"  # a test that downloads says so, and from where
 
     def __call__(self, *args, status=0, stdin="", env=None, cwd=None):
         """Checks the exit status and returns the finished process, with its output as text."""

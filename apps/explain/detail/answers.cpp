@@ -1,5 +1,6 @@
 #include <heed/apps/explain/detail/answers.h>
 #include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
 
 #include <algorithm>
 #include <sstream>
@@ -57,7 +58,7 @@ Ids masked_answers(const data::Tokenizer& tokenizer, const Example& example, con
 }
 
 int32_t label_id(const std::vector<std::string>& labels, const std::string& label) {
-  const auto found = std::find(labels.begin(), labels.end(), label);
+  const auto found = std::find(labels.begin(), labels.end(), data::detail::to_nfc(label));
   if (found != labels.end()) return static_cast<int32_t>(found - labels.begin());
   std::string known;
   for (const std::string& name : labels) known += fmt::format("{}\"{}\"", known.empty() ? "" : ", ", name);

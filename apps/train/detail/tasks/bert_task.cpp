@@ -58,7 +58,7 @@ SplitRows<std::string> read_texts(const Request& request) {
   const DataFiles& files = request.files;
   const auto read = [&](const std::string& file) {
     if (data::is_table(file, files.reading)) return data::read_text_column(file, files.reading);
-    std::string text = data::read_text(file, files.reading.encoding);
+    std::string text = data::read_text(file, files.reading.encoding, files.reading.form);
     std::string description = fmt::format("{}: {} characters", file, with_commas(data::count_characters(text)));
     return data::Table<std::string>{{std::move(text)}, std::move(description), {}};
   };

@@ -110,8 +110,9 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   const DataFiles& files = request.files;
   if (data::is_table(files.train, files.reading)) return make_reply_task(request);
   const bool holds_out = files.valid.empty();
-  const std::string text = data::read_text(files.train, files.reading.encoding);
-  const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
+  const std::string text = data::read_text(files.train, files.reading.encoding, files.reading.form);
+  const std::string valid_text =
+      holds_out ? "" : data::read_text(files.valid, files.reading.encoding, files.reading.form);
   const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
 
   auto origin =

@@ -173,7 +173,9 @@ PairRows read_pair_rows(const Request& request) {
   const auto read = [&](const std::string& file) {
     data::Table<data::TextPair> table = read_pairs_table(file, files.reading);
     if (names.size() == 2 && names[0] != names[1] && table.text_columns == std::vector{names[1], names[0]}) {
-      table = read_pairs_table(file, {.source = names[0], .target = names[1], .encoding = files.reading.encoding});
+      table = read_pairs_table(
+          file,
+          {.source = names[0], .target = names[1], .encoding = files.reading.encoding, .form = files.reading.form});
     }
     names = table.text_columns;
     for (const std::string& warning : table.warnings) request.warn(warning);
@@ -285,8 +287,9 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
   if (!holds_out && data::is_table(files.valid, files.reading)) {
     fail("{} is plain text, but {} is a table; give --valid a file of the same kind", files.train, files.valid);
   }
-  const std::string text = data::read_text(files.train, files.reading.encoding);
-  const std::string valid_text = holds_out ? "" : data::read_text(files.valid, files.reading.encoding);
+  const std::string text = data::read_text(files.train, files.reading.encoding, files.reading.form);
+  const std::string valid_text =
+      holds_out ? "" : data::read_text(files.valid, files.reading.encoding, files.reading.form);
   const data::TextSplit split = holds_out ? data::split_between_lines(text) : data::TextSplit{text, valid_text};
 
   Origin<nn::T5Config> origin = find_t5_origin(request, split.train, split.valid, kSentinels);

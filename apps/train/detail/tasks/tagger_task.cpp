@@ -133,7 +133,8 @@ std::unique_ptr<DataTask> make_tagger_task(const Request& request) {
     fail("a tagger takes each line's first column as the word and its last as the tag; leave out --text and --label");
   }
   auto rows = read_rows<data::TaggedSentence>(
-      request, [&](const std::string& file) { return data::read_conll(file, files.reading.encoding); },
+      request,
+      [&](const std::string& file) { return data::read_conll(file, files.reading.encoding, files.reading.form); },
       [&](const Sentences& all) { return data::split_rows(std::ssize(all), request.seed()); });
   // A tag that chance has left only in the held-out sentences is still one of the file's.
   const std::map<std::string, int64_t> valid_tags = count_tags(rows.valid);
