@@ -239,7 +239,8 @@ def assert_every_sum_adds_up(browser, left_out="layers.1"):
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "t5"])  # that one is walked on a phone
 def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
     """Layers are alike, so each kind is walked once."""
-    assert_every_sum_adds_up(browser.open(explain(name)[0]), "layers.1" if name in ("gpt", "bert") else "layers")
+    left_out = {"gpt-post": "layers.1|attention", "classifier": "layers", "tagger": "layers"}.get(name, "layers.1")
+    assert_every_sum_adds_up(browser.open(explain(name)[0]), left_out)
 
 
 def test_a_phone_in_vietnamese(browser, explain):
