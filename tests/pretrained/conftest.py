@@ -66,8 +66,10 @@ def agree_in_gradients(heed, agree, tmp_path):
         agree(f"{name}: loss", ours.pop("loss").item(), loss)
         logits = ours.pop("logits")
         loss.backward()
-        theirs = {path: weight.grad for path, weight in model.named_parameters() if weight.grad is not None}
-        assert ours.keys() == theirs.keys()
+        weights = dict(model.named_parameters(remove_duplicate=False))  # a tied one has several names
+        trained = [id(weight) for weight in model.parameters() if weight.grad is not None]
+        assert sorted(id(weights[path]) for path in ours) == sorted(trained)
+        theirs = {path: weights[path].grad for path in ours}
         # Some gradients are zero but for rounding, so a tensor is measured by a thousandth of the whole at the least.
         least = 1e-3 * torch.stack([gradient.norm() for gradient in theirs.values()]).norm()
         errors = [(ours[path] - theirs[path]).norm() / theirs[path].norm().maximum(least) for path in theirs]
