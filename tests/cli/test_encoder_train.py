@@ -62,9 +62,15 @@ def train(heed, files, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("kind", ["bert", "classifier", "tagger"])
-def test_a_stopped_run_resumes_to_the_same_bits(heed, files, tmp_path, kind):
-    command = ["train", kind, files[kind], *TINY, "--steps", 120, "--batch", 4, "--dropout", 0.1, "--valid-every", 1]
+@pytest.mark.parametrize(
+    ("kind", "fine_tunes"), [("bert", False), ("classifier", False), ("tagger", False), ("classifier", True)]
+)
+def test_a_stopped_run_resumes_to_the_same_bits(heed, files, tmp_path, kind, fine_tunes):
+    start = TINY
+    if fine_tunes:
+        heed("train", "bert", files["bert"], *TINY, "--steps", 2, "--out", tmp_path / "start")
+        start = ["--from", tmp_path / "start"]
+    command = ["train", kind, files[kind], *start, "--steps", 120, "--batch", 4, "--dropout", 0.1, "--valid-every", 1]
     command += ["--save-every", 1000, *([] if kind == "bert" else ["--adversarial", 0.1, "--patience", 500])]
     heed(*command, "--out", tmp_path / "whole")
 

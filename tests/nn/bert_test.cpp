@@ -130,3 +130,17 @@ TEST_CASE("BERT refuses what does not fit") {
   check_error([] { BertTagger({.vocabulary = 5, .labels = {"O"}}); }, {"two labels"});
   check_error([] { Bert({.vocabulary = 5, .positions = Positions::relative}); }, {"relative"});
 }
+
+TEST_CASE("BERT: a last layer that runs on [CLS] alone gives the whole layer's row, dropout too") {
+  for (const Norm norm : {Norm::post, Norm::pre}) {
+    BertConfig config = small_bert(norm);
+    config.dropout = 0.3;
+    const Bert body(config, random_builder());
+    const Tokens batch = random_tokens({9, 1, 4});
+    const UsePrecision exact(Precision::f32);
+    set_random_state({});
+    const Tensor first = body.embed(batch, Pooling::first);
+    set_random_state({});
+    CHECK(distance(first, lookup(body(batch), tensor(std::vector{0, 9, 10}))) < 1e-5);
+  }
+}

@@ -265,7 +265,7 @@ Cases large_singles() {
      }},
 
     linear({389, 131}, 263), linear({1031, 33}, 65, Activation::gelu_tanh), linear({29, 1031}, 67, Activation::silu),
-    linear({31, 67}, 1543, Activation::gelu_tanh), linear({3, 3079}, 35),
+    linear({31, 67}, 1543, Activation::gelu_tanh), linear({3, 3079}, 35), linear({23, 771}, 101),
     layer_norm({1031, 129}), layer_norm({67, 1031}), rms_norm({1031, 129}),
     tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(409, 5, 8209),
     gpt2("two layers", {.vocabulary = 131, .context = 67, .layers = 2, .heads = 3, .width = 48, .dropout = 0.1},
