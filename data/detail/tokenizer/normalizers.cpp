@@ -1,5 +1,6 @@
 #include <heed/autograd/error.h>
 #include <heed/data/detail/tokenizer/normalizers.h>
+#include <heed/data/detail/tokenizer/wordpiece.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 
@@ -112,7 +113,7 @@ std::string lower_case(std::string_view text, Origins* origins) {
 std::string strip_accents(std::string_view text, Origins* origins) {
   return replace_characters(text, origins, [](const Character& character, std::string& result) {
     for_each_part(character.code, [&](UChar32 part) {
-      if (u_charType(part) != U_NON_SPACING_MARK) append_utf8(result, part);
+      if (u_charType(part) != U_NON_SPACING_MARK || !is_in_unicode_8(part)) append_utf8(result, part);
     });
   });
 }
@@ -126,7 +127,7 @@ std::string drop_marks(std::string_view text, Origins* origins) {
 std::string clean_text(std::string_view text, Origins* origins) {
   return replace_characters(text, origins, [](const Character& character, std::string& result) {
     const auto code = static_cast<UChar32>(character.code);
-    const bool control = U_GET_GC_MASK(code) & (U_GC_CC_MASK | U_GC_CF_MASK | U_GC_CO_MASK);
+    const bool control = U_GET_GC_MASK(code) & (U_GC_CC_MASK | U_GC_CF_MASK | U_GC_CO_MASK) && is_in_unicode_8(code);
     if ((control && code != '\t' && code != '\n' && code != '\r') || character.code == kReplacementCharacter) return;
     result += u_isUWhiteSpace(code) ? " " : character.bytes;
   });

@@ -7,18 +7,42 @@
 #include <heed/data/detail/tokenizer/wordpiece.h>
 
 #include <algorithm>
-#include <unordered_map>
 #include <utility>
 
 namespace heed::data::detail {
 namespace {
 
-using Ids = std::unordered_map<std::string_view, int32_t>;  // by a token's spelling in the file
+// By a token's spelling in the file. Reading the merges is mostly these look-ups, so the table is flat.
+class Ids {
+ public:
+  std::optional<int32_t> find(std::string_view token) const {
+    const PairTable::Entry& entry = table_.find(key_of(token));
+    return entry.index == PairTable::kNone ? std::nullopt : std::optional(entry.id);
+  }
+  bool contains(std::string_view token) const { return find(token).has_value(); }
+  void set(std::string_view token, int32_t id) {
+    const Pair key = key_of(token);
+    table_.entry(key) = {key, static_cast<int32_t>(spellings_.size()), id};
+    spellings_.push_back(token);
+  }
+
+ private:
+  // Its hash, or the next number that no other token has taken.
+  Pair key_of(std::string_view token) const {
+    for (Pair key = std::hash<std::string_view>()(token);; ++key) {
+      const int32_t index = table_.find(key).index;
+      if (index == PairTable::kNone || spellings_[index] == token) return key;
+    }
+  }
+
+  PairTable table_;
+  std::vector<std::string_view> spellings_;
+};
 
 int32_t look_up(const Field& place, std::string_view token, const Ids& ids) {
-  const auto found = ids.find(token);
-  if (found == ids.end()) place.damaged(fmt::format("names the token '{}', which is not in the vocabulary", token));
-  return found->second;
+  const std::optional<int32_t> id = ids.find(token);
+  if (!id) place.damaged(fmt::format("names the token '{}', which is not in the vocabulary", token));
+  return *id;
 }
 
 Ids read_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
@@ -26,7 +50,7 @@ Ids read_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
   if (size == 0) vocabulary.damaged("is empty");
   tokens.resize(size);
   std::vector<bool> taken(size);
-  Ids ids(size);
+  Ids ids;
   for (const Json& entry : vocabulary.object()) {
     const uint64_t id = vocabulary.item(entry).id();
     if (id >= size || taken[id]) {
@@ -34,7 +58,7 @@ Ids read_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
     }
     taken[id] = true;
     tokens[id].spelling = entry.key;
-    ids[entry.key] = static_cast<int32_t>(id);
+    ids.set(entry.key, static_cast<int32_t>(id));
   }
   return ids;
 }
@@ -42,13 +66,13 @@ Ids read_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
 // Unigram's is a list of [piece, score].
 Ids read_scored_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) {
   if (vocabulary.array().empty()) vocabulary.damaged("is empty");
-  Ids ids(vocabulary.array().size());
+  Ids ids;
   tokens.reserve(vocabulary.array().size());
   for (const Json& entry : vocabulary.array()) {
     if (vocabulary.item(entry).array().size() != 2)
       vocabulary.damaged("holds a list that is not a piece and its score");
     const std::string& piece = vocabulary.item(entry.items[0]).string();
-    ids[piece] = static_cast<int32_t>(tokens.size());
+    ids.set(piece, static_cast<int32_t>(tokens.size()));
     tokens.push_back({piece});
   }
   return ids;
@@ -121,12 +145,13 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
     token.allow_keys({"id", "content", "special", "normalized", "single_word", "lstrip", "rstrip"});
     const std::string& content = token["content"].string();
     const auto known = vocabulary.find(content);
-    const int32_t id = known != vocabulary.end() ? known->second : static_cast<int32_t>(pipeline.tokens.size());
-    if (content.empty() || !added.emplace(content, id).second) list.damaged("holds an empty or a repeated token");
+    const int32_t id = known.value_or(static_cast<int32_t>(pipeline.tokens.size()));
+    if (content.empty() || added.contains(content)) list.damaged("holds an empty or a repeated token");
+    added.set(content, id);
     if (std::cmp_not_equal(token["id"].id(), id)) {
       list.damaged(fmt::format("gives '{}' the id {}, but by the vocabulary it has {}", content, token["id"].id(), id));
     }
-    if (known == vocabulary.end()) pipeline.tokens.push_back({content});
+    if (!known) pipeline.tokens.push_back({content});
     const AddedTokens::Entry entry{id, token["special"].flag(), token["lstrip"].flag_or(false),
                                    token["rstrip"].flag_or(false), token["single_word"].flag_or(false)};
     pipeline.tokens[id].special = entry.special;
@@ -168,7 +193,7 @@ void read_roles(const Field& config, const Ids& added, Pipeline& pipeline) {
   const auto role = [&](std::string_view key, std::initializer_list<std::string_view> usual) -> std::optional<int32_t> {
     if (const Field named = config[key]; !named.absent()) return look_up(named, content_of(named), added);
     for (const std::string_view token : usual) {
-      if (added.contains(token)) return added.at(token);
+      if (added.contains(token)) return added.find(token);
     }
     return std::nullopt;
   };
@@ -179,9 +204,8 @@ void read_roles(const Field& config, const Ids& added, Pipeline& pipeline) {
   pipeline.sep_id = role("sep_token", {kSepToken, pipeline.cls_id ? kT5EndToken : kSepToken});
   pipeline.mask_id = role("mask_token", {kMaskToken, "<mask>"});
   pipeline.named_unknown_id = config["unk_token"].absent() ? pipeline.unknown_id : role("unk_token", {});
-  for (int64_t index = 0; added.contains(sentinel_token(index)); ++index) {
-    pipeline.sentinel_ids.push_back(added.at(sentinel_token(index)));
-  }
+  while (const auto id = added.find(sentinel_token(std::ssize(pipeline.sentinel_ids))))
+    pipeline.sentinel_ids.push_back(*id);
 }
 
 void read_config(const Field& config, const Ids& added, Pipeline& pipeline) {

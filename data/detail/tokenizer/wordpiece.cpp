@@ -2,15 +2,23 @@
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
 #include <array>
 
 namespace heed::data::detail {
 
+bool is_in_unicode_8(char32_t code) {
+  UVersionInfo age;
+  u_charAge(static_cast<UChar32>(code), age);
+  return age[0] <= 8;
+}
+
 void BertPreTokenizer::split(std::string_view text, const Visit& visit) const {
   size_t start = 0;  // of the word being read
   for_each_character(text, [&](const Character& character) {
-    const bool punctuation = is_punctuation(character.code);
+    const bool punctuation = is_punctuation(character.code) && is_in_unicode_8(character.code);
     if (!punctuation && class_of(character.code) != CharacterClass::space) return;
     const size_t at = character.bytes.data() - text.data();
     if (at > start) visit(text.substr(start, at - start));

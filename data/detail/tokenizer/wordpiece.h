@@ -17,6 +17,10 @@ inline constexpr std::string_view kContinuation = "##";
 // In characters. A longer word is unknown to a tokenizer that heed trains.
 inline constexpr int64_t kLongestWord = 100;
 
+// The `tokenizers` library has Unicode 8 for BERT's stages, to which a later character is no mark, control or
+// punctuation.
+bool is_in_unicode_8(char32_t code);
+
 // White space separates words, and each punctuation mark is a word.
 class BertPreTokenizer final : public PreTokenizer {
  public:
