@@ -1,5 +1,7 @@
 """Inputs that would give a wrong result without a word, were they not noticed."""
 
+import json
+import shutil
 import unicodedata
 
 TINY = ("--layers", 1, "--width", 16)
@@ -42,3 +44,22 @@ def test_text_without_spaces_points_to_bpe(heed, tmp_path):
 def test_a_writer_warns_of_wordpiece(heed, tmp_path):
     command = ("train", "gpt", "toy:stories", "--out", tmp_path / "run", *TINY, "--steps", 1)
     assert "forgets line breaks" in heed(*command, "--tokenizer", "wordpiece").stderr
+
+
+def test_a_tokenizer_that_composes_nothing_gets_the_text_as_written(heed, byte_model, tmp_path):
+    model = shutil.copytree(byte_model, tmp_path / "model")
+    tokenizer = json.loads((model / "tokenizer.json").read_text(encoding="utf-8"))
+    write(model / "tokenizer.json", json.dumps(tokenizer | {"normalizer": None}))
+    results = []
+    for form in ("NFC", "NFD"):
+        line = unicodedata.normalize(form, "tiếng Việt đẹp")
+        assert len(heed.json("tokenize", model, line)["ids"]) == len(line.encode())
+        text = write(tmp_path / f"{form}.txt", f"{line}\n" * 50)
+        rows = unicodedata.normalize(form, "đích,nguồn\n") + f"{line},a\n" * 20
+        table = (write(tmp_path / f"{form}.csv", rows), "--source", "nguồn", "--target", "đích")
+        tuned = [
+            heed.json("train", "gpt", *data, "--from", model, "--out", tmp_path / "run", "--overwrite", "--steps", 1)
+            for data in ((text,), table)
+        ]
+        results.append([heed.json("eval", model, text)["loss"], *(run["valid_loss"] for run in tuned)])
+    assert all(composed < decomposed for composed, decomposed in zip(*results, strict=True))
