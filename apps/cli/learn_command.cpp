@@ -28,7 +28,7 @@ class Learn final : public Command {
     const UsePrecision exact(Precision::f32);  // some claims are that two numbers are the same
     std::optional<lessons::Pretrained> pretrained;
     if (model_) {
-      auto opened = open_masked_lm(*model_);
+      auto opened = open_masked_lm(find_model(*model_));
       pretrained.emplace(lessons::Pretrained{*model_, std::move(opened.model), std::move(opened.tokenizer)});
     }
 
