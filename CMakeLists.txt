@@ -3,7 +3,7 @@ project(heed VERSION 0.1.0 LANGUAGES CXX)
 
 option(HEED_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_WERROR "Treat compiler warnings as errors" OFF)
-option(HEED_UNITY "Compile the sources of each folder together: faster from clean, slower after one edit" ON)
+option(HEED_UNITY "Compile the sources of each library together: faster from clean, slower after one edit" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -23,21 +23,10 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off $<$<BOOL
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# Most of a short file's build time goes into the standard headers, so each folder is compiled as one unit, and its
-# private names must differ from file to file. Kernels stand alone: Highway includes one again for each instruction set.
+# Most of a short file's build time goes into the standard headers and their templates, so each target is compiled as one
+# unit, and within a namespace its private names must differ from file to file.
 function(heed_unite target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEED_UNITY} UNITY_BUILD_MODE GROUP)
-  get_target_property(sources ${target} SOURCES)
-  list(FILTER sources INCLUDE REGEX "\\.cpp$")
-  foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
-    if(NOT folder MATCHES "^autograd/kernels")
-      string(MAKE_C_IDENTIFIER ${folder} group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-    endif()
-  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # Makes the calling folder the library heed::NAME, with its headers at <heed/NAME/...>. Each library has an include
@@ -63,8 +52,6 @@ add_subdirectory(apps)
 foreach(name autograd nn optim apps)
   target_compile_options(heed_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
-file(GLOB_RECURSE kernels autograd/kernels/*.cpp)
-set_source_files_properties(${kernels} DIRECTORY autograd PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 if(HEED_TESTS)
   enable_testing()

@@ -1,6 +1,16 @@
 find_package(hwy REQUIRED)
 find_package(Threads REQUIRED)
 
+file(GLOB_RECURSE kernels CONFIGURE_DEPENDS kernels/*.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-heed_library(autograd ${sources})
+list(REMOVE_ITEM sources ${kernels})
+
+add_library(heed_kernels OBJECT ${kernels})
+heed_unite(heed_kernels)
+# Highway includes this file again for each instruction set.
+set_source_files_properties(kernels/cpu/tuned.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(heed_kernels PRIVATE ${PROJECT_BINARY_DIR}/include/autograd)
+target_link_libraries(heed_kernels PRIVATE fmt::fmt hwy::hwy Threads::Threads)
+
+heed_library(autograd ${sources} $<TARGET_OBJECTS:heed_kernels>)
 target_link_libraries(heed_autograd PUBLIC fmt::fmt PRIVATE hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)

@@ -34,7 +34,7 @@ struct alignas(64) Block {
 };
 
 // Best fit, and free neighbours join: so batches of changing shapes reuse the same memory too.
-class Pool {
+class Segments {
  public:
   std::byte* allocate(int64_t size) {
     const int64_t needed = sizeof(Block) + round_up(size, sizeof(Block));
@@ -120,8 +120,8 @@ class Pool {
 };
 
 // Never destroyed, because a program's static tensors may outlive it.
-Pool& pool() {
-  static Pool& instance = *new Pool;
+Segments& pool() {
+  static Segments& instance = *new Segments;
   return instance;
 }
 
