@@ -141,7 +141,14 @@ std::vector<std::vector<int32_t>> encode_inputs(const data::Tokenizer& tokenizer
   std::string suspects;
   for (size_t i = 0; i < texts.size(); ++i) {
     const int32_t* const end = ids[i].data() + ids[i].size();
-    if (!id || std::find(std::as_const(ids[i]).data(), end, *id) != end) suspects += texts[i];
+    if (id && std::find(std::as_const(ids[i]).data(), end, *id) == end) continue;
+    std::string text = texts[i];
+    for (const int32_t token : ids[i]) {
+      if (token == id || !tokenizer.is_special(token)) continue;
+      const std::string& spelling = tokenizer.token(token);
+      if (const size_t at = text.find(spelling); at != std::string::npos) text.erase(at, spelling.size());
+    }
+    suspects += text;
   }
   const std::vector<std::string> unknown = tokenizer.unknown_characters(suspects);
   if (unknown.empty()) return ids;

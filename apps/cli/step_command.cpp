@@ -1,3 +1,4 @@
+#include <heed/apps/cli/inputs.h>
 #include <heed/apps/cli/line_editor.h>
 #include <heed/apps/cli/subject_flags.h>
 #include <heed/apps/explain/debugger/debugger.h>
@@ -35,7 +36,6 @@ class Step final : public Command {
                                          .colour = takes_colour(screen_),
                                          .example = example,
                                          .program = program_name()};
-    if (!is_terminal(stdin)) settings.encoding = common.encoding;
     settings.save = [](const std::string& file, const std::string& contents) { replace_file(file, contents); };
     if (common.json) settings.on_step = print_step;
     Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_}, common)
@@ -44,7 +44,7 @@ class Step final : public Command {
 
     debugger.set_width(terminal_columns(screen_));
     if (!common.json || is_terminal(stdin)) show((name_ ? "" : debugger.list_examples()) + debugger.greeting());
-    converse(debugger);
+    converse(debugger, common);
     if (common.json)
       debugger.finish_silently();
     else if (!debugger.has_quit())
@@ -61,19 +61,36 @@ class Step final : public Command {
     return name;
   }
 
-  void converse(Debugger& debugger) const {
+  void converse(Debugger& debugger, const CommonFlags& common) const {
+    if (!is_terminal(stdin) && needs_decoding_whole(common)) {
+      Inputs lines;
+      lines.open(common, data::TextForm::composed);
+      return lines.for_each([&](const std::string& line) { answer(debugger, line); });
+    }
     LineEditor editor({.prompt = kPrompt,
                        .complete = [&](std::string_view line) { return debugger.completions(line); },
                        .on_idle_interrupt = [&] { note("{}", debugger.screen().texts("interrupted")); }});
     while (!debugger.has_quit()) {
       const std::optional<std::string> line = editor.read();
       if (!line) return;
-      // A pipe's commands are echoed, so that the output reads as the dialogue that it is.
-      if (!is_terminal(stdin)) show(kPrompt + explain::debugger::printable(line->substr(0, line->find('\r'))) + '\n');
-      debugger.set_width(terminal_columns(screen_));
-      const explain::debugger::Reply reply = debugger.run(*line);
-      reply.is_error ? note("{}", reply.text) : show(reply.text);
+      answer(debugger, *line);
     }
+  }
+
+  // UTF-8 is answered a line at a time, so that a program can converse. In UTF-16, whose byte-order mark starts with
+  // a byte that UTF-8 never has, the lines cannot be found before decoding.
+  static bool needs_decoding_whole(const CommonFlags& common) {
+    const int first = std::ungetc(std::getchar(), stdin);
+    return first >= 0xFE || (first != EOF && common.encoding != data::kDefaultEncoding);
+  }
+
+  void answer(Debugger& debugger, const std::string& line) const {
+    if (debugger.has_quit()) return;
+    // A pipe's commands are echoed, so that the output reads as the dialogue that it is.
+    if (!is_terminal(stdin)) show(kPrompt + explain::debugger::printable(line.substr(0, line.find('\r'))) + '\n');
+    debugger.set_width(terminal_columns(screen_));
+    const explain::debugger::Reply reply = debugger.run(line);
+    reply.is_error ? note("{}", reply.text) : show(reply.text);
   }
 
   void show(const std::string& text) const {

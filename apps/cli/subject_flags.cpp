@@ -1,5 +1,6 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/subject_flags.h>
+#include <heed/apps/train/encoder_outputs.h>
 #include <heed/autograd/ops.h>
 
 #include <unistd.h>
@@ -15,8 +16,14 @@ explain::Subject open_subject(const std::string& model, const explain::Example& 
     decoded.target = data::decode_text(*example.target, "--target", data::kDefaultEncoding, data::TextForm::as_written);
   const std::string folder = find_model(model);
   open_kind(folder);
-  encode_input(open_tokenizer(folder), decoded.text);  // for its warning
-  return explain::open_subject(folder, decoded);
+  explain::Subject subject = explain::open_subject(folder, decoded);
+  const bool target_is_text =
+      subject.kind == explain::SubjectKind::masked_lm || subject.kind == explain::SubjectKind::encoder_decoder;
+  const data::Tokenizer tokenizer = open_tokenizer(folder);
+  std::vector<std::string> texts{train::with_own_masks(decoded.text, tokenizer)};
+  if (target_is_text && decoded.target) texts.push_back(*decoded.target);
+  encode_inputs(tokenizer, texts);  // for its warning
+  return subject;
 }
 
 std::filesystem::path page_file(const std::string& out) {

@@ -179,6 +179,25 @@ def test_commands_as_windows_saves_them(heed):
     assert "UTF-8" in done.stderr.upper()
 
 
+@pytest.mark.parametrize(("encoding", "flags"), [("utf-16", ()), ("utf-16le", ("--encoding", "utf-16le"))])
+def test_commands_in_utf_16_give_the_same_dialogue(heed, encoding, flags):
+    commands, args = "to softmax\nprint weights[0, đuổi]\nquit\nnext\n", ("step", "attention", "--lang", "vi")
+    done = heed(*args, *flags, stdin=commands.replace("\n", "\r\n").encode(encoding))
+    assert (done.stdout, done.stderr) == (heed(*args, stdin=commands).stdout, "")
+
+
+def test_the_warning_names_the_targets_unknown_characters_and_not_a_masks(heed, tmp_path):
+    size = ("--layers", 1, "--heads", 1, "--width", 8, "--tokenizer", "char", "--steps", 1)
+    heed("train", "bert", "toy:sentences", "--out", tmp_path / "bert", *size)
+    done = heed("step", tmp_path / "bert", "a[MASK]ệ[SEP]<mask>", "--target", "tơ", stdin="quit")
+    assert done.stderr.endswith('read as unknown: "ệ" "ơ"\n')
+
+
+def test_where_explains_the_names_of_a_layers_parts(heed):
+    assert "`attend` is the norm" in flat(replies(heed, "layer", commands=["where"])[0])
+    assert "attend" not in replies(heed, "attention", commands=["where"])[0]
+
+
 def test_of_many_logits_the_highest_are_shown(heed, char_model):
     (shown,) = replies(heed, char_model, "time fl", commands=["print logits[4]"])
     assert re.search(r"of \d+ columns.*\n.*\d:f\b", shown)

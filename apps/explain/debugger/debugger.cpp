@@ -86,7 +86,7 @@ std::string Debugger::greeting() const {
 Reply Debugger::run(std::string_view line) {
   try {
     if (line.size() > kLongestLine) screen_.refuse("error.long_line", {{"most", std::to_string(kLongestLine)}});
-    const std::string text = trimmed(data::decode_text(line, "the command", settings_.encoding));
+    const std::string text = trimmed(data::decode_text(line, "the command"));
     if (text.starts_with('#')) return {};
     const size_t space = std::min(text.find_first_of(" \t"), text.size());
     const Command& command = find_command(text.empty() ? "next" : text.substr(0, space));

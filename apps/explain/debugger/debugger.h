@@ -8,9 +8,8 @@ namespace heed::explain::debugger {
 struct Settings {
   Language language = Language::en;
   bool colour = false;
-  std::string example = {};        // the name of the built-in example, if the subject is one
-  std::string program = "heed";    // for hints
-  std::string encoding = "utf-8";  // of the lines
+  std::string example = {};      // the name of the built-in example, if the subject is one
+  std::string program = "heed";  // for hints
   std::function<void(const std::string& file, const std::string& contents)> save = {};
   // Called once for each step of each pass, when it is first reached.
   std::function<void(const Stepper&, int64_t step)> on_step = {};

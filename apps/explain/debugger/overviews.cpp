@@ -147,9 +147,10 @@ std::string show_outline(const Screen& screen, const Pass& pass) {
     const bool is_here = first <= pass.position() && pass.position() <= last;
     rows.push_back({is_here ? "→" : " ", step_range(first, last), is_here ? screen.strong(name) : name});
   }
+  const bool has_layers = !pass.named("attend").empty();
   return screen.say("where.heading",
                     {{"step", std::to_string(pass.position())}, {"steps", std::to_string(pass.last_step())}}) +
-         screen.table(rows);
+         screen.table(rows) + (has_layers ? '\n' + screen.say("where.wrappers") : "");
 }
 
 std::string show_nearby_steps(const Screen& screen, const Pass& pass, int64_t count) {
