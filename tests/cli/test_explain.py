@@ -10,6 +10,7 @@ from chromium import PHONE
 from selenium.webdriver import Keys
 
 TEXTS = Path(__file__).resolve().parents[2] / "apps/explain/assets/texts"
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 SIZE = ("--layers", 2, "--heads", 2, "--width", 16, "--steps", 30)
 WORDS = ("--tokenizer", "wordpiece", "--vocab", 260)
 # How each is trained, then the text and any further flags.
@@ -96,6 +97,12 @@ def test_the_map_opens_a_layer_and_then_a_head(browser, explain):
     browser.one("[data-role=softmax]").click()
     browser.one("#backward").click()
     assert place(browser) == ("layers.1.attention/softmax", True)
+
+
+def test_a_sum_speaks_of_positions_only_if_it_adds_them(browser, explain):
+    browser.open(explain("bert")[0])
+    read = "return STAGES.filter((s) => s.node.role === 'sum').map((s) => stageWords(s).textContent)"
+    assert ["where it stands" in words for words in browser.execute_script(read)] == [True, False]
 
 
 def test_stages_come_in_the_models_own_order(browser, explain):
@@ -241,6 +248,31 @@ def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
     """Layers are alike, so each kind is walked once."""
     left_out = {"gpt-post": "layers.1|attention", "classifier": "layers", "tagger": "layers"}.get(name, "layers.1")
     assert_every_sum_adds_up(browser.open(explain(name)[0]), left_out)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "stages"),
+    [
+        ("flan", "decoder.layers.0.feed_forward", ["gate", "activation", "up", "gating", "down"]),
+        ("bart", "encoder.", ["positions", "sum", "norm"]),
+    ],
+)
+def test_the_stages_that_only_published_models_have(heed, browser, tmp_path, name, module, stages):
+    heed("explain", FIXTURES / name, "ab", "--target", "c", "--out", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert sorted(stages_of(browser, module)[: len(stages)]) == sorted(stages)
+    count, wrong = browser.execute_script(CHECK_EVERY_NUMBER)
+    assert count > 5_000
+    assert wrong == []
+    assert_every_sum_adds_up(browser, r"encoder.layers|layers.1|layers.0.(?!feed_forward)")
+
+
+def test_a_character_split_into_bytes_is_explained_and_whole_in_the_header(heed, browser, model, tmp_path):
+    heed("explain", model("gpt-post"), "a cat 😀 đ", "--out", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert r"\xF0" in [token.text for token in browser.all(".token")]
+    assert "reads bytes" in browser.one("#stage").text
+    assert browser.one(".subject span").text == "a cat 😀 đ"
 
 
 def test_a_phone_in_vietnamese(browser, explain):

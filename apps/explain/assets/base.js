@@ -139,7 +139,7 @@ function divergingColour(share) {
  * @property {(row: number, column: number) => number} value
  * @property {number} [scale]  The size that gets the full colour. Default: the largest finite one.
  * @property {(value: number) => string} [format]  Default: two decimals. Give () => "" for colours alone.
- * @property {boolean} [upright]  Turns the columns' labels. Default: if one has more than four characters.
+ * @property {boolean} [upright]  Turns the columns' longer labels. Default: if one has more than four characters.
  */
 
 /**
@@ -155,7 +155,8 @@ function heatMap({ rows, columns, value, scale, format = (x) => x.toFixed(2).rep
     return el("td", { style: `background: ${colour}`, title: !text && formatNumber(x) }, text);
   };
   const turned = upright === undefined ? columns.some((label) => label.length > 4) : upright;
-  const head = columns.map((label) => el("th", { scope: "col", title: label }, el("span", {}, label)));
+  const head = columns.map((label) =>
+    el("th", { scope: "col", title: label }, el("span", { class: label.length <= 2 && "short" }, label)));
   const row = (/** @type {string} */ label, /** @type {number} */ r) =>
     el("tr", {}, el("th", { scope: "row", title: label }, label), values[r].map(cell));
   return el("table", { class: turned ? "heat upright" : "heat" },

@@ -44,6 +44,9 @@
 const DATA = pageData();
 const TEXTS = new Texts(DATA.texts);
 
+/** How tokens spell the bytes of a character that is split among them. */
+const BYTES = /\\x[89A-F][0-9A-F](?: ?\\x[89A-F][0-9A-F])*/g;
+
 /**
  * @param {number} begin
  * @param {number} end

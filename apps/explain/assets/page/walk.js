@@ -36,6 +36,7 @@ function stageWords(stage) {
   if (HEAD_ROLES.includes(node.role)) cases.push(maskKindOf(stage));
   if (node.op === "scores") cases.push(node.data.constant === 1 ? "unscaled" : "scaled");
   if (node.inputs.some((input) => input.op === "parameter" && input.readers.length > 1)) cases.push("tied");
+  if (node.inputs.some((input) => input.role === "positions" || input.op === "constant")) cases.push("placed");
   if (node.inputs.some((input) => input.op === "constant")) cases.push("fixed");
 
   const key = `${pass}.${node.role}`;
@@ -154,6 +155,7 @@ function startView() {
       el("button", { class: "main gradient", onclick: turnAround }, TEXTS.plain("start.backward"))),
     el("h2", {}, TEXTS.plain("start.reading")),
     key("value"), key("gradient"), TEXTS.paragraphs("start.how"),
+    AXES.some((axis) => axis.isTokens && axis.spellings.join("").match(BYTES)) && TEXTS.paragraphs("start.bytes"),
     AXES.some((axis) => axis.length < axis.size) && TEXTS.paragraphs("start.sliced"),
     el("p", { class: "note" }, TEXTS.plain("start.credit")));
 }
