@@ -24,4 +24,5 @@ def test_both_languages_have_the_same_keys_and_blanks(name):
     assert english.keys() == vietnamese.keys() != set()
     for key, text in english.items():
         assert set(re.findall(r"\{\w+\}", text)) == set(re.findall(r"\{\w+\}", vietnamese[key])), key
-        assert bool(text.strip()) == bool(vietnamese[key].strip()), key
+        if key != "credit":  # it says that the Vietnamese is model-written
+            assert bool(text.strip()) == bool(vietnamese[key].strip()), key
