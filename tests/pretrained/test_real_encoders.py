@@ -89,6 +89,7 @@ def test_sentence_vectors(heed, snapshot, agree):
 def test_gradients_at_a_mask(snapshot, agree_in_gradients, name):
     """The pad token's row gets a gradient from the tied head, and none from being looked up."""
     model, tokenizer = open_both(transformers.AutoModelForMaskedLM, snapshot(name))
+    model = model.double()  # so that the error is heed's alone
     text = f"The cat{tokenizer.pad_token} sat on the {tokenizer.mask_token} all day."
     inputs = tokenizer(text, return_tensors="pt")
     whole = tokenizer(text.replace(tokenizer.mask_token, "table"), return_tensors="pt").input_ids

@@ -170,8 +170,10 @@ std::string Debugger::step(const std::string& count) {
 
 std::string Debugger::back(const std::string& count) {
   int64_t position = pass().position() + (is_past_end_ ? 1 : 0);
-  for (int64_t left = count_in(count, 1); left > 0 && position > 0;)
-    left -= --position > 0 && pass().is_quiet(position) ? 0 : 1;
+  for (int64_t left = count_in(count, 1); left > 0 && position > 0;) {
+    --position;
+    if (position == 0 || !pass().is_quiet(position)) --left;
+  }
   go_to(position);
   return show("");
 }

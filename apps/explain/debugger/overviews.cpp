@@ -119,7 +119,7 @@ std::string show_parameters(const Screen& screen, const Pass& pass, std::string_
     if (gradient && pass.sources(place).back() > pass.position())
       row.push_back(screen.faint(screen.texts("params.partial")));
   }
-  const std::string text = screen.flow({aligned(rows, 1)});
+  std::string text = screen.flow({aligned(rows, 1)});
   if (count <= most) return text;
   return text + screen.wrapped(
                     screen.texts("params.more", {{"n", std::to_string(most)}, {"all", std::to_string(count)}}), "  ");

@@ -40,7 +40,7 @@ double share_of_sound_endings(const Toy& toy, const Corpus& corpus, RandomKey ke
 Toy make_family(Family family, const Corpus& corpus, uint64_t seed) {
   if (family == kEncoderDecoder) return make_encoder_decoder(corpus, {.mask = nn::Mask::causal}, seed);
   if (family == kDecoder) return make_stack(corpus, {.layers = 2, .mask = nn::Mask::causal}, seed);
-  const Toy encoder = make_stack(corpus, {.layers = 2}, seed);
+  Toy encoder = make_stack(corpus, {.layers = 2}, seed);
   if (corpus.length() == kSourceLength) return encoder;
   return {encoder.parameters, [encoder, blanks = corpus.length() - kSourceLength](const Tensor& ids) {
             const Tensor source = slice(ids, 1, 0, kSourceLength);

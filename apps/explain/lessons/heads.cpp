@@ -129,7 +129,7 @@ Result heads_lesson_on(const Pretrained& pretrained, uint64_t seed) {
   switch_off(1, ranked_by(attention_between(pretrained, blank, cat.place)));
   for (const uint64_t run : seeds_from(seed)) switch_off(2, ranked_by(uniform({count}, RandomKey(run))));
 
-  return {{heat_map("looks", numbered(1, layers), numbered(1, heads), from_it), off},
+  return {{heat_map("looks", numbered(0, layers - 1), numbered(0, heads - 1), from_it), off},
           {claim_greater("differ", Unit::share, {max(from_it).item()}, {mean(from_it).item()}, 0.25),
            claim_greater("matter", Unit::share, off.cells[2].back(), off.cells[0].back(), 0.1),
            aside(claim_greater("single", Unit::share, off.cells[1][0], off.cells[1][1], 0.1))}};

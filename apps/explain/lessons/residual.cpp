@@ -42,7 +42,7 @@ void measure_start(const Toy& toy, const Lines& lines, size_t row, Figure& gradi
   const Watch watch;
   loss_of(toy, lines).backward();
   const NoGrad no_grad;
-  const std::vector<Tensor> vectors = watch.vectors();
+  const std::vector<Tensor>& vectors = watch.vectors();
   for (int64_t layer = 0; layer < kDepth; ++layer) {
     NamedTensors weights = toy.parameters;
     std::erase_if(weights,

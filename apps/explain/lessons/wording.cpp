@@ -63,7 +63,7 @@ std::string Wording::text_if_any(const std::string& key) const { return find(key
 
 Names Wording::labels(const Names& names) const {
   Names labels = names;
-  for (std::string& label : labels) label = find("name." + label, {}).value_or(label);
+  for (std::string& label : labels) label = find(fmt::format("name.{}", label), {}).value_or(label);
   return labels;
 }
 

@@ -5,8 +5,8 @@ namespace heed::data::detail {
 namespace {
 
 bool touches_word(std::string_view before, std::string_view after) {
-  size_t last = before.size();
-  while (last > 0 && !starts_character(before[--last])) continue;
+  size_t last = before.empty() ? 0 : before.size() - 1;
+  while (last > 0 && !starts_character(before[last])) --last;
   return (!before.empty() && is_word_character(first_character(before.substr(last)).code)) ||
          (!after.empty() && is_word_character(first_character(after).code));
 }

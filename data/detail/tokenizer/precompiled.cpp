@@ -37,7 +37,7 @@ void for_each_grapheme(std::string_view text, const Visit& visit) {
   }
   UErrorCode status = U_ZERO_ERROR;
   thread_local const icu::LocalUBreakIteratorPointer breaks(ubrk_open(UBRK_CHARACTER, "", nullptr, 0, &status));
-  const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
+  const icu::LocalUTextPointer utf8(utext_openUTF8(nullptr, text.data(), text.size(), &status));
   if (U_SUCCESS(status)) ubrk_setUText(breaks.getAlias(), utf8.getAlias(), &status);
   if (U_FAILURE(status)) fail("ICU could not find the text's graphemes: {}", u_errorName(status));
   for (int32_t begin = 0, end = 0; (end = ubrk_next(breaks.getAlias())) != UBRK_DONE; begin = end) {
