@@ -78,7 +78,7 @@ std::optional<std::string> LineEditor::read() {
     const InterruptLineOnly interrupt;
     int count = 0;
     if (const char* typed = el_gets(editor_, &count)) {
-      const std::string line(typed, std::strcspn(typed, "\n"));
+      std::string line(typed, std::strcspn(typed, "\n"));
       HistEvent event;
       if (!line.empty()) history(history_, &event, H_ENTER, line.c_str());
       return line;
