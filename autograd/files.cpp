@@ -62,6 +62,8 @@ std::string read_file(const std::filesystem::path& file, int64_t max_bytes) {
     check_size(contents.size() + count);
     contents.append(chunk, 0, count);
   }
+  if (contents.starts_with("version https://git-lfs"))
+    fail("{} is only a Git LFS pointer to the real file; run `git lfs pull` in its repository", file.string());
   return contents;
 }
 

@@ -13,6 +13,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdio>
+#include <cstring>
 #include <limits>
 #include <set>
 
@@ -190,6 +191,8 @@ Safetensors read_contents(const MappedFile& file, const std::function<bool(const
   char first = 0;
   file.read(0, &header_size, kLengthBytes);
   file.read(kLengthBytes, &first, 1);
+  if (std::memcmp(&header_size, "version ", kLengthBytes) == 0)
+    fail("it is only a Git LFS pointer to the real file; run `git lfs pull` in its repository");
   if (header_size > kLongestHeader || first != '{') fail("it is not a safetensors file");
   const int64_t data_size = file.size() - kLengthBytes - static_cast<int64_t>(header_size);
   if (data_size < 0) fail("it is cut short: its header takes {} bytes, but the file has {}", header_size, file.size());

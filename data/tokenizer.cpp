@@ -166,7 +166,14 @@ std::vector<std::string> Tokenizer::unknown_characters(std::string_view text) co
 }
 
 bool Tokenizer::strips_accents(std::string_view text) const {
-  return !detail::has_accents(pipeline_->normalize("á")) && detail::has_accents(text);
+  if (detail::has_accents(pipeline_->normalize("á"))) return false;
+  constexpr int64_t kMostWordsPerAccent = 50;  // the odd "café" of an English text is not mistaken for another word
+  int64_t words = 0, accented = 0;
+  for (size_t begin = 0, end = 0; (begin = text.find_first_not_of(" \t\n", end)) != text.npos; ++words) {
+    end = text.find_first_of(" \t\n", begin);
+    accented += detail::has_accents(text.substr(begin, end - begin));
+  }
+  return accented > 0 && accented * kMostWordsPerAccent >= words;
 }
 
 int64_t Tokenizer::size() const { return std::ssize(pipeline_->tokens); }
@@ -203,6 +210,7 @@ StreamDecoder::StreamDecoder(Tokenizer tokenizer, const DecodeOptions& options)
     : tokenizer_(std::move(tokenizer)), options_(options) {}
 
 std::string StreamDecoder::push(int32_t id) {
+  if (id >= tokenizer_.size()) return {};
   const detail::Token& token = tokenizer_.pipeline_->token(id);
   if (token.special && options_.skip_special_tokens) return {};
   const bool first = std::exchange(first_, false);

@@ -112,11 +112,11 @@ class Tokenizer {
   // that would give no token gives the unknown one. Each word is spelled as in running text, after a space.
   Encoding encode_words(std::span<const std::string> words, const InputOptions& options = {}) const;
 
-  // Bytes that form no character become U+FFFD.
+  // Bytes that form no character become U+FFFD. An id of size() or more gives no text: a model may have spare rows.
   std::string decode(std::span<const int32_t> ids, const DecodeOptions& options = {}) const;
   // The characters of `text` that have no token, each once, in order of appearance.
   std::vector<std::string> unknown_characters(std::string_view text) const;
-  // Whether letters of `text` lose their accents, as in an uncased BERT, to which "má" and "mà" are one word.
+  // Whether 2% or more of the words of `text` lose accents, as in an uncased BERT, to which "má" and "mà" are one word.
   bool strips_accents(std::string_view text) const;
 
   int64_t size() const;

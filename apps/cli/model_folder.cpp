@@ -25,6 +25,17 @@ void require_file(const std::string& folder, std::string_view name) {
     fail("{} is not a model's folder: it has no {}. {}", shell_quote(folder), name, remedy);
 }
 
+// A folder that was copied out of the hub's cache has such links. A file of settings that is taken for absent would
+// change the result.
+void refuse_broken_links(const std::string& folder) {
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const fs::path& file = entry.path();
+    if ((file.extension() == ".json" || file.extension() == ".safetensors") && !fs::exists(file, ignored))
+      fail("{} is a link that leads nowhere; copy a folder out of the hub's cache with `cp -rL`", file.string());
+  }
+}
+
 // A terminal gets one line that is redrawn, and a log a line as each file starts.
 class DownloadDisplay {
  public:
@@ -66,6 +77,7 @@ std::string find_model(const std::string& model, bool with_weights) {
   std::error_code ignored;
   if (!data::is_model_name(model) || fs::exists(fs::symlink_status(*fs::path(model).begin(), ignored))) {
     if (!fs::exists(model, ignored)) require_file(model, "config.json");
+    refuse_broken_links(model);
     return model;
   }
   DownloadDisplay display;
@@ -122,6 +134,7 @@ OpenedWriter open_writer(const std::string& folder) {
          shell_quote(folder), is_bert ? "BERT" : "classifier",
          kind == bert_tagger      ? "tag"
          : kind == bert_masked_lm ? "fill"
+         : kind == bert_body      ? "embed"
                                   : "classify");
   }
   const train::Seq2Seq model =

@@ -18,7 +18,7 @@ nn::GenerationOptions options_of_model(const OpenedWriter& opened, bool samples)
   const bool is_reply = !model.has_encoder() && train::replies(tokenizer);
   nn::GenerationOptions options{.sampling = {.temperature = samples ? kUsualTemperature : 0}};
   if (model.has_encoder() || is_reply) options.max_tokens = model.context();
-  // A model that has a file names its own banned tokens. Only those that cannot be decoded are added.
+  // A model that has a file names its own banned tokens. Only the rows that no token has are added.
   options.banned_tokens = train::unwritable_tokens(tokenizer, model.vocabulary());
   if (!config.empty() || model.has_encoder())
     std::erase_if(options.banned_tokens, [size = tokenizer.size()](int32_t id) { return id < size; });

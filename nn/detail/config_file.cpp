@@ -49,7 +49,7 @@ void ConfigFile::bind(const std::string& key, T& value) {
   const bool fits = is_whole ? entry.is_number_integer() : std::string_view(entry.type_name()) == example.type_name();
   if (!fits)
     fail("expected {} to be of the type {}, got {}", key, is_whole ? "whole number" : example.type_name(),
-         entry.type_name());
+         entry.is_number() ? entry.dump() : entry.type_name());
   if (entry.is_array() && !std::all_of(entry.begin(), entry.end(), [](const json& item) { return item.is_string(); })) {
     fail("expected {} to be a list of strings", key);
   }
@@ -90,12 +90,27 @@ void ConfigFile::bind_size(const std::string& key, int64_t& size, int64_t if_zer
   bind(key, size);
 }
 
+// `transformers` lets the common key override a family's own, and no tensor's shape would show the difference.
+void ConfigFile::bind_heads(const std::string& key, int64_t& heads) {
+  bind(key, heads);
+  if (reading_) bind("num_attention_heads", heads);
+}
+
 void ConfigFile::bind_labels(std::vector<std::string>& labels) {
   for (size_t id = 0; !reading_ && id < labels.size(); ++id) {
     (*json_)["id2label"][std::to_string(id)] = labels[id];
     (*json_)["label2id"][labels[id]] = id;
   }
-  if (!reading_ || !json_->contains("id2label")) return;
+  if (!reading_) return;
+  if (!has("id2label")) {
+    constexpr int64_t kMostLabels = 1'000'000;
+    int64_t count = std::ssize(labels);
+    bind("num_labels", count);
+    if (count < 0 || count > kMostLabels) fail("expected num_labels to be from 0 to {}, got {}", kMostLabels, count);
+    labels.resize(count);
+    for (int64_t id = 0; id < count; ++id) labels[id] = fmt::format("LABEL_{}", id);
+    return;
+  }
   const json& names = (*json_)["id2label"];
   labels.resize(names.size());
   for (size_t id = 0; id < labels.size(); ++id) {

@@ -36,6 +36,7 @@ class ConfigFile {
   void bind_if_not(const std::string& key, std::optional<double>& value, double usual);  // none stands for `usual`
   void bind_token(const std::string& key, int32_t& id);                                  // -1 is null
   void bind_size(const std::string& key, int64_t& size, int64_t if_zero);
+  void bind_heads(const std::string& key, int64_t& heads);  // under a family's own key
   void bind_labels(std::vector<std::string>& labels);
 
   template <typename T, size_t kCount>

@@ -58,9 +58,13 @@ constexpr Unimplemented kUnimplemented[] = {{"num_return_sequences", "1"},
                                             {"eta_cutoff", "0", true}};
 
 json parse_settings(std::string_view text, std::string_view source) {
-  json settings = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (!settings.is_object()) fail("{} is not a valid JSON object", source);
-  return settings;
+  try {
+    json settings = json::parse(text);
+    if (!settings.is_object()) fail("{} is not a valid JSON object", source);
+    return settings;
+  } catch (const json::exception& error) {
+    fail("{} is not a valid JSON object: {}", source, error.what());
+  }
 }
 
 // A key that is absent or null leaves its value as it is. Each function says whether the key was there.

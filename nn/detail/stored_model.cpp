@@ -75,6 +75,7 @@ void Family::bind(ConfigFile& file, const std::string& architecture, Norm& its_n
   std::string type = its_norm == norm && its_positions == positions ? stock_type : own_type;
   file.bind("model_type", type);
   if (type != stock_type && type != own_type) fail("the model_type is \"{}\"; expected \"{}\"", type, stock_type);
+  if (file.has("auto_map")) fail("its auto_map calls for the model's own Python code, which heed cannot run");
   file.tell("architectures", std::vector{architecture});
   if (type == stock_type) return;
   file.bind("norm", its_norm, kNorms);

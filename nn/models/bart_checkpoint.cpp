@@ -41,7 +41,7 @@ EncoderDecoderConfig bind_bart(detail::ConfigFile& file, EncoderDecoderConfig co
   file.bind("max_position_embeddings", config.context);
   file.bind("encoder_layers", config.layers);
   file.bind_size("decoder_layers", config.decoder_layers, config.layers);
-  file.bind("encoder_attention_heads", config.heads);
+  file.bind_heads("encoder_attention_heads", config.heads);
   file.require("decoder_attention_heads", config.heads);
   file.bind("d_model", config.width);
   file.bind_size("encoder_ffn_dim", config.hidden, hidden_width(config));

@@ -69,7 +69,7 @@ void bind_bert_layers(detail::ConfigFile& file, BertConfig& config, bool has_hea
 // With sinusoidal_pos_embds its table starts as waves, but is stored and read like any other.
 void bind_distilbert_layers(detail::ConfigFile& file, BertConfig& config, bool has_head_dropout) {
   file.bind("n_layers", config.layers);
-  file.bind("n_heads", config.heads);
+  file.bind_heads("n_heads", config.heads);
   file.bind("dim", config.width);
   file.bind("hidden_dim", config.hidden);
   file.bind("activation", config.activation, detail::kActivations);
@@ -97,7 +97,7 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind ki
   if (config.family == BertFamily::distilbert) {
     bind_distilbert_layers(file, config, classifies);
   } else {
-    bind_bert_layers(file, config, classifies || kind == ModelKind::bert_tagger);
+    bind_bert_layers(file, config, kind != ModelKind::bert_masked_lm);  // a body keeps it for a head to come
   }
   file.bind_labels(config.labels);
   file.bind("heed_reads_pairs", config.reads_pairs);
@@ -105,7 +105,6 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind ki
   if (kind == ModelKind::bert_masked_lm) file.require("tie_word_embeddings", true);
   if (classifies) file.require<std::string>("problem_type", "single_label_classification");
   for (const char* key : {"is_decoder", "add_cross_attention"}) file.require(key, false);
-  if (file.has("auto_map")) fail("its auto_map calls for the model's own Python code, which heed cannot run");
   return config;
 }
 

@@ -31,7 +31,7 @@ Gpt2Config bind_config(detail::ConfigFile& file, Gpt2Config config) {
   file.bind("vocab_size", config.vocabulary);
   file.bind("n_positions", config.context);
   file.bind("n_layer", config.layers);
-  file.bind("n_head", config.heads);
+  file.bind_heads("n_head", config.heads);
   file.bind("n_embd", config.width);
   file.bind_size("n_inner", config.hidden, hidden_width(config));
   file.bind("activation_function", config.activation, detail::kActivations);

@@ -46,6 +46,13 @@ def test_a_writer_warns_of_wordpiece(heed, tmp_path):
     assert "forgets line breaks" in heed(*command, "--tokenizer", "wordpiece").stderr
 
 
+def test_a_broken_link_is_not_taken_for_an_absent_file(heed, byte_model, tmp_path):
+    model = shutil.copytree(byte_model, tmp_path / "model")
+    (model / "generation_config.json").unlink(missing_ok=True)
+    (model / "generation_config.json").symlink_to("../../blobs/0")
+    assert "generation_config.json is a link" in heed.error("generate", model, "a")
+
+
 def test_a_tokenizer_that_composes_nothing_gets_the_text_as_written(heed, byte_model, tmp_path):
     model = shutil.copytree(byte_model, tmp_path / "model")
     tokenizer = json.loads((model / "tokenizer.json").read_text(encoding="utf-8"))

@@ -147,7 +147,7 @@ def test_accumulating_changes_nothing_but_rounding(train):
 def test_from_a_bert_only_the_head_is_fresh_and_freeze_keeps_the_body(heed, train, tmp_path):
     train("bert", "--steps", 5, out="bert")
     shown = train("classifier", "--from", tmp_path / "bert", "--freeze", "--steps", 5, call=heed).stderr
-    assert "starts fresh: pooler.weight, pooler.bias, classifier.weight, classifier.bias\n" in shown
+    assert "fresh: bert.pooler.dense.weight, bert.pooler.dense.bias, classifier.weight, classifier.bias\n" in shown
     before, frozen = tensors(tmp_path / "bert"), tensors(tmp_path / "model")
     body = before.keys() & frozen.keys()
     assert len(body) == 21
@@ -171,6 +171,23 @@ def test_from_a_classifier_keeps_its_head_for_the_same_labels_in_any_order(heed,
     other = table(tmp_path / "other.tsv", reviews(9, (("good", "yes"), ("bad", "no"))))
     shown = train("classifier", *barely, file=other, out="other", call=heed).stderr
     assert "starts fresh: classifier.weight, classifier.bias\n" in shown
+
+
+def test_from_keeps_a_models_own_dropout_and_reads_a_bare_count_of_labels(heed, train, tmp_path):
+    def config_of(name):
+        return json.loads((tmp_path / name / "config.json").read_text())
+
+    train("classifier", "--steps", 1, file=table(tmp_path / "three.tsv", reviews(9, ("aA", "bB", "cC"))))
+    rates = {"hidden_dropout_prob": 0.25, "attention_probs_dropout_prob": 0.0, "classifier_dropout": 0.5}
+    config = config_of("model") | rates | {"id2label": None, "num_labels": 3}
+    (tmp_path / "model/config.json").write_text(json.dumps(config))
+    assert set(heed.json("classify", tmp_path / "model", "a")["probabilities"]) == {"LABEL_0", "LABEL_1", "LABEL_2"}
+
+    file = conll(tmp_path / "tags.conll", ["a/X b/Y"] * 4)
+    train("tagger", "--from", tmp_path / "model", "--steps", 1, file=file, out="own")
+    assert rates.items() <= config_of("own").items()
+    train("classifier", "--from", tmp_path / "model", "--steps", 1, "--dropout", 0.2, out="given")
+    assert {config_of("given")[key] for key in rates} == {0.2}
 
 
 def test_a_pair_is_read_as_two_texts(heed, train, tmp_path):

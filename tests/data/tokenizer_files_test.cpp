@@ -136,6 +136,10 @@ TEST_CASE("a loaded tokenizer says when it strips a text's accents") {
   CHECK(uncased.strips_accents("con mèo"));
   CHECK(uncased.strips_accents("me\u0300o"));
   CHECK_FALSE(uncased.strips_accents("The cat ❤️"));
+  std::string fifty_words = "café";
+  for (int i = 1; i < 50; ++i) fifty_words += " cat\n";
+  CHECK(uncased.strips_accents(fifty_words));
+  CHECK_FALSE(uncased.strips_accents(fifty_words + "cat"));
   CHECK_FALSE(Tokenizer::load(fixture("wordpiece")).strips_accents("con mèo"));
 }
 

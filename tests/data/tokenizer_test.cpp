@@ -119,8 +119,11 @@ TEST_CASE("tokens have a readable form") {
   CHECK(tokenizer.token(tokenizer.encode(" the").front()) == "Ġthe");
 }
 
-TEST_CASE("an id outside the vocabulary is an error") {
-  CHECK_FAILS(bytes_only().decode(Ids{257}), "no token has the id 257");
+TEST_CASE("an id past the vocabulary has no token, and decodes to nothing") {
+  Ids ids = bytes_only().encode("ệ");
+  ids.insert(ids.begin() + 1, 257);
+  CHECK(bytes_only().decode(ids) == "ệ");
+  CHECK_FAILS(bytes_only().token(257), "no token has the id 257");
   CHECK_FAILS(bytes_only().token(-1), "the ids are 0 to 256");
 }
 

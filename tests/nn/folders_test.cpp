@@ -157,6 +157,23 @@ TEST_CASE("a setting that heed does not implement is refused by name") {
   check_error([&] { load_bert_masked_lm(untied.path()); }, {"tie_word_embeddings"});
 }
 
+TEST_CASE("a writer with code of its own is refused, and the common key for heads overrides a family's own") {
+  const HubFolder folder("gpt2");
+  REQUIRE(load_gpt2(folder.path()).config().heads > 1);
+  folder.set("num_attention_heads", 1);
+  CHECK(load_gpt2(folder.path()).config().heads == 1);
+  folder.set("auto_map", {{"AutoModel", "own.Model"}});
+  check_error([&] { load_gpt2(folder.path()); }, {"auto_map"});
+}
+
+TEST_CASE("a Git LFS pointer in place of a file is named") {
+  const HubFolder folder("bert");
+  for (const char* name : {"model.safetensors", "config.json"}) {
+    replace_file(folder / name, "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90868376\n");
+    check_error([&] { load_bert(folder.path()); }, {name, "git lfs pull"});
+  }
+}
+
 TEST_CASE("pickled weights, and whole numbers for weights, are refused") {
   HubFolder folder("bert");
   folder.tensors.back().tensor = cast(folder.tensors.back().tensor, DType::i32);

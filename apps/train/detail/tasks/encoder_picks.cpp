@@ -124,7 +124,8 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
                   .most_epochs = std::max(habits.epochs, habits.least_steps / steps_per_epoch),
                   .scored = labels};
   const double epochs = pick_length(settings, load, work, request.observer);
-  pick(settings.dropout, labels || pretrained || epochs >= 20 ? habits.dropout : 0);
+  if (pretrained || (settings.from && base.dropout > 0)) pick(settings.dropout, base.dropout);
+  pick(settings.dropout, labels || epochs >= 20 ? habits.dropout : 0);
 
   // Wide models and weights that have learned something want smaller steps. A head alone takes large ones.
   const double width = settings.width.value_or(1);

@@ -3,6 +3,7 @@
 #include <heed/apps/train/detail/tasks/encoder_task.h>
 #include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/bert_families.h>
 #include <heed/nn/detail/bert_start.h>
 
 #include <algorithm>
@@ -50,16 +51,23 @@ InheritedBert inherit_bert(const std::string& from, nn::ModelKind kind, const st
 }
 
 std::string describe_inheritance(const EncoderPlan& plan) {
-  std::vector<std::string> head{"classifier"};
-  if (plan.kind == nn::ModelKind::bert_classifier) head = {"pooler", "classifier"};
-  if (plan.kind == nn::ModelKind::bert_masked_lm) head = {"predictions.transform", "predictions.norm"};
+  const nn::detail::BertSpelling& stored = nn::detail::spelling_of(plan.origin.base.family);
   std::string fresh;
-  for (const std::string& layer : head) {
-    if (!find_tensor(plan.origin.weights, layer + ".weight")) fresh += fmt::format(", {0}.weight, {0}.bias", layer);
+  const auto list_if_fresh = [&](const std::string& path, std::string_view name) {
+    if (!find_tensor(plan.origin.weights, path + ".weight")) fresh += fmt::format(", {0}.weight, {0}.bias", name);
+  };
+  if (plan.kind == nn::ModelKind::bert_masked_lm) {
+    list_if_fresh("predictions.transform", stored.transform);
+    list_if_fresh("predictions.norm", stored.norm);
+  } else if (plan.kind == nn::ModelKind::bert_classifier) {
+    list_if_fresh("pooler", stored.pooler);
+    list_if_fresh("classifier", stored.classifier);
+  } else {
+    list_if_fresh("classifier", "classifier");
   }
   const std::string from = plan.origin.settings.from.value_or("");
   if (fresh.empty()) return fmt::format("All weights come from {}, those of its head too", from);
-  if (plan.kind == nn::ModelKind::bert_masked_lm) fresh += ", predictions.bias";
+  if (plan.kind == nn::ModelKind::bert_masked_lm) fresh += fmt::format(", {}.bias", stored.predict);
   return fmt::format("The weights come from {}. Only the new head starts fresh: {}", from, fresh.substr(2));
 }
 
