@@ -65,7 +65,8 @@ TEST_CASE("each kind of damage is named, before any tensor is allocated") {
   const std::string good = entry("w", "[2]", "[0,8]");
   const std::vector<std::pair<std::string, std::string>> damages = {
       {"", "0 bytes"},
-      {"version https://git-lfs.github.com/spec/v1\n", "not a safetensors file"},
+      {"version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
+      {"<!doctype html><title>404</title>", "not a safetensors file"},
       {file_of("[]", 0), "not a safetensors file"},
       {file_of("{" + good + "}", 8).substr(0, 30), "cut short"},
       {file_of("{" + good + "}", 7), "cut short"},

@@ -5,6 +5,7 @@ import json
 import math
 import os
 import random
+import re
 import signal
 import struct
 import time
@@ -90,7 +91,10 @@ def test_a_stopped_run_resumes_to_the_same_bits(heed, files, tmp_path, kind, fin
     assert process.returncode == 130
 
     assert "Resuming after step" in heed(*command, "--out", out, "--resume", "--threads", 2).stderr
-    assert contents(out) == contents(tmp_path / "whole")
+    whole = contents(tmp_path / "whole")
+    # Only a run that opens the --from model can say which tensors started fresh.
+    whole["report.html"] = re.sub(rb"<p>The weights come from .*\n", b"", whole["report.html"])
+    assert contents(out) == whole
 
 
 @pytest.mark.parametrize("kind", ["bert", "classifier", "tagger"])

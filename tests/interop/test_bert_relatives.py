@@ -48,7 +48,8 @@ def test_a_fine_tuned_model_keeps_its_family(heed, tokenizer, tmp_path, family, 
     start = save_random(family, "ForMaskedLM", tokenizer, tmp_path / "start")
     out = tmp_path / "tuned"
     said = heed("train", task, data, "--from", tmp_path / "start", "--out", out, "--steps", 5, "--lr", 2e-5).stderr
-    assert ("All weights come from" if task == "bert" else "classifier.weight") in said
+    last_layer = "classifier.out_proj" if task == "classifier" and "roberta" in family else "classifier"
+    assert ("All weights come from" if task == "bert" else f"{last_layer}.weight") in said
 
     model, loading = getattr(transformers, "AutoModel" + head).from_pretrained(out, output_loading_info=True)
     assert not any(loading.values()), loading
