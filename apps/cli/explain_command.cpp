@@ -21,7 +21,7 @@ class Explain final : public Command {
 
   void run(const CommonFlags& common) override {
     const std::filesystem::path file = page_file(out_);
-    explain::Trace trace(open_subject(model_, example_, common));
+    explain::Trace trace(open_subject(model_, example_));
     const std::string page = explain::to_page(trace, {.title = model_, .language = language_.language()});
     replace_file(file, page);
     if (!common.json) return print_line("Wrote {}. Open it in a browser.", shell_quote(out_));

@@ -38,7 +38,7 @@ class Step final : public Command {
                                          .program = program_name()};
     settings.save = [](const std::string& file, const std::string& contents) { replace_file(file, contents); };
     if (common.json) settings.on_step = print_step;
-    Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_}, common)
+    Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_})
                             : explain::example_subject(example, language_.language()),
                       settings);
 

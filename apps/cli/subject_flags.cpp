@@ -9,7 +9,7 @@
 
 namespace heed::cli {
 
-explain::Subject open_subject(const std::string& model, const explain::Example& example, const CommonFlags&) {
+explain::Subject open_subject(const std::string& model, const explain::Example& example) {
   explain::Example decoded = example;
   decoded.text = data::decode_text(example.text, "TEXT", data::kDefaultEncoding, data::TextForm::as_written);
   if (example.target)

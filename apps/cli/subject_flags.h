@@ -22,7 +22,7 @@ inline Flag target_flag(std::optional<std::string>& target) {
 }
 
 // Of the arguments MODEL, TEXT and --target as they were typed.
-explain::Subject open_subject(const std::string& model, const explain::Example& example, const CommonFlags& common);
+explain::Subject open_subject(const std::string& model, const explain::Example& example);
 
 // Where the page of --out goes. Call it before the work: it fails if no file can be written there.
 std::filesystem::path page_file(const std::string& out);
