@@ -1,6 +1,7 @@
 // A lesson as plain text.
 #include <heed/apps/explain/lessons/corpus.h>
 #include <heed/apps/explain/lessons/wording.h>
+#include <heed/data/text.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,9 +11,7 @@ namespace {
 
 constexpr int64_t kTextWidth = 80, kBarWidth = 20;
 
-int64_t columns_of(std::string_view text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xC0) != 0x80; });
-}
+int64_t columns_of(std::string_view text) { return data::count_characters(text); }
 
 // Empty lines part the paragraphs. No text gives no line.
 std::string wrapped(std::string_view text, std::string_view indent = "") {
