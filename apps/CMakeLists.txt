@@ -12,6 +12,7 @@ add_custom_command(
   OUTPUT assets.inc
   COMMAND ${CMAKE_COMMAND} -DOUT=assets.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/explain/embed_assets.cmake
   DEPENDS ${assets} explain/embed_assets.cmake)
+add_custom_target(heed_assets DEPENDS assets.inc)
 set_source_files_properties(
   explain/detail/assets.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/assets.inc INCLUDE_DIRECTORIES
                                        ${CMAKE_CURRENT_BINARY_DIR} COMPILE_OPTIONS -Wno-overlength-strings)
@@ -23,6 +24,7 @@ list(FILTER sources EXCLUDE REGEX "^train/")
 # These only call the engine and write text. Unoptimised, they build in half the time.
 add_library(heed_tools OBJECT ${sources})
 heed_unite(heed_tools)
+add_dependencies(heed_tools heed_assets)
 target_compile_options(heed_tools PRIVATE -O0)
 target_include_directories(heed_tools PRIVATE ${PROJECT_BINARY_DIR}/include/apps)
 target_link_libraries(heed_tools PRIVATE heed::data heed::nn heed::optim ICU::uc nlohmann_json::nlohmann_json)
