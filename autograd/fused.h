@@ -10,12 +10,19 @@
 #include <heed/autograd/sequences.h>
 #include <heed/autograd/tensor.h>
 
+#include <span>
+
 namespace heed {
 
 template <typename Shortcut, typename Textbook>
 auto fused(const Shortcut& shortcut, const Textbook& textbook) {
   return mode() == Mode::fused ? shortcut.run() : textbook();
 }
+
+// Takes each singular value s of a matrix to a s + b s^3 + c s^5.
+struct Quintic {
+  double a, b, c;
+};
 
 // Wherever a shortcut takes a bias, it may be no tensor.
 namespace shortcut {
@@ -73,6 +80,20 @@ struct AdamUpdate {
   double gradient_scale = 1;
   double l2_penalty = 0;    // Adam's decay: joins the gradient
   double weight_decay = 0;  // AdamW's decay: shrinks the weight
+
+  void run() const;
+};
+
+// One step of Muon, in place on each weight and its momentum m. With g = gradient_scale * gradient:
+// m = momentum * m + g;  x = momentum * m + g, over its norm;  w = shrink * w - step_size * quintics(x)
+struct MuonUpdate {
+  struct Matrix {
+    Tensor weight, gradient, m;
+    double gradient_scale = 1, shrink = 1, step_size = 0;
+  };
+  std::vector<Matrix> matrices = {};
+  double momentum = 0, epsilon = 0;
+  std::span<const Quintic> quintics;  // at least one, and no c is 0
 
   void run() const;
 };

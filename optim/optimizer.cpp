@@ -41,12 +41,26 @@ void Optimizer::set_rate(double rate) {
 
 void Optimizer::step(double gradient_scale) {
   const NoGrad no_grad;
+  std::vector<Update> updates;
   for (Slot& slot : slots_) {
-    const Tensor& weight = slot.parameter.tensor;
+    const auto& [name, weight] = slot.parameter;
     if (!weight.grad()) continue;
-    apply({weight, weight.grad(), slot.moments, ++slot.steps, rate_ * slot.rate_scale, slot.weight_decay,
-           gradient_scale});
+    ++slot.steps;
+    updates.push_back({name, weight, weight.grad(), slot.moments, slot.steps, rate_ * slot.rate_scale,
+                       slot.weight_decay, gradient_scale});
   }
+  apply_all(updates);
+}
+
+void Optimizer::apply_all(std::span<const Update> updates) const {
+  for (const Update& update : updates) apply(update);
+}
+
+void Optimizer::keep_first_moment_only(std::string_view parameter) {
+  for (Slot& slot : slots_) {
+    if (slot.parameter.name == parameter) return slot.moments.resize(1);
+  }
+  fail("{} is in none of the optimizer's groups; add it to one", parameter);
 }
 
 void Optimizer::zero_grad() const {
@@ -56,7 +70,7 @@ void Optimizer::zero_grad() const {
 NamedTensors Optimizer::state() const {
   NamedTensors state;
   for (const Slot& slot : slots_) {
-    for (size_t i = 0; i < moment_names_.size(); ++i)
+    for (size_t i = 0; i < slot.moments.size(); ++i)
       state.push_back({slot.parameter.name + "." + moment_names_[i], slot.moments[i]});
     state.push_back({slot.parameter.name + ".steps", scalar(static_cast<double>(slot.steps), DType::f64)});
   }

@@ -2,6 +2,8 @@
 
 #include <heed/autograd/tensor.h>
 
+#include <span>
+
 namespace heed::optim {
 
 // Parameters that are updated alike.
@@ -36,6 +38,7 @@ class Optimizer {
  protected:
   // One parameter's part in a step.
   struct Update {
+    std::string_view name;
     Tensor weight, gradient;
     std::vector<Tensor> moments;  // what the optimizer keeps for this parameter; they start at zero
     int64_t step;                 // this parameter's, counting from 1
@@ -44,6 +47,8 @@ class Optimizer {
 
   Optimizer(const ParameterGroups& groups, double rate, std::vector<std::string> moment_names);
   virtual void apply(const Update& update) const = 0;
+  virtual void apply_all(std::span<const Update> updates) const;  // applies each in turn
+  void keep_first_moment_only(std::string_view parameter);
 
  private:
   struct Slot {

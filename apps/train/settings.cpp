@@ -52,7 +52,7 @@ std::vector<Setting> list_settings(Settings& settings) {
              {"gelu_tanh", "gelu", "relu", "silu"}),
       {"--batch", kOptimisation, "Examples in a step", &s.batch, 1, 1e6},
       {"--accumulate", kOptimisation, "Take each batch in this many parts, to save memory", &s.accumulate, 1, 1e6},
-      choice("--optimizer", kOptimisation, "Default: adamw", &s.optimizer, {"adamw", "adam", "sgd"}),
+      choice("--optimizer", kOptimisation, "Default: adamw", &s.optimizer, {"adamw", "muon", "adam", "sgd"}),
       {"--lr", kOptimisation, "The learning rate at its peak", &s.lr},
       {"--weight-decay", kOptimisation, "Of matrices", &s.weight_decay, 0, 100},
       {"--warmup", kOptimisation, "Steps in which the rate climbs to its peak", &s.warmup, 0, kMostSteps},

@@ -8,11 +8,22 @@
 namespace heed::train {
 namespace {
 
-std::unique_ptr<optim::Optimizer> make_optimizer(const optim::ParameterGroups& groups, const StepOptions& options) {
+// Tables and heads stand outside the layers.
+NamedTensors matrices_of_layers(NamedTensors parameters) {
+  std::erase_if(parameters, [](const NamedTensor& parameter) {
+    return parameter.tensor.rank() != 2 || parameter.name.find("layers.") == std::string::npos;
+  });
+  return parameters;
+}
+
+std::unique_ptr<optim::Optimizer> make_optimizer(const optim::ParameterGroups& groups, const NamedTensors& parameters,
+                                                 const StepOptions& options) {
   // With small batches, a shorter memory than Adam's usual 0.999 follows the gradients' size better.
   constexpr optim::AdamOptions kAdam{.beta1 = 0.9, .beta2 = 0.99};
   if (options.optimizer == OptimizerKind::adamw) return std::make_unique<optim::AdamW>(groups, kAdam);
   if (options.optimizer == OptimizerKind::adam) return std::make_unique<optim::Adam>(groups, kAdam);
+  if (options.optimizer == OptimizerKind::muon)
+    return std::make_unique<optim::Muon>(groups, matrices_of_layers(parameters), optim::MuonOptions{.adam = kAdam});
   return std::make_unique<optim::Sgd>(groups, optim::SgdOptions{.momentum = 0.9});
 }
 
@@ -20,9 +31,9 @@ std::unique_ptr<optim::Optimizer> make_optimizer(const optim::ParameterGroups& g
 
 Stepper::Stepper(const Objective& objective, const StepOptions& options) : objective_(objective), options_(options) {
   const optim::ParameterGroups groups = objective.parameter_groups(options.weight_decay);
-  optimizer_ = make_optimizer(groups, options);
   for (const optim::ParameterGroup& group : groups)
     parameters_.insert(parameters_.end(), group.parameters.begin(), group.parameters.end());
+  optimizer_ = make_optimizer(groups, parameters_, options);
   if (options.parts < 1 || options.parts > options.batch) {
     fail("a batch of {0} examples can be taken in 1 to {0} parts, not {1}", options.batch, options.parts);
   }

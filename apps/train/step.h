@@ -6,7 +6,7 @@
 
 namespace heed::train {
 
-enum class OptimizerKind { adamw, adam, sgd };
+enum class OptimizerKind { adamw, adam, sgd, muon };
 
 struct StepOptions {
   int64_t batch = 1;  // examples in a step

@@ -64,8 +64,8 @@ void pick_optimizer(Settings& settings, double weight_decay) {
   pick(settings.recipe, "classic");
   pick(settings.seed, kDefaultSeed);
   pick(settings.accumulate, 1);
-  const bool decays_apart = pick(settings.optimizer, "adamw") == "adamw";
-  pick(settings.weight_decay, decays_apart ? weight_decay : 0);
+  const std::string optimizer = pick(settings.optimizer, "adamw");
+  pick(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? weight_decay : 0);
 }
 
 Settings with_size(Settings settings, const Size& size) {

@@ -27,6 +27,7 @@ StepOptions step_options(const Settings& settings) {
           .parts = settings.accumulate.value_or(usual.parts),
           .optimizer = settings.optimizer == "sgd"    ? OptimizerKind::sgd
                        : settings.optimizer == "adam" ? OptimizerKind::adam
+                       : settings.optimizer == "muon" ? OptimizerKind::muon
                                                       : OptimizerKind::adamw,
           .weight_decay = settings.weight_decay.value_or(usual.weight_decay),
           .seed = static_cast<uint64_t>(settings.seed.value_or(usual.seed))};
