@@ -9,6 +9,7 @@
 #include <heed/autograd/hooks.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
+#include <heed/autograd/profile.h>
 #include <heed/autograd/record.h>
 #include <heed/autograd/runtime.h>
 #include <heed/autograd/safetensors.h>

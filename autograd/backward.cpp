@@ -3,6 +3,7 @@
 #include <heed/autograd/detail/cursor.h>
 #include <heed/autograd/detail/launch.h>
 #include <heed/autograd/detail/observers.h>
+#include <heed/autograd/detail/profiling.h>
 
 namespace heed {
 namespace detail {
@@ -36,6 +37,7 @@ Cursor::Cursor(const Tensor& output, const Tensor& gradient) {
 bool Cursor::advance(BackwardStep* step) {
   if (waiting_.empty()) return false;
   auto [node, dy] = std::move(waiting_.extract(waiting_.begin()).mapped());
+  const InBackward in_backward;
 
   // An observer is shown each input's own part, so the rule must then not add it straight to the total.
   const bool observed = step != nullptr || has_backward_hooks();
@@ -45,6 +47,7 @@ bool Cursor::advance(BackwardStep* step) {
   dy = {};
   node->rule = nullptr;
   for (size_t i = 0; i < parts.size(); ++i) {
+    const InModule in_module(node->module);
     if (parts[i]) add(node->inputs[i], std::move(parts[i]));
   }
   node->inputs.clear();

@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/profiling.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/kernels/allocator.h>
 #include <heed/autograd/kernels/cpu/tuned.h>
@@ -40,6 +41,8 @@ const Kernels*& chosen_kernels() {
 }  // namespace
 
 const Kernels& kernels::active() { return *chosen_kernels(); }
+
+void detail::set_active_kernels(const Kernels& kernels) { chosen_kernels() = &kernels; }
 
 int threads() { return kernels::thread_count(); }
 

@@ -2,13 +2,15 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/seq2seq.h>
 #include <heed/apps/train/step.h>
+#include <heed/apps/train/stopwatch.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops/softmax.h>
 #include <heed/nn/models/bert.h>
+#include <heed/nn/models/decoding.h>
 
 #include <algorithm>
-#include <chrono>
+#include <optional>
 
 namespace heed::bench {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 constexpr int64_t kWarmUpSteps = 3;
 constexpr int64_t kFewestSteps = 5;
 constexpr int64_t kTextTokens = 100'000;
+constexpr int64_t kPromptTokens = 16;
 constexpr double kRate = 3e-4;
 constexpr double kMaskedShare = 0.15;
 
@@ -75,12 +78,14 @@ std::unique_ptr<train::Objective> objective_of(const Workload& work, uint64_t se
   if (work.family == Family::gpt) {
     return std::make_unique<train::NextToken>(
         nn::Gpt2(config_of<nn::Gpt2Config>(work), nn::Builder(seed)),
-        data::TrainingBatches(random_tokens(kTextTokens, work.vocabulary, key), {work.batch, work.length}, seed));
+        data::TrainingBatches(random_tokens(kTextTokens + work.length, work.vocabulary, key), {work.batch, work.length},
+                              seed));
   }
   if (work.family == Family::t5) {
     return std::make_unique<train::SourceToTarget>(
         train::Seq2Seq(nn::T5(config_of<nn::T5Config>(work), nn::Builder(seed))),
-        data::ExampleOrder(kTextTokens / work.length, work.batch, seed), [work, key](data::ExampleOrder::Draw draw) {
+        data::ExampleOrder(kTextTokens / work.length + work.batch, work.batch, seed),
+        [work, key](data::ExampleOrder::Draw draw) {
           return data::SourceAndTarget{random_tokens(work.length, work.vocabulary, key / draw.index / "source"),
                                        random_tokens(work.length, work.vocabulary, key / draw.index / "target")};
         });
@@ -100,6 +105,10 @@ double step_flop(const Workload& work) {
     case Family::gpt: return of_step(layers * (dense + attend / 2) + predict);
     case Family::masked_lm: return of_step(layers * (dense + attend) + kMaskedShare * (predict + 2 * width * width));
     case Family::t5: return of_step(layers * (2 * dense + 8 * width * width + 2.5 * attend) + predict);
+    case Family::writing: {
+      const double read = kPromptTokens + work.length - 1;
+      return work.batch * (read * layers * (dense + 2 * read * width) + work.length * predict);
+    }
     case Family::classifier: break;
   }
   return of_step(layers * (dense + attend));
@@ -108,6 +117,47 @@ double step_flop(const Workload& work) {
 double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+// `run` takes the step of a given number.
+Measurement time_steps(const Timing& timing, const std::function<void(int64_t)>& run) {
+  int64_t step = 0;
+  while (step < kWarmUpSteps) run(step++);
+
+  std::optional<Profile> profile;
+  if (timing.profile) profile.emplace();
+  Measurement measured;
+  std::vector<double> times;
+  for (; measured.seconds < timing.seconds || measured.steps < kFewestSteps; ++measured.steps) {
+    const train::Stopwatch stopwatch;
+    run(step++);
+    measured.seconds += times.emplace_back(stopwatch.seconds());
+  }
+  measured.step_seconds = median(times);
+  if (profile) measured.profile = profile->entries();
+  return measured;
+}
+
+Measurement measure_training(const Workload& work, const Timing& timing) {
+  const std::unique_ptr<train::Objective> objective = objective_of(work, timing.seed);
+  train::Stepper stepper(*objective, {.batch = work.batch, .seed = timing.seed});
+  Measurement measured = time_steps(timing, [&](int64_t step) { stepper.step(step, kRate); });
+  measured.parameters = objective->model().parameter_count();
+  return measured;
+}
+
+// The model has no end token, so it writes to the end.
+Measurement measure_writing(const Workload& work, const Timing& timing) {
+  auto config = config_of<nn::Gpt2Config>(work);
+  config.context += kPromptTokens;
+  const nn::Gpt2 model(config, nn::Builder(timing.seed));
+  std::vector<std::vector<int32_t>> prompts(work.batch);
+  for (int64_t i = 0; i < work.batch; ++i)
+    prompts[i] = random_tokens(kPromptTokens, work.vocabulary, RandomKey(timing.seed) / i);
+  const nn::GenerationOptions greedy{.max_tokens = work.length, .sampling = {.temperature = 0}};
+  Measurement measured = time_steps(timing, [&](int64_t) { nn::generate_each(model, prompts, greedy); });
+  measured.parameters = model.parameter_count();
+  return measured;
 }
 
 }  // namespace
@@ -121,6 +171,8 @@ const std::vector<Workload>& workloads() {
       {"t5-tiny", Family::t5, 3, 4, 256, 8192, 32, 32, 0.1},
       {"cls-base", Family::classifier, 6, 12, 768, 30522, 16, 64, 0.1},
       {"gpt2", Family::gpt, 12, 12, 768, 50257, 4, 64, 0},
+      {"write-baby", Family::writing, 6, 6, 384, 65, 1, 128, 0},
+      {"write-gpt2", Family::writing, 12, 12, 768, 50257, 1, 64, 0},
   };
   return kWorkloads;
 }
@@ -131,23 +183,11 @@ const Workload& find_workload(std::string_view name) {
   fail("there is no workload called '{}'; workloads() lists them", name);
 }
 
-Measurement measure(const Workload& workload, double seconds, uint64_t seed) {
-  const std::unique_ptr<train::Objective> objective = objective_of(workload, seed);
-  train::Stepper stepper(*objective, {.batch = workload.batch, .seed = seed});
-
-  int64_t step = 0;
-  while (step < kWarmUpSteps) stepper.step(step++, kRate);
-
-  std::vector<double> times;
-  for (double spent = 0; spent < seconds || std::ssize(times) < kFewestSteps; spent += times.back()) {
-    const auto start = std::chrono::steady_clock::now();
-    stepper.step(step++, kRate);
-    times.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  }
-  return {.parameters = objective->model().parameter_count(),
-          .steps = std::ssize(times),
-          .step_seconds = median(times),
-          .step_flop = step_flop(workload)};
+Measurement measure(const Workload& workload, const Timing& timing) {
+  Measurement measured =
+      workload.family == Family::writing ? measure_writing(workload, timing) : measure_training(workload, timing);
+  measured.step_flop = step_flop(workload);
+  return measured;
 }
 
 }  // namespace heed::bench

@@ -1,6 +1,7 @@
-// Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens.
+// Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens, or greedy writing.
 #pragma once
 
+#include <heed/autograd/profile.h>
 #include <heed/autograd/random.h>
 
 #include <string>
@@ -8,28 +9,38 @@
 
 namespace heed::bench {
 
-enum class Family { gpt, masked_lm, t5, classifier };
+enum class Family { gpt, masked_lm, t5, classifier, writing };
 
 struct Workload {
   std::string name;
   Family family;
   int64_t layers, heads, width, vocabulary;
-  int64_t batch, length;  // sequences, and the tokens of each; a T5's source and its target each have that many
+  // Sequences, and the tokens of each. A T5's source and its target each have that many. In writing, a step writes
+  // that many after each prompt.
+  int64_t batch, length;
   double dropout;
 };
 
-// peers/torch_step.py has the same ones.
+// peers/torch_step.py and peers/transformers_use.py have the same ones.
 const std::vector<Workload>& workloads();
 const Workload& find_workload(std::string_view name);
 
-struct Measurement {
-  int64_t parameters = 0;
-  int64_t steps = 0;        // that were timed
-  double step_seconds = 0;  // their median
-  double step_flop = 0;     // in matrix products; causal attention counts half
+struct Timing {
+  double seconds = 6;  // after the warm-up
+  bool profile = false;
+  uint64_t seed = kDefaultSeed;
 };
 
-// Warms up, then times steps for `seconds`, and five at least.
-Measurement measure(const Workload& workload, double seconds, uint64_t seed = kDefaultSeed);
+struct Measurement {
+  int64_t parameters = 0;
+  int64_t steps = 0;                         // that were timed
+  double seconds = 0;                        // their sum
+  double step_seconds = 0;                   // their median
+  double step_flop = 0;                      // in matrix products; causal attention counts half
+  std::vector<Profile::Entry> profile = {};  // of all timed steps
+};
+
+// Warms up, then times five steps at least.
+Measurement measure(const Workload& workload, const Timing& timing);
 
 }  // namespace heed::bench

@@ -38,6 +38,35 @@ def test_bench_counts_as_the_pytorch_peer_does(heed):
     assert result["peak_mb"] * 2**20 > 4 * 4 * 809_856  # weights, gradients and two moments
 
 
+def test_a_profile_accounts_for_the_whole_step(heed):
+    result = heed.json("bench", "gpt-tiny", "--seconds", 0, "--batch", 3, "--context", 20, "--profile")
+    profile = result["profile"]
+    flop = 3 * 3 * 20 * (4 * (24 * 128**2 + 2 * 20 * 128) + 2 * 128 * 65)
+    assert result["gflops"] * result["step_ms"] * 1e6 == pytest.approx(flop)
+    for rows in (profile["kernels"], profile["modules"]):
+        assert sum(row["gflops"] * row["ms"] * 1e6 for row in rows) == pytest.approx(flop)
+        assert sum(row["ms"] for row in rows) + profile["outside_ms"] == pytest.approx(profile["step_ms"])
+    assert 0 < profile["outside_ms"] < profile["step_ms"]
+
+    calls = {row["name"]: row["calls"] for row in profile["kernels"] + profile["products"] + profile["modules"]}
+    assert calls["attention"] == calls["60 x 512 x 128, A B^T"] == pytest.approx(4)
+    assert {"layers.*.feed_forward.up, backward", "clipping and the optimizer"} <= calls.keys()
+    assert "outside the kernels" in heed("bench", "--seconds", 0, "--batch", 1, "--profile").stdout
+
+
+def test_bench_writes_as_many_tokens_as_it_says(heed):
+    result = heed.json("bench", "write-baby", "--seconds", 0, "--context", 5, "--batch", 2, "--profile")
+    calls = {row["name"].split(",")[0]: row["calls"] for row in result["profile"]["products"]}
+    assert calls["2 x 65 x 384"] == pytest.approx(5)
+    assert result["tokens_s"] * result["step_ms"] == pytest.approx(2 * 5 * 1000)
+
+
+def test_bench_measures_the_machine(heed):
+    limits = heed.json("bench", "limits", "--threads", 1)
+    assert all(0 < limits[key] < 10_000 for key in ("f32_gflops", "bf16_gflops", "read_gb_s"))
+    assert "workload" in heed.error("bench", "limits", "--profile", status=2)
+
+
 def test_running_out_of_memory_is_one_line(heed):
     def limit_memory():
         resource.setrlimit(resource.RLIMIT_AS, (2**28, 2**28))
