@@ -65,6 +65,16 @@ struct Attention {
   Tensor run() const;
 };
 
+// Turns the pairs (i, i + head size / 2) of each head by the angles of its row's place. It keeps the dtype of x.
+struct Rotary {
+  Tensor x;               // packed: [tokens, heads * head size]
+  Tensor cosines, sines;  // constants, a row for each place: [..., head size / 2]
+  Tensor places;          // [tokens]
+
+  void check() const;  // that the shapes fit together
+  Tensor run() const;
+};
+
 // cross_entropy(x weight^T + bias, targets). It keeps no matrix of logits, and skips rows with no target.
 struct ProjectedLoss {
   Tensor x, weight, bias, targets;

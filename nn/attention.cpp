@@ -75,11 +75,13 @@ MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& con
       value_(at / "value", config.width, heads_width(config), {.bias = config.bias, .init_std = config.init_std}),
       output_(at / "output", heads_width(config), config.width,
               {.bias = config.bias, .init_std = config.output_init_std}),
+      rotary_(at / "rotary", config.angles),
       dropout_(at / "dropout", config.attention_dropout) {}
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                    const Tensor& bias) const {
-  const Tensor q = query_(x), k = key_(x), v = value_(x);
+  const int64_t earlier = cache ? cache->length() : 0;
+  const Tensor q = rotary_(query_(x), sequences, earlier), k = rotary_(key_(x), sequences, earlier), v = value_(x);
   if (!cache) return output_(attention(q, k, v, sequences, sequences, options(mask, bias)));
 
   cache->append(k, v, sequences);
@@ -92,8 +94,10 @@ Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,
                                    const Sequences& remembered, KeyValueCache* cache) const {
-  if (cache && cache->length() == 0) cache->append(key_(memory), value_(memory));
-  const Tensor q = query_(x), k = cache ? cache->keys() : key_(memory), v = cache ? cache->values() : value_(memory);
+  if (cache && cache->length() == 0) cache->append(rotary_(key_(memory), remembered), value_(memory));
+  const Tensor q = rotary_(query_(x), sequences);
+  const Tensor k = cache ? cache->keys() : rotary_(key_(memory), remembered);
+  const Tensor v = cache ? cache->values() : value_(memory);
   return output_(attention(q, k, v, sequences, remembered, options(Mask::bidirectional)));
 }
 

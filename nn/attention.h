@@ -48,6 +48,7 @@ class MultiHeadAttention : public Module<MultiHeadAttention> {
   int64_t heads_;
   std::optional<double> scale_;
   Linear query_, key_, value_, output_;
+  RotaryPositions rotary_;
   Dropout dropout_;
 };
 

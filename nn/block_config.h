@@ -2,7 +2,9 @@
 
 #include <heed/autograd/ops/activations.h>
 #include <heed/nn/layer_norm.h>
+#include <heed/nn/rotary.h>
 
+#include <algorithm>
 #include <optional>
 
 namespace heed::nn {
@@ -33,12 +35,17 @@ struct BlockConfig {
   double output_init_std = init_std;       // of the two projections that write to the residual stream
   double down_init_std = output_init_std;  // of the feed-forward layer's one of those
   double query_init_std = init_std;
+
+  Angles angles = {};           // of rotary positions, if self-attention has them
+  bool norms_attention = true;  // false leaves that sublayer without a norm, as in ModernBERT's first layer
 };
 
-// The width of the feed-forward layers of a model, whose configuration may leave it at 0.
+// The width of the feed-forward layers of a model, whose configuration may leave it at 0. A gated layer has three
+// matrices for a plain one's two, so it is two thirds as wide, rounded down to a size that the kernels like.
 template <typename Config>
 int64_t hidden_width(const Config& config) {
-  return config.hidden > 0 ? config.hidden : 4 * config.width;
+  if (config.hidden > 0) return config.hidden;
+  return config.gated ? std::max(config.width, 8 * config.width / 3 / 32 * 32) : 4 * config.width;
 }
 
 // The blocks of a model, as far as every family's configuration says the same of them.
@@ -48,6 +55,7 @@ BlockConfig blocks_of(const Config& config) {
           .heads = config.heads,
           .hidden = hidden_width(config),
           .activation = config.activation,
+          .gated = config.gated,
           .norm = config.norm,
           .norm_epsilon = config.norm_epsilon,
           .dropout = config.dropout};

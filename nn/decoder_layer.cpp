@@ -2,12 +2,18 @@
 
 namespace heed::nn {
 
+// A place in the source and one in the target have no distance between them.
+static BlockConfig without_angles(BlockConfig config) {
+  config.angles = {};
+  return config;
+}
+
 DecoderLayer::DecoderLayer(const Builder& at, const BlockConfig& config)
     : Module(at),
       attend_(at / "attend", config),
       attention_(at / "attention", config),
       consult_(at / "consult", config),
-      cross_attention_(at / "cross_attention", config),
+      cross_attention_(at / "cross_attention", without_angles(config)),
       transform_(at / "transform", config),
       feed_forward_(at / "feed_forward", config) {}
 

@@ -7,11 +7,12 @@ namespace heed::nn {
 LayerNorm::LayerNorm(const Builder& at, int64_t width, double epsilon, NormKind kind)
     : Module(at),
       kind_(kind),
-      weight_(at.parameter("weight", {width}, {.mean = 1})),
+      weight_(kind != NormKind::none ? at.parameter("weight", {width}, {.mean = 1}) : Tensor()),
       bias_(kind == NormKind::layer ? at.parameter("bias", {width}, {.mean = 0}) : Tensor()),
       epsilon_(epsilon) {}
 
 Tensor LayerNorm::forward(const Tensor& x) const {
+  if (kind_ == NormKind::none) return x;
   if (kind_ == NormKind::rms) {
     return fused(shortcut::RmsNorm{x, weight_, epsilon_},
                  [&] { return x / sqrt(mean(square(x), -1, Axis::keep) + epsilon_) * weight_; });
@@ -19,7 +20,8 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   return fused(shortcut::LayerNorm{x, weight_, bias_, epsilon_}, [&] {
     const Tensor centered = x - mean(x, -1, Axis::keep);
     const Tensor deviation = sqrt(mean(square(centered), -1, Axis::keep) + epsilon_);
-    return centered / deviation * weight_ + bias_;
+    const Tensor scaled = centered / deviation * weight_;
+    return bias_ ? scaled + bias_ : scaled;
   });
 }
 

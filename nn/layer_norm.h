@@ -4,9 +4,9 @@
 
 namespace heed::nn {
 
-// `layer` gives each token's vector mean 0 and variance 1, then a learned scale and shift. `rms`, as in T5, only
-// divides it by its root mean square, and scales.
-enum class NormKind { layer, rms };
+// `layer` gives each token's vector mean 0 and variance 1, then a learned scale and shift. `unshifted`, as in
+// ModernBERT, learns no shift. `rms`, as in T5 and Llama, only divides it by its root mean square, and scales.
+enum class NormKind { layer, unshifted, rms, none };
 
 class LayerNorm : public Module<LayerNorm> {
  public:

@@ -3,4 +3,5 @@
 
 #include <heed/autograd/ops.h>
 #include <heed/nn/models/checkpoint.h>
+#include <heed/nn/models/modern.h>
 #include <heed/nn/models/sentence_recipe.h>

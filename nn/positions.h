@@ -4,8 +4,11 @@
 
 namespace heed::nn {
 
-// Relative positions add nothing to a token's vector: see RelativePositions.
-enum class Positions { none, sinusoidal, learned, relative };
+// The last two add nothing to a token's vector, and act within attention: see RelativePositions and RotaryPositions.
+enum class Positions { none, sinusoidal, learned, relative, rotary };
+
+// Whether they come from a table with a row for each place, so that a text cannot be longer than the model's context.
+inline bool has_longest_text(Positions kind) { return kind != Positions::none && kind != Positions::relative; }
 
 // Row p is sin(p f0), cos(p f0), sin(p f1), cos(p f1), ..., where fi = 10000^(-2i / width).
 Tensor sinusoids(int64_t count, int64_t width, DType dtype = DType::f32);

@@ -4,9 +4,14 @@
 
 namespace heed::nn {
 
+static BlockConfig around_attention(BlockConfig config) {
+  if (!config.norms_attention) config.norm_kind = NormKind::none;
+  return config;
+}
+
 TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
     : Module(at),
-      attend_(at / "attend", config, config.drops_attention_output),
+      attend_(at / "attend", around_attention(config), config.drops_attention_output),
       attention_(at / "attention", config),
       transform_(at / "transform", config),
       feed_forward_(at / "feed_forward", config) {}

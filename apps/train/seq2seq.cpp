@@ -195,7 +195,8 @@ optim::ParameterGroups SourceToTarget::parameter_groups(double weight_decay) con
   optim::ParameterGroups groups;
   for (const NamedTensor& parameter : parameters) {
     const auto& [name, values] = parameter;
-    const double scale = name.ends_with("distances.weight") ? kDistancesScale : model().init_of(name).std / usual_std;
+    const double start = model().init_of(name).std > 0 ? model().init_of(name).std : usual_std;  // some start at 0
+    const double scale = name.ends_with("distances.weight") ? kDistancesScale : start / usual_std;
     groups.push_back(values.shape().size() < 2 ? optim::ParameterGroup{{parameter}}
                                                : optim::ParameterGroup{{parameter}, weight_decay / scale, scale});
   }

@@ -40,6 +40,14 @@ struct NormGradients {
   bool accumulate_dx = false;
 };
 
+// In each head of row r, with a = x[i] and b = x[i + head size / 2]:  y[i] = a cos - b sin, y[i + head size / 2] =
+// a sin + b cos, where cos = cosines(places[r], i) and sin = sines(places[r], i).
+struct Rotation {
+  Matrix cosines, sines;  // [places, head size / 2], in f32 or f64 whatever the dtype of x and y
+  std::span<const int32_t> places;
+  bool back = false;  // turns the other way, with -sin: the gradient
+};
+
 struct Attention {
   Matrix query, key, value, output;  // [tokens, heads * head size]
   Matrix statistics;  // [heads * query tokens, 2]: for a kernel to keep a query's softmax in until backward
@@ -99,6 +107,7 @@ class Kernels {
   virtual void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const = 0;
   virtual void layer_norm_backward(const Norm& norm, const NormGradients& gradients) const = 0;
 
+  virtual void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) const = 0;
   virtual void attention(const Attention& attention) const = 0;
   virtual void attention_backward(const Attention& attention, const AttentionGradients& gradients) const = 0;
 

@@ -21,7 +21,9 @@ inline constexpr BertSpelling kBertSpellings[] = {
     {BertFamily::roberta, "roberta", "Roberta", "roberta.", "classifier.dense", "classifier.out_proj", "lm_head.dense",
      "lm_head.layer_norm", "lm_head"},
     {BertFamily::xlm_roberta, "xlm-roberta", "XLMRoberta", "roberta.", "classifier.dense", "classifier.out_proj",
-     "lm_head.dense", "lm_head.layer_norm", "lm_head"}};
+     "lm_head.dense", "lm_head.layer_norm", "lm_head"},
+    {BertFamily::modernbert, "modernbert", "ModernBert", "model.", "head.dense", "classifier", "head.dense",
+     "head.norm", "decoder"}};
 
 inline const BertSpelling& spelling_of(BertFamily family) { return kBertSpellings[static_cast<int>(family)]; }
 
@@ -30,6 +32,7 @@ inline const BertSpelling* find_bert_spelling(std::string_view model_type) {
   for (const BertSpelling& spelling : kBertSpellings) {
     if (model_type == spelling.model_type) return &spelling;
   }
+  if (model_type == "heed-modernbert") return &spelling_of(BertFamily::modernbert);
   return model_type == "heed-bert" ? &spelling_of(BertFamily::bert) : nullptr;
 }
 

@@ -17,7 +17,7 @@ Config checked(std::string_view family, const Config& config, bool has_relative_
     if (size < 1) fail("{}: expected {} to be at least 1, got {}", family, name, size);
   }
   if (config.positions == Positions::relative && !has_relative_positions) {
-    fail("{} has no relative positions; choose learned, sinusoidal or none", family);
+    fail("{} has no relative positions; choose learned, sinusoidal, rotary or none", family);
   }
   return config;
 }

@@ -63,6 +63,10 @@ template void ConfigFile::bind(const std::string&, std::vector<std::string>&);
 
 bool ConfigFile::has(const std::string& key) const { return json_->contains(key) && !json_->at(key).is_null(); }
 
+ConfigFile ConfigFile::object(const std::string& key) const {
+  return has(key) ? ConfigFile(json_->at(key), key) : with_no_keys();
+}
+
 std::map<std::string, std::string> ConfigFile::strings_in(const std::string& key) const {
   try {
     return json_->at(key).get<std::map<std::string, std::string>>();

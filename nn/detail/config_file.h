@@ -50,15 +50,18 @@ class ConfigFile {
     fail("{} is \"{}\", which heed does not implement", key, text);
   }
 
-  // A setting of which heed implements only this value.
+  // A setting of which heed implements only this value. `meaning` says what another would ask for.
   template <typename T>
-  void require(const std::string& key, const T& expected) {
+  void require(const std::string& key, const T& expected, std::string_view meaning = {}) {
     T value = expected;
     bind(key, value);
-    if (value != expected) fail("{} is {}, which heed does not implement", key, value);
+    if (value == expected) return;
+    fail("{} is {}{}, which heed does not implement", key, value, meaning.empty() ? "" : fmt::format(" ({})", meaning));
   }
 
-  bool has(const std::string& key) const;  // and it is not null
+  bool is_read() const { return reading_; }
+  bool has(const std::string& key) const;           // and it is not null
+  ConfigFile object(const std::string& key) const;  // to read; one that is absent has no keys
   // The strings of an object, by their keys.
   std::map<std::string, std::string> strings_in(const std::string& key) const;
 

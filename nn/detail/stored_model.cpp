@@ -66,20 +66,46 @@ NamedTensors read_weights(const fs::path& folder, const ConfigFile& config) {
 
 }  // namespace
 
-void Family::bind(ConfigFile& file, const std::string& architecture, Norm& its_norm, Positions& its_positions) const {
+bool Family::bind(ConfigFile& file, const std::string& architecture, Norm& its_norm, Positions& its_positions,
+                  bool is_stock_otherwise) const {
   constexpr Spelling<Norm> kNorms[] = {{Norm::pre, "pre"}, {Norm::post, "post"}};
   constexpr Spelling<Positions> kPositions[] = {{Positions::learned, "learned"},
                                                 {Positions::sinusoidal, "sinusoidal"},
                                                 {Positions::relative, "relative"},
+                                                {Positions::rotary, "rotary"},
                                                 {Positions::none, "none"}};
-  std::string type = its_norm == norm && its_positions == positions ? stock_type : own_type;
+  std::string type = its_norm == norm && its_positions == positions && is_stock_otherwise ? stock_type : own_type;
   file.bind("model_type", type);
   if (type != stock_type && type != own_type) fail("the model_type is \"{}\"; expected \"{}\"", type, stock_type);
   if (file.has("auto_map")) fail("its auto_map calls for the model's own Python code, which heed cannot run");
   file.tell("architectures", std::vector{architecture});
-  if (type == stock_type) return;
+  if (type == stock_type) return false;
   file.bind("norm", its_norm, kNorms);
   file.bind("positions", its_positions, kPositions);
+  return true;
+}
+
+void bind_biases(ConfigFile& file, const std::vector<std::string>& keys, bool& bias) {
+  const bool if_absent = bias;
+  file.bind(keys.front(), bias);
+  for (const std::string& key : keys) {
+    bool other = if_absent;
+    file.bind(key, other);
+    if (other != bias) fail("{} is {} but {} is {}, which heed does not implement", keys.front(), bias, key, other);
+  }
+}
+
+void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type) {
+  file.bind(key, base);
+  if (!file.is_read()) return;
+  const ConfigFile parameters = file.object("rope_parameters");
+  file.require("partial_rotary_factor", 1.0);
+  for (ConfigFile rope :
+       {layer_type.empty() ? parameters : parameters.object(layer_type), file.object("rope_scaling")}) {
+    for (const char* kind : {"rope_type", "type"}) rope.require<std::string>(kind, "default", "rope scaling");
+    rope.require("partial_rotary_factor", 1.0);
+    rope.bind("rope_theta", base);
+  }
 }
 
 StoredModel::StoredModel(const std::filesystem::path& folder)

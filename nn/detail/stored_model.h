@@ -14,15 +14,34 @@ inline constexpr Spelling<Activation> kActivations[] = {
     {Activation::silu, "silu"},          {Activation::tanh, "tanh"},
     {Activation::none, "linear"}};
 
-// A family as published. With another norm or other positions a model is stored under a type of heed's own, so that
-// other tools refuse it and do not misread it.
+// A family as published. With other blocks a model is stored under a type of heed's own, so that other tools refuse it
+// and do not misread it.
 struct Family {
   std::string stock_type, own_type;
   Norm norm;
   Positions positions;
 
-  void bind(ConfigFile& file, const std::string& architecture, Norm& its_norm, Positions& its_positions) const;
+  // Says whether the type is heed's own. `is_stock_otherwise` speaks for all but the norm's place and the positions.
+  bool bind(ConfigFile& file, const std::string& architecture, Norm& its_norm, Positions& its_positions,
+            bool is_stock_otherwise = true) const;
 };
+
+// The further keys of a GPT or a BERT under a type of heed's own.
+template <typename Config>
+void bind_own_blocks(ConfigFile& file, Config& config) {
+  constexpr Spelling<NormKind> kNormKinds[] = {
+      {NormKind::layer, "layer"}, {NormKind::unshifted, "unshifted"}, {NormKind::rms, "rms"}, {NormKind::none, "none"}};
+  file.bind("norm_kind", config.norm_kind, kNormKinds);
+  file.bind("gated", config.gated);
+  file.bind("bias", config.bias);
+  file.bind("rotary_base", config.rotary_base);
+}
+
+// Keys that give biases to some of the linear layers each, and are false if left out. heed has one switch for all.
+void bind_biases(ConfigFile& file, const std::vector<std::string>& keys, bool& bias);
+
+// `key` holds it in older files. Newer ones have it in rope_parameters, and there perhaps under a type of layer.
+void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type = "");
 
 // A folder that is being loaded.
 struct StoredModel {

@@ -7,12 +7,17 @@
 
 namespace heed::nn::detail {
 
-void TensorNames::add_module(const std::string& name, const std::vector<std::string>& modules, bool transposed) {
+void TensorNames::add_module(const std::string& name, const std::vector<std::string>& modules, ModuleLayout layout) {
   for (const std::string suffix : {".weight", ".bias"}) {
-    StoredTensor row{name + suffix, modules, transposed && suffix == ".weight"};
+    if (suffix == ".bias" && !layout.bias) continue;
+    StoredTensor row{name + suffix, modules, layout.transposed && suffix == ".weight"};
     for (std::string& parameter : row.parameters) parameter += suffix;
     add(std::move(row));
   }
+}
+
+void TensorNames::add_norm(const std::string& name, const std::string& module, NormKind kind) {
+  if (kind != NormKind::none) add_module(name, {module}, {.bias = kind == NormKind::layer});
 }
 
 NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {

@@ -1,7 +1,7 @@
 // A checkpoint names and lays out tensors as `transformers` does. One table for each family translates, both ways.
 #pragma once
 
-#include <heed/nn/module.h>
+#include <heed/nn/layer_norm.h>
 
 namespace heed::nn::detail {
 
@@ -12,11 +12,17 @@ struct StoredTensor {
   bool transposed = false;
 };
 
+struct ModuleLayout {
+  bool bias = true;
+  bool transposed = false;  // its weight
+};
+
 class TensorNames {
  public:
   void add(StoredTensor row) { rows_.push_back(std::move(row)); }
   // The weight and the bias of a module, or of several that are stored as one.
-  void add_module(const std::string& name, const std::vector<std::string>& modules, bool transposed = false);
+  void add_module(const std::string& name, const std::vector<std::string>& modules, ModuleLayout layout = {});
+  void add_norm(const std::string& name, const std::string& module, NormKind kind);
 
   // A tensor that is saved with the parameters, and is none of them.
   void add_constant(NamedTensor constant) { constants_.push_back(std::move(constant)); }

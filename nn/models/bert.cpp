@@ -29,6 +29,28 @@ Tensor places_of(const Tokens& text, const BertConfig& config) {
   return tensor(places);
 }
 
+BlockConfig bert_blocks(const BertConfig& config, DType dtype) {
+  BlockConfig blocks = blocks_of(config);
+  blocks.norm_kind = config.norm_kind;
+  blocks.bias = config.bias;
+  blocks.attention_dropout = config.attention_dropout.value_or(config.dropout);
+  blocks.drops_attention_output = config.family != BertFamily::distilbert;
+  if (config.zero_outputs) blocks.output_init_std = blocks.down_init_std = 0;
+  if (config.positions == Positions::rotary)
+    blocks.angles = Angles(config.context, config.width / config.heads, config.rotary_base, dtype);
+  return blocks;
+}
+
+LayerNorm bert_norm(const Builder& at, const BertConfig& config) {
+  return {at, config.width, config.norm_epsilon, config.norm_kind};
+}
+
+// The layer that a head starts with.
+Linear head_layer(const Builder& at, const BertConfig& config, Activation activation) {
+  if (config.family == BertFamily::modernbert) activation = Activation::gelu;
+  return {at, config.width, config.width, {.bias = config.bias, .activation = activation}};
+}
+
 Tensor rows_with_target(const Tensor& targets) {
   const std::vector<int32_t> ids = targets.to_vector<int32_t>();
   std::vector<int32_t> rows;
@@ -48,13 +70,14 @@ Bert::Bert(const BertConfig& config, const Builder& at)
                                     : std::nullopt),
       positions_(at / "positions", config.positions, config.first_place() + config.context, config.width, kBertStd,
                  config.first_place() - 1),
-      embedding_norm_(at / "embedding_norm", config.width, config.norm_epsilon),
+      embedding_norm_(bert_norm(at / "embedding_norm", config)),
       dropout_(at / "dropout", config.dropout) {
-  BlockConfig blocks = blocks_of(config);
-  blocks.attention_dropout = config.attention_dropout.value_or(config.dropout);
-  blocks.drops_attention_output = config.family != BertFamily::distilbert;
-  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, blocks);
-  if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
+  BlockConfig blocks = bert_blocks(config, at.dtype());
+  for (int64_t i = 0; i < config.layers; ++i) {
+    blocks.norms_attention = config.norms_attention_of(i);
+    layers_.emplace_back(at / "layers" / i, blocks);
+  }
+  if (config.norm == Norm::pre) final_norm_ = bert_norm(at / "final_norm", config);
 }
 
 // A token starts as the sum of what it is, where it stands, and which text of a pair it belongs to.
@@ -94,9 +117,9 @@ Tensor Bert::embed(const Tokens& text, Pooling pooling) const {
 BertMaskedLm::BertMaskedLm(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
-      transform_(at / "predictions" / "transform", config.width, config.width,
-                 {.activation = config.is_roberta() ? Activation::gelu : config.activation}),
-      norm_(at / "predictions" / "norm", config.width, config.norm_epsilon),
+      transform_(head_layer(at / "predictions" / "transform", config,
+                            config.is_roberta() ? Activation::gelu : config.activation)),
+      norm_(bert_norm(at / "predictions" / "norm", config)),
       bias_((at / "predictions").parameter("bias", {config.vocabulary}, {.mean = 0})) {}
 
 Tensor BertMaskedLm::forward(const Tokens& text) const {
@@ -118,30 +141,36 @@ Tensor BertMaskedLm::loss(const Tokens& text, const Tensor& targets) const {
 BertClassifier::BertClassifier(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
-      pooler_(at / "pooler", config.width, config.width,
-              {.activation = config.family == BertFamily::distilbert ? Activation::relu : Activation::tanh}),
+      pooler_(head_layer(at / "pooler", config,
+                         config.family == BertFamily::distilbert ? Activation::relu : Activation::tanh)),
       dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
       classifier_(at / "classifier", config.width, label_count(config)) {
   if (config.is_roberta()) pooler_dropout_.emplace(at / "pooler_dropout", config.head_dropout.value_or(config.dropout));
+  if (config.family == BertFamily::modernbert) pooler_norm_ = bert_norm(at / "pooler_norm", config);
 }
 
 Tensor BertClassifier::forward(const Tokens& text) const { return head(body_.embed(text, Pooling::first)); }
 
 Tensor BertClassifier::head(const Tensor& first) const {
-  return classifier_(dropout_(pooler_(pooler_dropout_ ? (*pooler_dropout_)(first) : first)));
+  const Tensor pooled = pooler_(pooler_dropout_ ? (*pooler_dropout_)(first) : first);
+  return classifier_(dropout_(pooler_norm_ ? (*pooler_norm_)(pooled) : pooled));
 }
 
 BertTagger::BertTagger(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
       dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
-      classifier_(at / "classifier", config.width, label_count(config)) {}
+      classifier_(at / "classifier", config.width, label_count(config)) {
+  if (config.family != BertFamily::modernbert) return;
+  transform_ = head_layer(at / "predictions" / "transform", config, Activation::gelu);
+  norm_ = bert_norm(at / "predictions" / "norm", config);
+}
 
 Tensor BertTagger::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
 
 Tensor BertTagger::head(const Tensor& vectors, const Sequences& sequences) const {
   const PackedRows rows(sequences);
-  return classifier_(dropout_(vectors));
+  return classifier_(dropout_(transform_ && norm_ ? (*norm_)((*transform_)(vectors)) : vectors));
 }
 
 }  // namespace heed::nn

@@ -13,6 +13,7 @@ enum class BertFamily {
   distilbert,   // no segments, one dropout fewer in each layer, and ReLU in the pooler
   roberta,      // places are counted on from the pad token's id, and there is dropout before the pooler too
   xlm_roberta,  // a RoBERTa, but for its name
+  modernbert,   // no norm before the first attention, and every head starts as that of masked tokens does
 };
 
 // How the vectors of a text's tokens become one: their mean, that of [CLS], or the largest number of each channel.
@@ -24,7 +25,7 @@ struct BertConfig {
   int64_t layers = 2;
   int64_t heads = 4;
   int64_t width = 128;
-  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width
+  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width, or about 8/3 if they are gated
   double dropout = 0.1;
   Norm norm = Norm::post;
   Positions positions = Positions::learned;
@@ -37,8 +38,19 @@ struct BertConfig {
   int32_t pad_token = -1;  // if there is one, looking it up gives its row no gradient
   std::optional<double> attention_dropout = {}, head_dropout = {};  // where they are not as `dropout`
 
+  // What modern() changes besides the above.
+  NormKind norm_kind = NormKind::layer;
+  bool gated = false;         // feed-forward layers
+  bool bias = true;           // in the linear layers
+  bool zero_outputs = false;  // the projections that write to the residual stream start at 0
+  double rotary_base = kRotaryBase;
+
   bool is_roberta() const { return family == BertFamily::roberta || family == BertFamily::xlm_roberta; }
   int32_t first_place() const { return is_roberta() ? pad_token + 1 : 0; }  // its row in the table of positions
+  // The norm of the embeddings can stand in for the one that would follow it at once.
+  bool norms_attention_of(int64_t layer) const {
+    return layer > 0 || norm == Norm::post || family != BertFamily::modernbert;
+  }
 };
 
 // An encoder: it gives each token a vector made from the whole text. A head on top turns those into answers.
@@ -100,6 +112,7 @@ class BertClassifier : public Module<BertClassifier> {
   Bert body_;
   std::optional<Dropout> pooler_dropout_;
   Linear pooler_;
+  std::optional<LayerNorm> pooler_norm_;
   Dropout dropout_;
   Linear classifier_;
 };
@@ -117,6 +130,8 @@ class BertTagger : public Module<BertTagger> {
 
  private:
   Bert body_;
+  std::optional<Linear> transform_;
+  std::optional<LayerNorm> norm_;
   Dropout dropout_;
   Linear classifier_;
 };

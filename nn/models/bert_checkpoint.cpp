@@ -1,6 +1,6 @@
 #include <heed/nn/detail/bert_families.h>
 #include <heed/nn/detail/bert_start.h>
-#include <heed/nn/detail/stored_model.h>
+#include <heed/nn/detail/modern_files.h>
 #include <heed/nn/models/checkpoint.h>
 
 namespace heed::nn {
@@ -9,40 +9,45 @@ namespace {
 struct LayerPart {
   const char *ours, *bert, *distilbert;
 };
-constexpr LayerPart kLayerParts[] = {{"attention.query", "attention.self.query", "attention.q_lin"},
-                                     {"attention.key", "attention.self.key", "attention.k_lin"},
-                                     {"attention.value", "attention.self.value", "attention.v_lin"},
-                                     {"attention.output", "attention.output.dense", "attention.out_lin"},
-                                     {"attend.norm", "attention.output.LayerNorm", "sa_layer_norm"},
-                                     {"feed_forward.up", "intermediate.dense", "ffn.lin1"},
-                                     {"feed_forward.down", "output.dense", "ffn.lin2"},
-                                     {"transform.norm", "output.LayerNorm", "output_layer_norm"}};
+constexpr LayerPart kLinearParts[] = {{"attention.query", "attention.self.query", "attention.q_lin"},
+                                      {"attention.key", "attention.self.key", "attention.k_lin"},
+                                      {"attention.value", "attention.self.value", "attention.v_lin"},
+                                      {"attention.output", "attention.output.dense", "attention.out_lin"},
+                                      {"feed_forward.up", "intermediate.dense", "ffn.lin1"},
+                                      {"feed_forward.down", "output.dense", "ffn.lin2"}};
+constexpr LayerPart kNormParts[] = {{"attend.norm", "attention.output.LayerNorm", "sa_layer_norm"},
+                                    {"transform.norm", "output.LayerNorm", "output_layer_norm"}};
 
 // `body` is what comes before the names of the body's tensors.
 detail::TensorNames tensor_names(const BertConfig& config, ModelKind kind, const std::string& body) {
+  if (config.family == BertFamily::modernbert) return detail::modernbert_names(config, kind, body);
+  const detail::ModuleLayout linear{.bias = config.bias};
   const bool is_distilled = config.family == BertFamily::distilbert;
   detail::TensorNames names;
   names.add({body + "embeddings.word_embeddings.weight", {"bert.tokens.weight"}});
   if (config.segments > 0) names.add({body + "embeddings.token_type_embeddings.weight", {"bert.segments.weight"}});
   if (config.positions == Positions::learned)
     names.add({body + "embeddings.position_embeddings.weight", {"bert.positions.weight"}});
-  names.add_module(body + "embeddings.LayerNorm", {"bert.embedding_norm"});
+  names.add_norm(body + "embeddings.LayerNorm", "bert.embedding_norm", config.norm_kind);
   for (int64_t i = 0; i < config.layers; ++i) {
     const std::string theirs = fmt::format("{}{}.layer.{}.", body, is_distilled ? "transformer" : "encoder", i);
-    for (const LayerPart& part : kLayerParts)
-      names.add_module(theirs + (is_distilled ? part.distilbert : part.bert),
-                       {fmt::format("bert.layers.{}.{}", i, part.ours)});
+    const std::string ours = fmt::format("bert.layers.{}.", i);
+    for (const LayerPart& part : kLinearParts)
+      names.add_module(theirs + (is_distilled ? part.distilbert : part.bert), {ours + part.ours}, linear);
+    for (const LayerPart& part : kNormParts)
+      names.add_norm(theirs + (is_distilled ? part.distilbert : part.bert), ours + part.ours, config.norm_kind);
+    if (config.gated) names.add_module(theirs + "intermediate.gate", {ours + "feed_forward.gate"}, linear);
   }
-  if (config.norm == Norm::pre) names.add_module(body + "encoder.LayerNorm", {"bert.final_norm"});
+  if (config.norm == Norm::pre) names.add_norm(body + "encoder.LayerNorm", "bert.final_norm", config.norm_kind);
 
   const detail::BertSpelling& head = detail::spelling_of(config.family);
   if (kind == ModelKind::bert_masked_lm) {
-    names.add_module(head.transform, {"predictions.transform"});
-    names.add_module(head.norm, {"predictions.norm"});
+    names.add_module(head.transform, {"predictions.transform"}, linear);
+    names.add_norm(head.norm, "predictions.norm", config.norm_kind);
     names.add({fmt::format("{}.bias", head.predict), {"predictions.bias"}});
   }
   if (kind == ModelKind::bert_classifier) {
-    names.add_module(head.pooler, {"pooler"});
+    names.add_module(head.pooler, {"pooler"}, linear);
     names.add_module(head.classifier, {"classifier"});
   }
   if (kind == ModelKind::bert_tagger) names.add_module("classifier", {"classifier"});
@@ -78,10 +83,25 @@ void bind_distilbert_layers(detail::ConfigFile& file, BertConfig& config, bool h
   if (has_head_dropout) file.bind_if_not("seq_classif_dropout", config.head_dropout, config.dropout);
 }
 
+detail::Family family_of(const BertConfig& config) {
+  if (config.family == BertFamily::modernbert) return {"modernbert", "heed-modernbert", Norm::pre, Positions::rotary};
+  return {detail::spelling_of(config.family).model_type, "heed-bert", Norm::post, Positions::learned};
+}
+
+bool has_stock_blocks(const BertConfig& config) {
+  if (config.family != BertFamily::modernbert)
+    return config.norm_kind == NormKind::layer && !config.gated && config.bias;
+  return (config.norm_kind == NormKind::layer || config.norm_kind == NormKind::unshifted) && config.gated &&
+         config.segments == 0;
+}
+
 BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind kind, const char* head = "") {
   const detail::BertSpelling& spelling = detail::spelling_of(config.family);
-  const detail::Family family{spelling.model_type, "heed-bert", Norm::post, Positions::learned};
-  family.bind(file, std::string(spelling.class_name) + head, config.norm, config.positions);
+  const std::string architecture = std::string(spelling.class_name) + head;
+  if (family_of(config).bind(file, architecture, config.norm, config.positions, has_stock_blocks(config))) {
+    detail::bind_own_blocks(file, config);
+    file.bind("type_vocab_size", config.segments);
+  }
   file.bind("vocab_size", config.vocabulary);
   file.bind_token("pad_token_id", config.pad_token);
   if (config.is_roberta() && config.pad_token < 0) fail("a RoBERTa counts places from its pad_token_id, and has none");
@@ -96,6 +116,8 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind ki
   const bool classifies = kind == ModelKind::bert_classifier;
   if (config.family == BertFamily::distilbert) {
     bind_distilbert_layers(file, config, classifies);
+  } else if (config.family == BertFamily::modernbert) {
+    detail::bind_modernbert_layers(file, config, kind);
   } else {
     bind_bert_layers(file, config, kind != ModelKind::bert_masked_lm);  // a body keeps it for a head to come
   }
@@ -124,6 +146,7 @@ BertConfig published_config(detail::ConfigFile& file, ModelKind kind) {
     config.segments = 0;
     if (kind == ModelKind::bert_classifier) config.head_dropout = 0.2;
   }
+  if (config.family == BertFamily::modernbert) config = detail::published_modernbert();
   if (kind == ModelKind::bert_classifier || kind == ModelKind::bert_tagger) config.labels = {"LABEL_0", "LABEL_1"};
   return config;
 }
@@ -137,7 +160,7 @@ BertConfig prepare(detail::StoredModel& stored, ModelKind kind) {
   const detail::BertSpelling& spelling = detail::spelling_of(config.family);
   const std::string body = spelling.body, predict = spelling.predict;
   for (auto& [name, tensor] : stored.tensors) {
-    for (const char* part : {"embeddings.", "encoder.", "transformer.", "pooler."}) {
+    for (const char* part : {"embeddings.", "encoder.", "transformer.", "layers.", "final_norm.", "pooler."}) {
       if (name.starts_with(part)) name.insert(0, body);
     }
     if (name.ends_with("LayerNorm.gamma")) name.replace(name.rfind('.'), name.size(), ".weight");
@@ -149,9 +172,11 @@ BertConfig prepare(detail::StoredModel& stored, ModelKind kind) {
   stored.drop([&](const std::string& name) {
     return name.starts_with("cls.seq_relationship.") || (name.starts_with(pooler) && !keeps_pooler);
   });
-  const std::string decoder = config.family == BertFamily::distilbert ? predict : predict + ".decoder";
-  if (kind == ModelKind::bert_masked_lm || !find_tensor(stored.tensors, body + "embeddings.word_embeddings.weight"))
-    stored.tie(body + "embeddings.word_embeddings.weight", decoder + ".weight");
+  const bool is_decoder_itself = config.family == BertFamily::distilbert || config.family == BertFamily::modernbert;
+  const std::string decoder = is_decoder_itself ? predict : predict + ".decoder";
+  const std::string tokens = tensor_names(config, kind).row_of("bert.tokens.weight").name;
+  if (kind == ModelKind::bert_masked_lm || !find_tensor(stored.tensors, tokens))
+    stored.tie(tokens, decoder + ".weight");
   if (kind == ModelKind::bert_masked_lm && decoder != predict) stored.tie(predict + ".bias", decoder + ".bias");
   if (kind == ModelKind::bert_body) stored.drop([&](const std::string& name) { return !name.starts_with(body); });
   return config;
@@ -179,9 +204,10 @@ Model load_with_head(const std::filesystem::path& folder, DType dtype, ModelKind
 
 void save_with_head(const ModuleBase& model, const BertConfig& config, const std::filesystem::path& folder,
                     ModelKind kind, const char* head) {
-  const bool is_stock = config.norm == Norm::post && config.positions == Positions::learned;
-  if (config.family != BertFamily::bert && !is_stock)
-    fail("cannot save {}: only a plain BERT can be stored with another norm or other positions", folder.string());
+  const bool is_stock = config.norm == Norm::post && config.positions == Positions::learned && has_stock_blocks(config);
+  if (config.family != BertFamily::bert && config.family != BertFamily::modernbert && !is_stock)
+    fail("cannot save {}: only a plain BERT or a ModernBERT can be stored with other blocks than its family's",
+         folder.string());
   if (config.family == BertFamily::distilbert &&
       (config.segments > 0 || config.norm_epsilon != BertConfig().norm_epsilon))
     fail("cannot save {}: a DistilBERT is stored with no segments and a norm_epsilon of 1e-12", folder.string());

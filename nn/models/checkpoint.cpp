@@ -18,8 +18,10 @@ ModelKind model_kind(const std::filesystem::path& folder) {
   if (const auto kind = detail::writer_kind(folder, type, architectures)) return *kind;
   const detail::BertSpelling* bert = detail::find_bert_spelling(type);
   if (!bert) {
-    fail("cannot load {}: the model_type is \"{}\"; expected bert, distilbert, roberta, xlm-roberta, gpt2, t5 or bart",
-         folder.string(), type);
+    fail(
+        "cannot load {}: the model_type is \"{}\"; expected bert, distilbert, roberta, xlm-roberta, modernbert, gpt2, "
+        "llama, t5 or bart",
+        folder.string(), type);
   }
   if (architectures.empty()) return ModelKind::bert_masked_lm;
   constexpr detail::Spelling<ModelKind> kHeads[] = {{ModelKind::bert_masked_lm, "ForMaskedLM"},

@@ -11,7 +11,7 @@
 namespace heed::nn {
 
 // The kinds of BERT take in its relatives. A body has no head, as is usual for a model of sentence vectors.
-// `t5` is any encoder-decoder that writes, so a BART too.
+// `gpt2` is any decoder that writes, so a Llama too, and `t5` any such encoder-decoder, so a BART too.
 enum class ModelKind {
   gpt2,
   bert_masked_lm,

@@ -193,8 +193,7 @@ std::vector<Generation> generate_each(const EncoderDecoder& model, const Texts& 
   for (const std::vector<int32_t>& source : sources)
     if (source.empty()) fail("generate: a source is empty. Give at least the end token");
   GenerationOptions fitted = options;
-  if (config.positions == Positions::learned || config.positions == Positions::sinusoidal)
-    fitted.max_tokens = std::min(options.max_tokens, config.context);
+  if (has_longest_text(config.positions)) fitted.max_tokens = std::min(options.max_tokens, config.context);
   return write_in_batches<Targets>(model, sources, fitted, keys, /*mixes_lengths=*/true);
 }
 

@@ -13,14 +13,18 @@ bool is_t5(const EncoderDecoderConfig& config) { return config.family == Encoder
 
 std::string_view family_name(const EncoderDecoderConfig& config) { return is_t5(config) ? "T5" : "BART"; }
 
-detail::Design design_of(const EncoderDecoderConfig& config) {
+detail::Design design_of(const EncoderDecoderConfig& config, DType dtype) {
   detail::checked(family_name(config), config, /*has_relative_positions=*/is_t5(config));
-  return is_t5(config) ? detail::t5_design(config) : detail::bart_design(config);
+  detail::Design design = is_t5(config) ? detail::t5_design(config) : detail::bart_design(config);
+  if (config.zero_outputs) design.block.output_init_std = design.block.down_init_std = 0;
+  const int64_t head_size = config.head_size > 0 ? config.head_size : config.width / config.heads;
+  if (config.positions == Positions::rotary)
+    design.block.angles = Angles(config.context, head_size, kRotaryBase, dtype);
+  return design;
 }
 
 void check_length(const EncoderDecoderConfig& config, int64_t tokens) {
-  if (config.positions == Positions::learned || config.positions == Positions::sinusoidal)
-    detail::check_fits(family_name(config), tokens, config.context);
+  if (has_longest_text(config.positions)) detail::check_fits(family_name(config), tokens, config.context);
 }
 
 }  // namespace
@@ -55,7 +59,7 @@ Tensor EncoderDecoder::Half<Layer>::leave(const Tensor& x) const {
 }
 
 EncoderDecoder::EncoderDecoder(const EncoderDecoderConfig& config, const Builder& at)
-    : EncoderDecoder(config, design_of(config), at) {}
+    : EncoderDecoder(config, design_of(config, at.dtype()), at) {}
 
 EncoderDecoder::EncoderDecoder(const EncoderDecoderConfig& config, const detail::Design& design, const Builder& at)
     : Module(at),

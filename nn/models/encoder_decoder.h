@@ -17,7 +17,7 @@ struct EncoderDecoderConfig {
   int64_t layers = 3;     // in each half, unless there are `decoder_layers`
   int64_t heads = 4;
   int64_t width = 128;
-  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width
+  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width, or about 8/3 if they are gated
   double dropout = 0.1;
   Norm norm = Norm::pre;
   Positions positions = Positions::relative;
@@ -42,6 +42,8 @@ struct EncoderDecoderConfig {
   double attention_dropout = 0, hidden_dropout = 0, classifier_dropout = 0;
   std::vector<float> logits_bias = {};   // one for each token, or none; it is not trained
   std::vector<std::string> labels = {};  // of a classifier
+
+  bool zero_outputs = false;  // the projections that write to the residual stream start at 0
 };
 
 namespace detail {

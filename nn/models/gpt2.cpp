@@ -12,13 +12,21 @@ namespace heed::nn {
 
 namespace {
 
-BlockConfig blocks_of_layer(const Gpt2Config& config, int64_t layer) {
+BlockConfig gpt_blocks(const Gpt2Config& config, DType dtype) {
   BlockConfig blocks = blocks_of(config);
-  const double usual_scale = config.scales_scores ? 1 / std::sqrt(static_cast<double>(config.width) / config.heads) : 1;
-  blocks.score_scale = config.scales_by_depth ? usual_scale / (layer + 1) : usual_scale;
+  blocks.norm_kind = config.norm_kind;
+  blocks.bias = config.bias;
+  if (config.positions == Positions::rotary)
+    blocks.angles = Angles(config.context, config.width / config.heads, config.rotary_base, dtype);
   // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
-  blocks.output_init_std = blocks.down_init_std = blocks.init_std / std::sqrt(2 * config.layers);
+  const double output_std = config.zero_outputs ? 0 : blocks.init_std / std::sqrt(2 * config.layers);
+  blocks.output_init_std = blocks.down_init_std = output_std;
   return blocks;
+}
+
+double score_scale_of(const Gpt2Config& config, int64_t layer) {
+  const double usual_scale = config.scales_scores ? 1 / std::sqrt(static_cast<double>(config.width) / config.heads) : 1;
+  return config.scales_by_depth ? usual_scale / (layer + 1) : usual_scale;
 }
 
 }  // namespace
@@ -29,8 +37,13 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
       tokens_(at / "tokens", config.vocabulary, config.width),
       positions_(at / "positions", config.positions, config.context, config.width),
       dropout_(at / "dropout", config.dropout) {
-  for (int64_t i = 0; i < config.layers; ++i) layers_.emplace_back(at / "layers" / i, blocks_of_layer(config, i));
-  if (config.norm == Norm::pre) final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon);
+  BlockConfig blocks = gpt_blocks(config, at.dtype());
+  for (int64_t i = 0; i < config.layers; ++i) {
+    blocks.score_scale = score_scale_of(config, i);
+    layers_.emplace_back(at / "layers" / i, blocks);
+  }
+  if (config.norm == Norm::pre)
+    final_norm_.emplace(at / "final_norm", config.width, config.norm_epsilon, config.norm_kind);
   if (!config.tied) output_.emplace(at / "output", config.vocabulary, config.width);
 }
 

@@ -13,7 +13,7 @@ struct Gpt2Config {
   int64_t layers = 4;
   int64_t heads = 4;
   int64_t width = 128;
-  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width
+  int64_t hidden = 0;  // of the feed-forward layers; 0 means 4 * width, or about 8/3 if they are gated
   double dropout = 0;
   Norm norm = Norm::pre;
   Positions positions = Positions::learned;
@@ -25,6 +25,13 @@ struct Gpt2Config {
   bool scales_by_depth = false;          // and those of the n-th layer by 1 / n
   int32_t pad_token = -1;                // a classifier skips it at a text's end
   std::vector<std::string> labels = {};  // of a classifier
+
+  // What modern() changes besides the above.
+  NormKind norm_kind = NormKind::layer;
+  bool gated = false;         // feed-forward layers
+  bool bias = true;           // in the linear layers
+  bool zero_outputs = false;  // the projections that write to the residual stream start at 0
+  double rotary_base = kRotaryBase;
 };
 
 // A decoder: at each place, it predicts the next token from the tokens so far.

@@ -5,13 +5,15 @@ namespace heed::nn {
 
 std::optional<ModelKind> detail::writer_kind(const std::filesystem::path& folder, const std::string& type,
                                              const std::vector<std::string>& architectures) {
-  const bool is_gpt = type == "gpt2" || type == "heed-gpt";
+  const bool is_gpt = type == "gpt2" || type == "llama" || type == "heed-gpt";
   if (!is_gpt && type != "t5" && type != "heed-t5" && type != "bart" && type != "heed-bart") return {};
   const std::string head = architectures.empty() ? "" : architectures[0];
-  if (head == "GPT2ForSequenceClassification") return ModelKind::gpt2_classifier;
+  if (head == "GPT2ForSequenceClassification" || head == "LlamaForSequenceClassification")
+    return ModelKind::gpt2_classifier;
   if (head == "BartForSequenceClassification") return ModelKind::bart_classifier;
-  for (const char* writer : {"", "GPT2LMHeadModel", "GPT2Model", "T5ForConditionalGeneration", "T5WithLMHeadModel",
-                             "T5Model", "BartForConditionalGeneration", "BartModel"}) {
+  for (const char* writer :
+       {"", "GPT2LMHeadModel", "GPT2Model", "LlamaForCausalLM", "LlamaModel", "T5ForConditionalGeneration",
+        "T5WithLMHeadModel", "T5Model", "BartForConditionalGeneration", "BartModel"}) {
     if (head == writer) return is_gpt ? ModelKind::gpt2 : ModelKind::t5;
   }
   fail("cannot load {}: the architecture is {}, which heed does not implement", folder.string(), head);

@@ -52,6 +52,16 @@ Case biased_loss(int64_t rows, int64_t width, int64_t vocabulary) {
           }};
 }
 
+Case rotary(const Shape& lengths, int64_t heads, int64_t head_size, int64_t earlier = 0) {
+  return {fmt::format("rotary: {} after {}, {} heads of {}", to_string(lengths), earlier, heads, head_size),
+          [=](In in) {
+            const Sequences sequences(lengths);
+            const nn::Angles angles(earlier + sequences.longest(), head_size, nn::kRotaryBase, in.dtype());
+            const Tensor x = in("x", {sequences.tokens(), heads * head_size});
+            return in.layer<nn::RotaryPositions>(angles)(x, sequences, earlier);
+          }};
+}
+
 struct AttentionCase {
   Shape queries, keys = queries;  // the length of each sequence
   int64_t heads = 2, head_size = 3;
@@ -96,6 +106,13 @@ nn::Tokens small_batch() {
 
 nn::BertConfig small_bert(nn::Norm norm = nn::Norm::post) {
   return {kWords, /*context=*/4, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1, norm};
+}
+
+// The first layer differs from the others.
+nn::BertConfig small_modernbert() {
+  nn::BertConfig config = nn::modern(small_bert());
+  config.layers = 2;
+  return config;
 }
 
 template <typename Model>
@@ -143,7 +160,7 @@ Case product(int64_t m, int64_t k, int64_t n, bool transpose_a, bool transpose_b
           }};
 }
 
-constexpr nn::BlockConfig kBlock{.width = 4, .heads = 2, .hidden = 5, .dropout = 0.2};
+const nn::BlockConfig kBlock{.width = 4, .heads = 2, .hidden = 5, .dropout = 0.2};
 
 // clang-format off
 Cases single_layers() {
@@ -181,6 +198,12 @@ Cases single_layers() {
     {"Embedding: read both ways", [](In in) {
        const auto& table = in.layer<nn::Embedding>(7, 4);
        return table.logits(table(in.ids({2, 3}, 7)));
+     }},
+
+    rotary({3, 0, 2}, 2, 4), rotary({1, 1}, 3, 2, 5), rotary({4}, 1, 6), rotary({}, 2, 4, 1),
+    {"rotary: a view", [](In in) {
+       const nn::Angles angles(3, 4, 100, in.dtype());
+       return transpose(in.layer<nn::RotaryPositions>(angles)(transpose(in("x", {8, 3})), Sequences({3})));
      }},
 
     {"attention: one input thrice", [](In in) {
@@ -223,14 +246,22 @@ Cases single_layers() {
        config.labels = {"a", "b"};
        return in.layer<nn::Gpt2Classifier>(config)(small_batch());
      }},
+    gpt2("modern, a Llama", nn::modern(nn::Gpt2Config{kWords, /*context=*/4, /*layers=*/2, /*heads=*/2, /*width=*/8,
+                                                      /*hidden=*/5, /*dropout=*/0.1}), {4, 2}),
     {"BERT: masked tokens",
      [](In in) { return in.layer<nn::BertMaskedLm>(small_bert()).loss(small_batch(), in.targets({6}, kWords)); }},
     {"BERT: the mean vector", [](In in) { return in.layer<nn::Bert>(small_bert()).embed(small_batch()); }},
     bert_with_labels<nn::BertClassifier>("classifier", small_bert()),
     bert_with_labels<nn::BertTagger>("tagger, pre-norm", small_bert(nn::Norm::pre)),
+    {"BERT: modern, masked tokens",
+     [](In in) { return in.layer<nn::BertMaskedLm>(small_modernbert()).loss(small_batch(), in.targets({6}, kWords)); }},
+    bert_with_labels<nn::BertClassifier>("modern, classifier", small_modernbert()),
+    bert_with_labels<nn::BertTagger>("modern, tagger", small_modernbert()),
     encoder_decoder("T5: as published", few_buckets()),
     encoder_decoder("T5: post-norm, learned positions", few_buckets(nn::Norm::post, nn::Positions::learned)),
     encoder_decoder("T5: gated, untied, wide heads, a deeper decoder", small_flan()),
+    encoder_decoder("T5: modern", nn::modern(few_buckets())),
+    encoder_decoder("T5: rotary positions", few_buckets(nn::Norm::pre, nn::Positions::rotary)),
     encoder_decoder("BART", small_bart()),
     {"BART: classifier", [](In in) { return in.layer<nn::BartClassifier>(small_bart())(small_batch()); }},
   };
@@ -267,6 +298,7 @@ Cases large_singles() {
     linear({389, 131}, 263), linear({1031, 33}, 65, Activation::gelu_tanh), linear({29, 1031}, 67, Activation::silu),
     linear({31, 67}, 1543, Activation::gelu_tanh), linear({3, 3079}, 35), linear({23, 771}, 101),
     layer_norm({1031, 129}), layer_norm({67, 1031}), rms_norm({1031, 129}),
+    rotary({257, 1, 130}, 4, 32), rotary({67, 31}, 3, 64, 9), rotary({33}, 5, 2), rotary({19, 40}, 2, 86), rotary({1}, 6, 16, 99),
     tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(409, 5, 8209),
     gpt2("two layers", {.vocabulary = 131, .context = 67, .layers = 2, .heads = 3, .width = 48, .dropout = 0.1},
          {67, 1, 32, 50}),

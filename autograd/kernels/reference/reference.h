@@ -25,6 +25,7 @@ class Reference : public Kernels {
   double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const override;
   void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const override;
   void layer_norm_backward(const Norm& norm, const NormGradients& gradients) const override;
+  void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) const override;
   void attention(const Attention& attention) const override;
   void attention_backward(const Attention& attention, const AttentionGradients& gradients) const override;
   void adam(const Adam& update) const override;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <heed/autograd/sequences.h>
+#include <heed/nn/module.h>
+
+namespace heed::nn {
+
+inline constexpr double kRotaryBase = 10000;
+
+// At the place p, a head's i-th pair of numbers turns by the angle p * base^(-2i / head size): the first pairs fast,
+// the last ones slowly. One table serves all layers.
+struct Angles {
+  Angles() = default;  // none
+  Angles(int64_t context, int64_t head_size, double base = kRotaryBase, DType dtype = DType::f32);
+
+  Tensor cosines, sines;  // [context, 1, head size / 2]
+};
+
+// Tells attention how far apart two tokens are, by turning each query and key as far as its place says. The dot product
+// of two turned vectors depends only on the difference of their angles, and so of their places.
+class RotaryPositions : public Module<RotaryPositions> {
+ public:
+  RotaryPositions(const Builder& at, Angles angles);  // with no angles, it leaves x as it is
+
+  // x: [tokens, heads * head size]. Each sequence goes on from `earlier` tokens.
+  Tensor forward(const Tensor& x, const Sequences& sequences, int64_t earlier = 0) const;
+
+ private:
+  Angles angles_;
+};
+
+}  // namespace heed::nn
