@@ -104,6 +104,9 @@ class Profile::TimedKernels final : public kernels::Kernels {
   void layer_norm_backward(const kernels::Norm& norm, const kernels::NormGradients& gradients) const override {
     Call(*this, "layer_norm_backward")->layer_norm_backward(norm, gradients);
   }
+  void rotary(const Matrix& y, const Matrix& x, const kernels::Rotation& rotation) const override {
+    Call(*this, "rotary")->rotary(y, x, rotation);
+  }
   void attention(const kernels::Attention& attention) const override {
     Call(*this, "attention", attention_flop(attention))->attention(attention);
   }
