@@ -1,25 +1,46 @@
-"""Times heed and PyTorch in turn on the same workloads, and prints the ratios. It needs a Python that has PyTorch."""
+"""Times heed and its peers, PyTorch and `transformers`, in turn, and prints the tables of docs/performance.md."""
 
 import argparse
 import json
 import os
+import random
 import subprocess
 import sys
+import tempfile
+import time
 from ctypes.util import find_library
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-WORKLOADS = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2"]
+TRAINING = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2"]
+INFERENCE = ["write-baby", "write-gpt2", "classify", "start"]
+GROUPS = {"training": TRAINING, "inference": INFERENCE}
+
+GPT2 = "openai-community/gpt2"
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+WORDS = "the a film story is was very not good bad long and but with little great music ending actors time"
+LINES, TOKENS_IN_LINE = 2048, 24
+STARTS = 3
+STEPS_IN_T = 2000
+OFFLINE = {"HF_HUB_OFFLINE": "1"}
+
 Result = dict[str, Any]
 
 
-def run(command: list[str], preload: str | None = None) -> Result:
-    env = os.environ | ({"LD_PRELOAD": preload} if preload else {})
-    done = subprocess.run(command, env=env, stdout=subprocess.PIPE, check=False)
-    if done.returncode != 0:
-        sys.exit(f"error: `{' '.join(command)}` ended with status {done.returncode}")
-    return dict(json.loads(done.stdout))
+def timed_lines(command: list[str], env: dict[str, str] | None = None) -> list[tuple[float, str]]:
+    """Each line that the command prints, with the seconds from its start until then."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, env=os.environ | (env or {}), stdout=subprocess.PIPE, text=True) as process:
+        lines = [(time.perf_counter() - start, line) for line in process.stdout or []]
+    if process.returncode != 0:
+        sys.exit(f"error: `{' '.join(command)}` ended with status {process.returncode}")
+    return lines
+
+
+def result_of(command: list[str], env: dict[str, str] | None = None) -> Result:
+    return dict(json.loads(timed_lines(command, env)[-1][1]))
 
 
 def processor_has_bf16() -> bool:
@@ -27,51 +48,157 @@ def processor_has_bf16() -> bool:
     return not {"avx512_bf16", "amx_bf16", "bf16"}.isdisjoint(Path("/proc/cpuinfo").read_text().split())
 
 
-def fastest(results: list[Result]) -> Result:
-    return min(results, key=lambda result: result["step_ms"])
+class Sides:
+    """Runs heed and the peers under the same settings."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        tcmalloc = find_library("tcmalloc_minimal")
+        if tcmalloc is None:
+            sys.exit("error: PyTorch is faster with tcmalloc, so the comparison needs it. Install libtcmalloc-minimal4")
+        self.peer_env = {"LD_PRELOAD": tcmalloc}
+        # Without the instructions for it, PyTorch's bf16 is many times slower than its f32.
+        self.peer_precisions = ["f32", "bf16"] if processor_has_bf16() else ["f32"]
+        self.peer_threads: set[int] = set()
+        self.binary: str = args.heed
+        self.rounds: int = args.rounds
+        self.seconds = ["--seconds", str(args.seconds)]
+        self.threads = ["--threads", str(args.threads)] if args.threads else []
+
+    def heed(self, *args: str) -> list[str]:
+        return [self.binary, *args, "--json", *self.threads]
+
+    def peer(self, script: str, *args: str) -> list[Result]:
+        """A result for each precision."""
+        command = [sys.executable, str(HERE / script), *args, *self.threads]
+        results = [result_of([*command, "--precision", name], self.peer_env) for name in self.peer_precisions]
+        self.peer_threads |= {result["threads"] for result in results}
+        return results
+
+
+def compare_training(sides: Sides, name: str) -> tuple[Result, Result]:
+    ours, theirs = [], []
+    for _ in range(sides.rounds):
+        ours.append(result_of(sides.heed("bench", name, *sides.seconds)))
+        theirs += sides.peer("torch_step.py", name, *sides.seconds)
+    heed, peer = (min(results, key=lambda result: result["step_ms"]) for results in (ours, theirs))
+    if heed["parameters"] != peer["parameters"]:
+        sys.exit(f"error: {name} has {heed['parameters']} parameters in heed, and {peer['parameters']} in PyTorch")
+    return heed, peer
+
+
+def lines_a_second(sides: Sides) -> float:
+    """Of the whole command, which loads a real model and tokenizes a file."""
+    choose = random.Random(0).choices
+    lines = [" ".join(choose(WORDS.split(), k=TOKENS_IN_LINE - 2)) for _ in range(LINES)]  # [CLS] and [SEP] are added
+    result_of(sides.heed("classify", CLASSIFIER, lines[0]))  # downloads the model, and brings it into memory
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "lines.txt"
+        file.write_text("\n".join(lines))
+        tokenized = timed_lines(sides.heed("tokenize", CLASSIFIER, "--file", str(file)), OFFLINE)
+        if {len(json.loads(line)["ids"]) for _, line in tokenized} != {TOKENS_IN_LINE}:
+            sys.exit(f"error: the lines to classify do not all have {TOKENS_IN_LINE} tokens")
+        answers = timed_lines(sides.heed("classify", CLASSIFIER, "--file", str(file)), OFFLINE)
+    return len(answers) / answers[-1][0]
+
+
+def compare_rates(sides: Sides, name: str) -> list[str]:
+    work, unit = {
+        "write-baby": ("gpt-baby's shape, greedy, one prompt", "tokens/s"),
+        "write-gpt2": ("gpt2, greedy, one prompt", "tokens/s"),
+        "classify": (f"DistilBERT classifies {TOKENS_IN_LINE}-token lines", "lines/s"),
+    }[name]
+    heed, theirs = 0.0, []
+    for _ in range(sides.rounds):
+        bench = sides.heed("bench", name, *sides.seconds)
+        heed = max(heed, lines_a_second(sides) if name == "classify" else result_of(bench)["tokens_s"])
+        theirs += sides.peer("transformers_use.py", name)
+    peer = max(theirs, key=lambda result: result["rate"])
+    rate = peer["rate"]
+    return [work, f"{heed:,.0f} {unit}", f"{rate:,.0f} {unit} ({peer['precision']})", f"{heed / rate:.2f}×"]
+
+
+def compare_starts(sides: Sides) -> list[str]:
+    ours = sides.heed("generate", GPT2, "Time flies", "--max-tokens", "1", "--min-tokens", "1")
+    theirs = [sys.executable, str(HERE / "first_token.py"), GPT2, "Time flies"]
+    for command in (ours, theirs):
+        timed_lines(command)  # downloads the model, and brings all files into memory
+    turns = [timed_lines(ours, OFFLINE) + timed_lines(theirs, OFFLINE) for _ in range(STARTS)]
+    heed, imported, peer = (min(turn[event][0] for turn in turns) for event in range(3))
+    return [
+        "From the start to gpt2's first token",
+        f"{heed:.2f} s",
+        f"{peer:.2f} s; its imports alone, {imported:.2f} s",
+        f"{peer / heed:.1f}×; {imported / heed:.1f}×",
+    ]
+
+
+def training_row(name: str, heed: Result, peer: Result, limits: Result) -> list[str]:
+    def share(result: Result) -> str:
+        return f"{result['gflops'] / limits[result['precision'] + '_gflops']:.0%} of {result['precision']}"
+
+    steps = [f"{result['step_ms']:,.1f} ({share(result)})" for result in (heed, peer)]
+    peaks = [f"{result['peak_mb']:,}" for result in (heed, peer)]
+    speed, memory = peer["step_ms"] / heed["step_ms"], heed["peak_mb"] / peer["peak_mb"]
+    return [name, *steps, f"{speed:.2f}×", *peaks, f"{memory:.2f}×"]
+
+
+def print_table(heading: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        first, *others = (f"| {' | '.join(row)} |" for row in [heading, *rows])
+        print(first, "|---" * len(heading) + "|", *others, "", sep="\n")
+
+
+def print_setting(sides: Sides, limits: Result) -> None:
+    bf16 = f" and {limits['bf16_gflops']:.0f} in bf16" if limits["bf16_gflops"] != limits["f32_gflops"] else ""
+    print(f"{limits['processor']}: at most {limits['f32_gflops']:.0f} GFLOP/s in f32{bf16},", end=" ")
+    print(f"and {limits['read_gb_s']:.0f} GB/s read from memory.")
+    print(f"heed: {limits['kernels']} kernels, {limits['precision']}, threads: {limits['threads']}.", end=" ")
+    threads = "".join(f", threads: {count}" for count in sides.peer_threads)
+    print(f"PyTorch {version('torch')} and `transformers` {version('transformers')}{threads}.")
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workloads", nargs="*", default=WORKLOADS, help="default: %(default)s")
-    parser.add_argument("--seconds", default="6", help="of each measurement")
+    parser = argparse.ArgumentParser(prog="./run peer", description=__doc__)
+    known = [*GROUPS, *TRAINING, *INFERENCE]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; default: all")
+    parser.add_argument("--seconds", type=float, default=6, help="of each run of `heed bench` and its PyTorch peer")
     parser.add_argument("--rounds", type=int, default=1, help="turns that each side takes; its fastest counts")
-    parser.add_argument("--threads", help="default: each side's own choice")
+    parser.add_argument("--threads", type=int, help="default: each side's own choice")
     parser.add_argument("--heed", default=str(HERE.parents[2] / "build" / "heed"), help="the command to time")
     args = parser.parse_args()
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
+    if unknown := [name for name in args.names if name not in known]:
+        parser.error(f"there is no workload called {unknown[0]}; choose from {', '.join(known)}")
+    args.names = [name for given in args.names or GROUPS for name in GROUPS.get(given, [given])]
     return args
 
 
 def main() -> None:
     args = parse_arguments()
-    tcmalloc = find_library("tcmalloc_minimal")
-    if tcmalloc is None:
-        sys.exit("error: PyTorch is faster with tcmalloc, so the comparison needs it. Install libtcmalloc-minimal4")
-    # Without the instructions for it, PyTorch's bf16 is many times slower than its f32.
-    precisions = ["f32", "bf16"] if processor_has_bf16() else ["f32"]
-    flags = ["--seconds", args.seconds, *(["--threads", args.threads] if args.threads else [])]
+    sides = Sides(args)
+    trained, used, trials = {}, [], []
+    for name in args.names:
+        print(f"Timing {name}", file=sys.stderr, flush=True)
+        trials.append(result_of(sides.heed("bench", "limits")))
+        if name in TRAINING:
+            trained[name] = compare_training(sides, name)
+        else:
+            used.append(compare_starts(sides) if name == "start" else compare_rates(sides, name))
+    # A shared machine's speed varies, and a limit is the best that was seen.
+    limits = trials[0] | {
+        key: max(trial[key] for trial in trials) for key in ("f32_gflops", "bf16_gflops", "read_gb_s")
+    }
 
-    print("| Workload | heed, ms | PyTorch, ms | Speed | heed, MB | PyTorch, MB | Memory |")
-    print("|---|---|---|---|---|---|---|", flush=True)
-    for workload in args.workloads:
-        ours, theirs = [], []
-        for _ in range(args.rounds):
-            ours.append(run([args.heed, "bench", workload, "--json", *flags]))
-            peer_command = [sys.executable, str(HERE / "torch_step.py"), workload, *flags]
-            theirs += [run([*peer_command, "--precision", precision], tcmalloc) for precision in precisions]
-        heed, peer = fastest(ours), fastest(theirs)
-        if heed["parameters"] != peer["parameters"]:
-            sys.exit(f"error: {workload} has {heed['parameters']} parameters in heed, {peer['parameters']} in PyTorch")
-        print(
-            f"| {workload} | {heed['step_ms']:.1f} ({heed['precision']}) | {peer['step_ms']:.1f} ({peer['precision']}) "
-            f"| {peer['step_ms'] / heed['step_ms']:.2f}× "
-            f"| {heed['peak_mb']} | {peer['peak_mb']} | {heed['peak_mb'] / peer['peak_mb']:.2f}× |",
-            flush=True,
-        )
-    print(f"\n{heed['processor']}. heed: {heed['kernels']} kernels, threads: {heed['threads']}.", end=" ")
-    print(f"PyTorch {peer['torch']}: eager, tcmalloc, threads: {peer['threads']}.")
+    print_table(
+        ["Workload", "heed, ms (share of limit)", "PyTorch, ms (share)", "Speed", "heed, MB", "PyTorch, MB", "Memory"],
+        [training_row(name, heed, peer, limits) for name, (heed, peer) in trained.items()],
+    )
+    print_table(["Work", "heed", "`transformers`", "Speed"], used)
+    print_setting(sides, limits)
+    if "gpt-tiny" in trained:
+        seconds = STEPS_IN_T * trained["gpt-tiny"][1]["step_ms"] / 1e3
+        print(f"T, PyTorch's time for {STEPS_IN_T:,} steps of gpt-tiny, is {seconds:.0f} s.")
 
 
 if __name__ == "__main__":
