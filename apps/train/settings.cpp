@@ -33,7 +33,8 @@ std::vector<Setting> list_settings(Settings& settings) {
   constexpr Text kModel = "The model", kOptimisation = "The optimisation", kLength = "The length of the run";
   Settings& s = settings;
   return {
-      choice("--recipe", kModel, "classic: GPT-2, BERT or T5 as published, with AdamW", &s.recipe, {"classic"}),
+      choice("--recipe", kModel, "classic: GPT-2, BERT or T5 as published. modern: what learns fastest", &s.recipe,
+             {"classic", "modern"}),
       {"--from", kModel, "Start from the weights and tokenizer of this folder or Hugging Face name", &s.from},
       choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer,
              {"char", "bpe", "wordpiece"}),
@@ -47,12 +48,13 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--dropout", kModel, "The share of activations dropped in training", &s.dropout, 0, 0.99},
       choice("--norm", kModel, "Normalise before each sublayer, or after it", &s.norm, {"pre", "post"}),
       choice("--positions", kModel, "How the model knows the order of tokens", &s.positions,
-             {"learned", "sinusoidal", "relative", "none"}),
+             {"learned", "sinusoidal", "relative", "rotary", "none"}),
       choice("--activation", kModel, "Of the feed-forward layers", &s.activation,
              {"gelu_tanh", "gelu", "relu", "silu"}),
       {"--batch", kOptimisation, "Examples in a step", &s.batch, 1, 1e6},
       {"--accumulate", kOptimisation, "Take each batch in this many parts, to save memory", &s.accumulate, 1, 1e6},
-      choice("--optimizer", kOptimisation, "Default: adamw", &s.optimizer, {"adamw", "muon", "adam", "sgd"}),
+      choice("--optimizer", kOptimisation, "Default: adamw; muon with --recipe modern", &s.optimizer,
+             {"adamw", "muon", "adam", "sgd"}),
       {"--lr", kOptimisation, "The learning rate at its peak", &s.lr},
       {"--weight-decay", kOptimisation, "Of matrices", &s.weight_decay, 0, 100},
       {"--warmup", kOptimisation, "Steps in which the rate climbs to its peak", &s.warmup, 0, kMostSteps},
@@ -133,6 +135,11 @@ void check_settings(Settings settings) {
   if (width % heads != 0 && !settings.from) {  // a model that exists may have heads of any size
     fail("--width {} cannot be shared out among --heads {}: the heads must divide the width; try --width {}", width,
          heads, std::max(heads, width / heads * heads));
+  }
+  const bool rotates = settings.positions == "rotary";
+  if (rotates && settings.width && width / heads % 2 != 0 && !settings.from) {
+    fail("rotary positions turn pairs of numbers, and --width {} leaves {} to a head; try --width {}", width,
+         width / heads, width + heads);
   }
   if (settings.batch && settings.accumulate > settings.batch) {
     fail("--accumulate {} is more parts than --batch {} has examples; --batch counts the whole step, so raise it",

@@ -35,6 +35,8 @@ struct Settings {
   std::optional<int64_t> steps = {};  // if it is set, `epochs` has no say
   std::optional<double> epochs = {}, time = {};
   std::optional<int64_t> valid_every = {}, patience = {}, seed = {};
+
+  bool is_modern() const { return recipe == "modern"; }
 };
 
 // One member of a Settings, with its flag and the values that it may take.

@@ -21,6 +21,8 @@ BlockConfig gpt_blocks(const Gpt2Config& config, DType dtype) {
   // Each layer adds to the residual stream twice. Starting smaller keeps the sum's size the same at any depth.
   const double output_std = config.zero_outputs ? 0 : blocks.init_std / std::sqrt(2 * config.layers);
   blocks.output_init_std = blocks.down_init_std = output_std;
+  // Behind projections of zeros the others can start at a size that passes a vector on, however narrow the model.
+  if (config.zero_outputs) blocks.init_std = blocks.query_init_std = 0.7 / std::sqrt(config.width);
   return blocks;
 }
 

@@ -10,10 +10,11 @@ struct Dimensions {
   int64_t layers = 1, width = 1, hidden = 4 * width;
   int64_t vocabulary = 0, positions = 0;  // rows of the tables
   bool has_two_halves = false;            // an encoder and a decoder, of `layers` each
+  bool gated = false;
 
   // Of the matrices and tables; biases and norms add next to nothing.
   double layer_parameters() const {
-    const double attention = 4.0 * width * width, feed_forward = 2.0 * width * hidden;
+    const double attention = 4.0 * width * width, feed_forward = (gated ? 3.0 : 2.0) * width * hidden;
     return layers * (has_two_halves ? 3 * attention + 2 * feed_forward : attention + feed_forward);
   }
   double parameters() const { return layer_parameters() + static_cast<double>(width) * (vocabulary + positions); }
@@ -38,7 +39,8 @@ Dimensions dimensions_of(const Config& config) {
           .hidden = nn::hidden_width(config),
           .vocabulary = config.vocabulary,
           .positions = has_table ? config.context : 0,
-          .has_two_halves = kHasTwoHalves};
+          .has_two_halves = kHasTwoHalves,
+          .gated = config.gated};
 }
 
 }  // namespace heed::train::detail

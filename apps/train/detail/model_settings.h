@@ -18,6 +18,7 @@ inline constexpr Word<nn::Norm> kNorms[] = {{"pre", nn::Norm::pre}, {"post", nn:
 inline constexpr Word<nn::Positions> kPositions[] = {{"learned", nn::Positions::learned},
                                                      {"sinusoidal", nn::Positions::sinusoidal},
                                                      {"relative", nn::Positions::relative},
+                                                     {"rotary", nn::Positions::rotary},
                                                      {"none", nn::Positions::none}};
 inline constexpr Word<Activation> kActivations[] = {{"gelu_tanh", Activation::gelu_tanh},
                                                     {"gelu", Activation::gelu},
@@ -52,6 +53,15 @@ Config model_config(const Settings& settings, Config base) {
   base.positions = value_of(kPositions, settings.positions, base.positions);
   base.activation = value_of(kActivations, settings.activation, base.activation);
   return base;
+}
+
+// Sets the options of the blocks that are open to those of a fresh model's configuration.
+template <typename Config>
+void pick_blocks(Settings& settings, const Config& config) {
+  if (!settings.norm) settings.norm = text_of(kNorms, config.norm, "norm");
+  if (!settings.positions) settings.positions = text_of(kPositions, config.positions, "positions");
+  if (!settings.activation) settings.activation = text_of(kActivations, config.activation, "activation");
+  check_settings(settings);
 }
 
 // `given`, with the shape of the model that it starts from. Fails if it asks for another.

@@ -5,6 +5,7 @@
 #include <heed/apps/train/detail/numbers.h>
 #include <heed/apps/train/detail/request.h>
 #include <heed/nn/models/checkpoint.h>
+#include <heed/nn/models/modern.h>
 
 namespace heed::train::detail {
 
@@ -24,6 +25,13 @@ void for_kept_numbers(Config& config, const Visit& visit) {
   visit("context", config.context);
   visit("hidden", config.hidden);
   visit("norm_epsilon", config.norm_epsilon);
+  visit("gated", config.gated);
+  visit("zero_outputs", config.zero_outputs);
+  if constexpr (requires { config.rotary_base; }) {
+    visit("norm_kind", config.norm_kind);
+    visit("bias", config.bias);
+    visit("rotary_base", config.rotary_base);
+  }
   if constexpr (requires { config.end_token; }) visit("end_token", config.end_token);
   if constexpr (requires { config.segments; }) {
     visit("segments", config.segments);
@@ -39,7 +47,6 @@ void for_kept_numbers(Config& config, const Visit& visit) {
     visit("family", config.family);
     visit("decoder_layers", config.decoder_layers);
     visit("head_size", config.head_size);
-    visit("gated", config.gated);
     visit("scales_output", config.scales_output);
     visit("scales_tokens", config.scales_tokens);
     visit("attention_dropout", config.attention_dropout);
@@ -99,10 +106,19 @@ Origin<Config> find_origin(const Request& request, const Load& load, const Start
     });
     return origin;
   }
-  if (!request.settings.from) return start_fresh(request.settings);
+  if (!request.settings.from) {
+    Origin<Config> origin = start_fresh(request.settings);
+    if (origin.settings.is_modern()) origin.base = nn::modern(origin.base);
+    pick_blocks(origin.settings, origin.base);
+    return origin;
+  }
   const std::string from = request.settings.from.value_or("");
   check_not_same_folder(from, request.folder);
   const auto model = load(from);
+  if (request.settings.is_modern() && !model.config().gated) {
+    request.warn(
+        fmt::format("--from keeps the classic blocks of {}, so --recipe modern changes only how it is trained", from));
+  }
   return {fit_to_model(request.settings, model.config()), tokenizer_of_model(from, model.config().vocabulary),
           model.config(), model.parameters()};
 }

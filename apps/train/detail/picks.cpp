@@ -35,12 +35,12 @@ double measure_speed(double seconds) {
          times[(times.size() - 1) / 2];
 }
 
-// The divisor of the width that makes heads nearest their usual size.
-int64_t heads_for(int64_t width) {
+// The divisor of the width that makes heads nearest their usual size, and a multiple of `unit`.
+int64_t heads_for(int64_t width, int64_t unit) {
   const auto misfit = [&](int64_t heads) { return std::abs(std::log(static_cast<double>(width) / heads / kHeadSize)); };
   int64_t best = 1;
   for (int64_t heads = 2; heads <= std::min<int64_t>(width, 1024); ++heads) {
-    if (width % heads == 0 && misfit(heads) < misfit(best)) best = heads;
+    if (width % (heads * unit) == 0 && misfit(heads) < misfit(best)) best = heads;
   }
   return best;
 }
@@ -64,14 +64,15 @@ void pick_optimizer(Settings& settings, double weight_decay) {
   pick(settings.recipe, "classic");
   pick(settings.seed, kDefaultSeed);
   pick(settings.accumulate, 1);
-  const std::string optimizer = pick(settings.optimizer, "adamw");
+  const std::string optimizer = pick(settings.optimizer, settings.is_modern() ? "muon" : "adamw");
   pick(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? weight_decay : 0);
 }
 
 Settings with_size(Settings settings, const Size& size) {
   const int64_t unit = 8 * settings.heads.value_or(1);
   pick(settings.layers, size.layers);
-  pick(settings.heads, heads_for(pick(settings.width, std::max<int64_t>(1, size.width / unit) * unit)));
+  const int64_t width = pick(settings.width, std::max<int64_t>(1, size.width / unit) * unit);
+  pick(settings.heads, heads_for(width, settings.positions == "rotary" ? 2 : 1));
   return settings;
 }
 

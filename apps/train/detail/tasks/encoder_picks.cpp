@@ -68,10 +68,8 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
   const bool pretrained = settings.from && dimensions_of(base).layer_parameters() >= kPretrainedParameters;
   const Habits habits = habits_of(kind, base, data.sparse, pretrained);
   const bool labels = kind != nn::ModelKind::bert_masked_lm, parts_are_given = settings.accumulate.has_value();
+  if (pretrained) pick(settings.optimizer, "adamw");
   pick_optimizer(settings);
-  pick(settings.norm, "post");
-  pick(settings.positions, "learned");
-  pick(settings.activation, "gelu");
 
   // The largest size that both the data and the work can feed.
   const auto epoch_work = [&](const Settings& sized) {

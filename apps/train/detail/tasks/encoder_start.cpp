@@ -36,8 +36,14 @@ void scale_layers_to_width(const nn::BertConfig& config, uint64_t seed, NamedTen
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     const std::string at = fmt::format("bert.layers.{}.", layer);
     add(at + "attention.value", width, width);
-    add(at + "attention.output", width, width);
     add(at + "feed_forward.up", hidden, width);
+    if (config.gated) add(at + "feed_forward.gate", hidden, width);
+    if (config.positions == nn::Positions::rotary) {
+      add(at + "attention.query", width, width);
+      add(at + "attention.key", width, width);
+    }
+    if (config.zero_outputs) continue;
+    add(at + "attention.output", width, width);
     add(at + "feed_forward.down", width, hidden);
   }
   add("pooler", width, width);

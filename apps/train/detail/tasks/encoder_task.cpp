@@ -82,7 +82,7 @@ EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::
     return Origin<nn::BertConfig>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
   };
   if (request.settings.positions == "relative")
-    fail("--positions relative is for a T5; a BERT takes learned, sinusoidal or none");
+    fail("--positions relative is for a T5; a BERT takes learned, sinusoidal, rotary or none");
   EncoderPlan plan{
       kind, find_origin<nn::BertConfig>(
                 request, [&](const std::string& from) { return inherit_bert(from, kind, labels); }, start_fresh)};

@@ -72,10 +72,6 @@ void pick_tokenizer(Settings& settings, std::string_view text) {
 
 void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
               Observer& observer) {
-  pick(settings.norm, "pre");
-  pick(settings.positions, "learned");
-  pick(settings.activation, "gelu_tanh");
-
   const bool is_pretrained = is_pretrained_writer(settings, dimensions_of(base));
   if (is_pretrained) pick(settings.context, std::min(base.context, kTunedContext));
   const int64_t context = pick(settings.context, base.context > 0 ? base.context : context_for(tokens.train));

@@ -50,9 +50,6 @@ std::string pick_pairs_run(Settings& settings, const PairsShape& pairs,
                : "";
   }
   pick_optimizer(settings);
-  pick(settings.norm, "pre");
-  pick(settings.positions, pairs.has_encoder ? "relative" : "learned");
-  pick(settings.activation, pairs.has_encoder ? "relu" : "gelu_tanh");
 
   // The largest size that both the work and the data can feed.
   const double work = affordable_work(settings, request.options, kUsualPairsWork);

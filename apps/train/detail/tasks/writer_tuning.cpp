@@ -25,6 +25,7 @@ bool is_pretrained_writer(const Settings& settings, const Dimensions& model) {
 }
 
 double pick_writer_tuning(Settings& settings, const Load& load, const LoopOptions& options, Observer& observer) {
+  pick(settings.optimizer, "adamw");  // on so few tokens, Muon would cost more than the gradients
   pick_optimizer(settings, /*weight_decay=*/0.01);
   pick(settings.lr, tuning_rate(settings));
   const int64_t rows = std::llround(std::clamp(kTunedBatchTokens / load.tokens_per_example, 2.0, 32.0));
