@@ -2,6 +2,7 @@
 #include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
+#include <heed/autograd/kernels/threads.h>
 #include <heed/autograd/print.h>
 #include <heed/autograd/safetensors.h>
 
@@ -173,10 +174,15 @@ class MappedFile {
           .into_tensor();
     }
     Tensor copy = detail::uninitialized(entry.shape, entry.type.dtype);
-    std::vector<uint16_t> halves(is_f16 ? copy.size() : 0);
-    void* const bytes = detail::bytes_of(copy);
-    read(offset, is_f16 ? halves.data() : bytes, entry.end - entry.begin);
-    std::transform(halves.begin(), halves.end(), static_cast<float*>(bytes), widen_f16);
+    std::byte* const bytes = detail::bytes_of(copy);
+    // Most of the time goes into the system's clearing of fresh pages, which threads can share too.
+    constexpr int64_t kPiece = 1 << 18;
+    kernels::parallel_ranges(copy.size(), kPiece, [&](int64_t begin, int64_t end) {
+      std::vector<uint16_t> halves(is_f16 ? end - begin : 0);
+      void* const to = bytes + begin * size_of(entry.type.dtype);
+      read(offset + begin * entry.type.size, is_f16 ? halves.data() : to, (end - begin) * entry.type.size);
+      std::transform(halves.begin(), halves.end(), static_cast<float*>(to), widen_f16);
+    });
     return copy;
   }
 

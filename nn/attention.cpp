@@ -80,12 +80,13 @@ MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& con
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                    const Tensor& bias) const {
-  const int64_t earlier = cache ? cache->length() : 0;
-  const Tensor q = rotary_(query_(x), sequences, earlier), k = rotary_(key_(x), sequences, earlier), v = value_(x);
+  const std::vector<int32_t> places = cache ? cache->places(sequences) : sequences.positions();
+  const Tensor q = rotary_(query_(x), places), k = rotary_(key_(x), places), v = value_(x);
   if (!cache) return output_(attention(q, k, v, sequences, sequences, options(mask, bias)));
 
   cache->append(k, v, sequences);
-  return output_(attention(q, cache->keys(), cache->values(), sequences, cache->sequences(), options(mask, bias)));
+  const Tensor all_k = cache->keys(), all_v = cache->values();
+  return output_(attention(q, all_k, all_v, cache->readers(), cache->sequences(), options(mask, bias)));
 }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
@@ -94,9 +95,9 @@ Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,
                                    const Sequences& remembered, KeyValueCache* cache) const {
-  if (cache && cache->length() == 0) cache->append(rotary_(key_(memory), remembered), value_(memory));
-  const Tensor q = rotary_(query_(x), sequences);
-  const Tensor k = cache ? cache->keys() : rotary_(key_(memory), remembered);
+  if (cache && cache->length() == 0) cache->append(rotary_(key_(memory), remembered.positions()), value_(memory));
+  const Tensor q = rotary_(query_(x), sequences.positions());
+  const Tensor k = cache ? cache->keys() : rotary_(key_(memory), remembered.positions());
   const Tensor v = cache ? cache->values() : value_(memory);
   return output_(attention(q, k, v, sequences, remembered, options(Mask::bidirectional)));
 }

@@ -3,56 +3,128 @@
 #include <heed/autograd/scopes.h>
 #include <heed/nn/key_value_cache.h>
 
+#include <algorithm>
+#include <functional>
+#include <numeric>
+
 namespace heed::nn {
 
-namespace {
-
-// Writes `rows` after the first `length` of each sequence in `store`. Doubling the room keeps the copying linear.
-void append_rows(Tensor& store, int64_t length, const Tensor& rows) {
-  const int64_t end = length + rows.shape(1);
-  if (!store || store.shape(1) < end) {
-    const Tensor larger = zeros({rows.shape(0), std::max(end, 2 * length), rows.shape(2)}, rows.dtype());
-    if (store) slice(larger, 1, 0, length).assign(slice(store, 1, 0, length));
-    store = larger;
-  }
-  slice(store, 1, length, end).assign(rows);
-}
-
-Tensor packed(const Tensor& store, int64_t length) { return reshape(slice(store, 1, 0, length), {-1, store.shape(2)}); }
-
-}  // namespace
-
-KeyValueCache::KeyValueCache(const KeyValueCache& other) {
-  if (other.keys_) append(other.keys(), other.values(), other.sequences());
-}
+KeyValueCache::KeyValueCache(const KeyValueCache& other)
+    : keys_(other.keys_ ? clone(other.keys_) : Tensor()),
+      values_(other.values_ ? clone(other.values_) : Tensor()),
+      stretches_(other.stretches_),
+      sequences_(other.sequences_),
+      readers_(other.readers_) {}
 
 KeyValueCache& KeyValueCache::operator=(const KeyValueCache& other) { return *this = KeyValueCache(other); }
+
+void KeyValueCache::check_count(const Sequences& added) const {
+  if (keys_ && added.count() != std::ssize(stretches_))
+    fail("this cache holds {} sequences, got {}", stretches_.size(), added.count());
+}
+
+std::vector<int32_t> KeyValueCache::places(const Sequences& added) const {
+  check_count(added);
+  std::vector<int32_t> places(added.tokens());
+  for (int64_t i = 0; i < added.count(); ++i)
+    std::iota(places.begin() + added.start(i), places.begin() + added.start(i + 1), static_cast<int32_t>(length(i)));
+  return places;
+}
 
 void KeyValueCache::append(const Tensor& keys, const Tensor& values) {
   append(keys, values, Sequences::uniform(1, keys.shape(0)));
 }
 
-void KeyValueCache::append(const Tensor& keys, const Tensor& values, const Sequences& sequences) {
-  const int64_t count = sequences.count(), added = sequences.longest();
+void KeyValueCache::append(const Tensor& keys, const Tensor& values, const Sequences& added) {
   if (grad_enabled() && (keys.requires_grad() || values.requires_grad()))
     fail("no gradient flows through a cache; use it under NoGrad or Evaluating, and train without one");
-  if (count * added != sequences.tokens()) fail("a cache holds one sequence, or several of equal length");
-  if (keys_ && count != keys_.shape(0)) fail("this cache holds {} sequences, got {}", keys_.shape(0), count);
-  append_rows(keys_, length_, reshape(keys, {count, added, keys.shape(-1)}));
-  append_rows(values_, length_, reshape(values, {count, added, values.shape(-1)}));
-  length_ += added;
+  check_count(added);
+  if (length() == 0) {
+    keys_ = clone(keys);
+    values_ = clone(values);
+    stretches_.resize(added.count());
+    for (int64_t i = 0; i < added.count(); ++i) stretches_[i] = {added.start(i), added.length(i), added.length(i)};
+    return mark_gaps(added);
+  }
+
+  bool fits = true;
+  for (int64_t i = 0; i < added.count(); ++i) fits = fits && length(i) + added.length(i) <= stretches_[i].room;
+  if (!fits) {
+    // Room in proportion to the length keeps the copying linear.
+    const int64_t room = (length() + added.longest()) * 3 / 2;
+    for (Stretch& stretch : stretches_) stretch.room = room;
+    move_to_new_rows();
+  }
+  std::vector<int32_t> rows;
+  rows.reserve(added.tokens());
+  for (int64_t i = 0; i < added.count(); ++i) {
+    for (int64_t token = 0; token < added.length(i); ++token)
+      rows.push_back(static_cast<int32_t>(stretches_[i].start + stretches_[i].length++));
+  }
+  const Tensor ids = tensor(rows);
+  assign_rows(keys_, ids, keys);
+  assign_rows(values_, ids, values);
+  mark_gaps(added);
 }
 
 void KeyValueCache::keep(const std::vector<int32_t>& sequences) {
   if (!keys_) return;
-  keys_ = lookup(keys_, tensor(sequences));
-  values_ = lookup(values_, tensor(sequences));
+  std::vector<Stretch> kept;
+  kept.reserve(sequences.size());
+  for (const int32_t sequence : sequences) {
+    if (sequence < 0 || sequence >= std::ssize(stretches_))
+      fail("this cache holds {} sequences, so it cannot keep number {}", stretches_.size(), sequence);
+    kept.push_back(stretches_[sequence]);
+  }
+  stretches_ = std::move(kept);
+  // Sequences that only end leave gaps. Those that branch or change places, as beams do at each token, must move.
+  if (std::adjacent_find(sequences.begin(), sequences.end(), std::greater_equal()) == sequences.end()) return;
+  for (Stretch& stretch : stretches_) stretch.room = stretch.length + 1;
+  if (length() > 0) move_to_new_rows();
 }
 
-Sequences KeyValueCache::sequences() const { return Sequences::uniform(keys_ ? keys_.shape(0) : 0, length_); }
+void KeyValueCache::restart(int64_t sequence) {
+  if (keys_) stretches_.at(sequence).length = 0;
+}
 
-Tensor KeyValueCache::keys() const { return packed(keys_, length_); }
+// Lays the stretches end to end, each with its room.
+void KeyValueCache::move_to_new_rows() {
+  std::vector<int32_t> sources;  // the old row of each new one; any will do for a gap
+  for (Stretch& stretch : stretches_) {
+    const int64_t start = std::ssize(sources);
+    sources.resize(start + stretch.room);
+    std::iota(sources.begin() + start, sources.begin() + start + stretch.length, static_cast<int32_t>(stretch.start));
+    stretch.start = start;
+  }
+  const Tensor ids = tensor(sources);
+  keys_ = lookup(keys_, ids);
+  values_ = lookup(values_, ids);
+}
 
-Tensor KeyValueCache::values() const { return packed(values_, length_); }
+// A long gap counts as several, because attention's bias has the size of the longest sequence.
+void KeyValueCache::mark_gaps(const Sequences& added) {
+  const int64_t longest = std::max<int64_t>(length(), 1);
+  std::vector<int64_t> keys, queries;
+  for (int64_t i = 0, row = 0; i < added.count(); row += length(i++)) {
+    for (; row < stretches_[i].start; row += keys.back()) {
+      keys.push_back(std::min(stretches_[i].start - row, longest));
+      queries.push_back(0);
+    }
+    keys.push_back(length(i));
+    queries.push_back(added.length(i));
+  }
+  sequences_ = Sequences(keys);
+  readers_ = Sequences(queries);
+}
+
+int64_t KeyValueCache::length() const {
+  int64_t longest = 0;
+  for (const Stretch& stretch : stretches_) longest = std::max(longest, stretch.length);
+  return longest;
+}
+
+Tensor KeyValueCache::keys() const { return slice(keys_, 0, 0, sequences_.tokens()); }
+
+Tensor KeyValueCache::values() const { return slice(values_, 0, 0, sequences_.tokens()); }
 
 }  // namespace heed::nn

@@ -22,11 +22,9 @@ Angles::Angles(int64_t context, int64_t head_size, double base, DType dtype) {
 
 RotaryPositions::RotaryPositions(const Builder& at, Angles angles) : Module(at), angles_(std::move(angles)) {}
 
-Tensor RotaryPositions::forward(const Tensor& x, const Sequences& sequences, int64_t earlier) const {
+Tensor RotaryPositions::forward(const Tensor& x, const std::vector<int32_t>& places) const {
   if (!angles_.cosines) return x;
-  detail::check_fits("rotary positions", earlier + sequences.longest(), angles_.cosines.shape(0));
-  std::vector<int32_t> places = sequences.positions();
-  for (int32_t& place : places) place += static_cast<int32_t>(earlier);
+  detail::check_fits("rotary positions", detail::length_to_reach(places), angles_.cosines.shape(0));
   const shortcut::Rotary kernel{x, angles_.cosines, angles_.sines, tensor(places)};
   kernel.check();
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <heed/autograd/sequences.h>
 #include <heed/nn/module.h>
 
 namespace heed::nn {
@@ -22,8 +21,8 @@ class RotaryPositions : public Module<RotaryPositions> {
  public:
   RotaryPositions(const Builder& at, Angles angles);  // with no angles, it leaves x as it is
 
-  // x: [tokens, heads * head size]. Each sequence goes on from `earlier` tokens.
-  Tensor forward(const Tensor& x, const Sequences& sequences, int64_t earlier = 0) const;
+  // x: [tokens, heads * head size]. Each token has a place in its sequence.
+  Tensor forward(const Tensor& x, const std::vector<int32_t>& places) const;
 
  private:
   Angles angles_;

@@ -9,7 +9,8 @@
 namespace heed::cli {
 namespace {
 
-constexpr size_t kLinesAtOnce = 512;  // they are written in batches, and printed together
+// Lines are written in batches, and printed together. A continuation takes longer than an answer.
+constexpr size_t kPromptsAtOnce = 128, kSourcesAtOnce = 512;
 
 // A model that learned from one long text has never read its end token. To it, a beginning is what follows a line
 // break, or a space if the text was a single line. One that learned from many has read that token before each.
@@ -58,14 +59,12 @@ class Generate final : public Command {
     const OpenedWriter opened = open_writer(folder_);
     const bool continues = !opened.model.has_encoder() && !train::replies(opened.tokenizer);
     options_ = writing_.options(opened);
+    options_.same_as_alone = true;
 
-    std::vector<std::string> waiting;
-    inputs_.for_each([&](const std::string& text) {
-      if (continues) return continue_text(opened, text, common);
-      waiting.push_back(text);
-      if (!inputs_.are_lines() || waiting.size() == kLinesAtOnce) answer(opened, std::exchange(waiting, {}), common);
-    });
-    answer(opened, waiting, common);
+    const auto write = [&](const std::vector<std::string>& texts) {
+      continues ? continue_texts(opened, texts, common) : answer(opened, texts, common);
+    };
+    inputs_.for_each_batch(write, continues ? kPromptsAtOnce : kSourcesAtOnce);
   }
 
   // An input gives the same text whatever other inputs come with it, and a new one each time it is repeated.
@@ -76,24 +75,48 @@ class Generate final : public Command {
 
   std::string shown(const std::string& text) const { return inputs_.are_lines() ? escape_line_breaks(text) : text; }
 
-  void continue_text(const OpenedWriter& opened, const std::string& text, const CommonFlags& common) {
-    std::vector<int32_t> prompt = read_source(opened, encode_input(opened.tokenizer, text));
-    if (prompt.empty()) prompt = beginning(opened);
-    nn::GenerationOptions options = options_;
-    options.key = key_for(text, common);
-    if (common.json) return print_generation(opened.tokenizer, opened.model.write({prompt}, options)[0]);
+  // A text that is alone is printed as it is written.
+  void continue_texts(const OpenedWriter& opened, const std::vector<std::string>& texts, const CommonFlags& common) {
+    std::vector<std::vector<int32_t>> prompts;
+    std::vector<RandomKey> keys;
+    for (const std::string& text : texts) {
+      prompts.push_back(read_source(opened, encode_input(opened.tokenizer, text)));
+      if (prompts.back().empty()) prompts.back() = beginning(opened);
+      keys.push_back(key_for(text, common));
+    }
+    if (texts.size() == 1 && options_.beams == 1 && !common.json) return stream(opened, texts[0], prompts, keys);
 
+    const std::vector<nn::Generation> written = opened.model.write(prompts, options_, keys);
+    for (size_t i = 0; i < texts.size(); ++i) {
+      if (common.json) {
+        print_generation(opened.tokenizer, written[i]);
+        continue;
+      }
+      data::StreamDecoder decoder(opened.tokenizer);
+      std::string text = data::detail::to_nfc(texts[i]);
+      for (const int32_t id : written[i].ids) text += decoder.push(id);
+      print_line("{}", shown(text + decoder.finish()));
+      note_stop(written[i]);
+    }
+  }
+
+  void stream(const OpenedWriter& opened, const std::string& text, const std::vector<std::vector<int32_t>>& prompt,
+              const std::vector<RandomKey>& key) const {
     data::StreamDecoder decoder(opened.tokenizer);
     print_text(shown(data::detail::to_nfc(text)));
+    nn::GenerationOptions options = options_;
     options.goes_on = [&](int32_t id) {
       print_text(shown(decoder.push(id)));
       return true;
     };
-    const auto [ids, stop_reason] = opened.model.write({prompt}, options)[0];
-    if (options.beams > 1) std::for_each(ids.begin(), ids.end(), options.goes_on);  // none was certain before
+    const nn::Generation written = opened.model.write(prompt, options, key)[0];
     print_text(decoder.finish() + '\n');
-    note("[stopped at token {}: {}]", ids.size(),
-         stop_reason == nn::StopReason::end_token ? "the model ended the text" : "the limit of --max-tokens");
+    note_stop(written);
+  }
+
+  static void note_stop(const nn::Generation& written) {
+    note("[stopped at token {}: {}]", written.ids.size(),
+         written.stop_reason == nn::StopReason::end_token ? "the model ended the text" : "the limit of --max-tokens");
   }
 
   // Spaces round a text are dropped, as they were from the cells that the model learned from. A blank gets a blank.

@@ -50,12 +50,11 @@ void Inputs::for_each(const std::function<void(const std::string&)>& use) const 
     use(data::decode_text(*line, kStandardInput, data::kDefaultEncoding, form_));
 }
 
-void Inputs::for_each_batch(const std::function<void(const std::vector<std::string>&)>& use) const {
-  constexpr size_t kMostTexts = 10'000;
+void Inputs::for_each_batch(const std::function<void(const std::vector<std::string>&)>& use, size_t most) const {
   std::vector<std::string> batch;
   for_each([&](const std::string& text) {
     batch.push_back(text);
-    if (from_terminal_ || batch.size() == kMostTexts) use(std::exchange(batch, {}));
+    if (from_terminal_ || batch.size() == most) use(std::exchange(batch, {}));
   });
   if (!batch.empty()) use(batch);
 }

@@ -17,7 +17,7 @@ class Inputs {
   void open(const CommonFlags& common, data::TextForm form = data::TextForm::as_written);
   void for_each(const std::function<void(const std::string&)>& use) const;
   // Many at a time, or from a terminal one.
-  void for_each_batch(const std::function<void(const std::vector<std::string>&)>& use) const;
+  void for_each_batch(const std::function<void(const std::vector<std::string>&)>& use, size_t most = 10'000) const;
 
   // Whether they came from a file or a pipe, where the reader expects one line of output for each.
   bool are_lines() const { return !text_ && !from_terminal_; }

@@ -3,6 +3,9 @@
 #include <heed/autograd/error.h>
 #include <heed/nn/positions.h>
 
+#include <algorithm>
+#include <vector>
+
 namespace heed::nn::detail {
 
 // Of the members that every family's configuration has.
@@ -24,6 +27,11 @@ Config checked(std::string_view family, const Config& config, bool has_relative_
 
 inline void check_fits(std::string_view family, int64_t tokens, int64_t context) {
   if (tokens > context) fail("{}: {} tokens do not fit in its context of {}", family, tokens, context);
+}
+
+// The fewest tokens that a sequence with all these places has.
+inline int64_t length_to_reach(const std::vector<int32_t>& places) {
+  return places.empty() ? 0 : *std::max_element(places.begin(), places.end()) + 1;
 }
 
 }  // namespace heed::nn::detail

@@ -7,7 +7,8 @@ namespace heed::nn::detail {
 
 class Rules {
  public:
-  // `starts` are of one length: each input's prompt, or the start token. `options` must outlive the rules.
+  // `starts` are each input's prompt, or the start token. The options' max_length must leave them all equally many
+  // tokens to write. `options` must outlive the rules.
   Rules(const GenerationOptions& options, int32_t end_token, std::vector<std::vector<int32_t>> starts);
 
   // `scores` are the logits or log-probabilities of the token after `written`. One that is ruled out gets -infinity.

@@ -1,7 +1,7 @@
 // The likeliest token at each step need not lead to the likeliest text, so beam search follows several texts at once.
 // Its choices are those of `transformers`.
 #include <heed/autograd/error.h>
-#include <heed/autograd/ops/softmax.h>
+#include <heed/autograd/ops.h>
 #include <heed/nn/detail/drafts.h>
 
 #include <algorithm>
@@ -35,6 +35,15 @@ float weighed(float score, int64_t length, const GenerationOptions& options) {
   return score / static_cast<float>(std::pow(length, options.length_penalty));
 }
 
+// Of one row, while that is in the cache. Log-probabilities differ as the logits do, so one of them gives all.
+std::vector<float> log_probabilities_of(const Tensor& logits) {
+  std::vector<float> scores = logits.to_vector();
+  const int64_t best = std::max_element(scores.begin(), scores.end()) - scores.begin();
+  const float most = scores[best], of_best = static_cast<float>(std::log(softmax(logits).at({0, best})));
+  for (float& score : scores) score = score - most + of_best;
+  return scores;
+}
+
 struct Finished {
   Generation text;
   float score;  // weighed by its length
@@ -45,14 +54,15 @@ struct Search {
   std::vector<Beam> beams;  // best first; none once the search is over
   std::vector<Finished> finished = {};
 
-  // The best ways to add a token to any beam. `log_probabilities` is [drafts, vocabulary].
-  std::vector<Candidate> candidates(const std::vector<float>& log_probabilities, int64_t vocabulary,
+  // The best ways to add a token to any beam. The function gives each token's log-probability after a beam.
+  std::vector<Candidate> candidates(const std::function<std::vector<float>(const Beam&)>& scores_after,
                                     int64_t most) const {
     std::vector<Candidate> best;
     float to_beat = -INFINITY;
     for (const Beam& beam : beams) {
-      for (int32_t token = 0; token < vocabulary; ++token) {
-        const float score = beam.score + log_probabilities[beam.draft * vocabulary + token];
+      const std::vector<float> scores = scores_after(beam);
+      for (int32_t token = 0; token < std::ssize(scores); ++token) {
+        const float score = beam.score + scores[token];
         if (!(score > to_beat)) continue;
         keep_best(best, {&beam, token, score}, most);
         if (std::ssize(best) == most) to_beat = best.back().score;
@@ -101,16 +111,16 @@ std::vector<Generation> beam_search(Drafts& drafts, const Rules& rules) {
 
   for (int64_t length = 1; length <= rules.max_tokens(); ++length) {
     const Tensor logits = drafts.next_logits();
-    const int64_t vocabulary = logits.shape(1);
-    std::vector<float> log_probabilities = log_softmax(logits).to_vector();
-
     std::vector<int32_t> parents, tokens;
     for (int64_t input = 0; input < rules.inputs(); ++input) {
       Search& search = searches[input];
       if (search.beams.empty()) continue;
-      for (const Beam& beam : search.beams)
-        rules.apply(std::span(log_probabilities).subspan(beam.draft * vocabulary, vocabulary), input, beam.ids);
-      search.advance(search.candidates(log_probabilities, vocabulary, wanted), length, rules);
+      const auto scores_after = [&](const Beam& beam) {
+        std::vector<float> scores = log_probabilities_of(slice(logits, 0, beam.draft, beam.draft + 1));
+        rules.apply(scores, input, beam.ids);
+        return scores;
+      };
+      search.advance(search.candidates(scores_after, wanted), length, rules);
       for (Beam& beam : search.beams) {
         parents.push_back(beam.draft);
         tokens.push_back(beam.ids.back());

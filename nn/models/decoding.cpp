@@ -1,5 +1,5 @@
-#include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
 #include <heed/nn/detail/drafts.h>
 
 #include <algorithm>
@@ -14,6 +14,17 @@ using Texts = std::vector<std::vector<int32_t>>;
 // A batch has enough rows to keep matrix products efficient, and a bounded cache.
 constexpr int64_t kMostDrafts = 128;
 constexpr int64_t kMostBatchTokens = 8192;
+constexpr int64_t kMostCachedNumbers = 1 << 27;
+
+Tokens packed_texts(const Texts& texts) {
+  std::vector<int32_t> ids;
+  std::vector<int64_t> lengths;
+  for (const std::vector<int32_t>& text : texts) {
+    ids.insert(ids.end(), text.begin(), text.end());
+    lengths.push_back(std::ssize(text));
+  }
+  return {tensor(ids), Sequences(lengths)};
+}
 
 bool keeps_all(const std::vector<int32_t>& parents, int64_t drafts) {
   int32_t expected = 0;
@@ -21,30 +32,41 @@ bool keeps_all(const std::vector<int32_t>& parents, int64_t drafts) {
          std::all_of(parents.begin(), parents.end(), [&](int32_t parent) { return parent == expected++; });
 }
 
-// Prompts of one length, growing. The model sees a window of them.
+// Prompts, growing. The model sees a window of each.
 //
 // Positions are absolute: every cached key was computed for its place in the window, so the oldest token cannot simply
-// drop out. When the window is full, we empty the cache and read the latest three quarters of it again, from position
+// drop out. When a window is full, we empty its cache and read the latest three quarters of it again, from position
 // 0. That is one pass for each quarter of a context written, where sliding by one token would cost one for each token.
 class Continuations final : public detail::Drafts {
  public:
-  Continuations(const Gpt2& model, Texts prompts, const GenerationOptions&)
-      : model_(model), windows_(std::move(prompts)) {}
+  Continuations(const Gpt2& model, Texts prompts, const GenerationOptions& options)
+      : model_(model), same_as_alone_(options.same_as_alone), windows_(std::move(prompts)) {}
+
+  // Whether `drafts` may be written together, whose prompts have from `shortest` to `longest` tokens.
+  static bool fit(const Gpt2& model, const GenerationOptions& options, int64_t drafts, int64_t shortest,
+                  int64_t longest) {
+    const Gpt2Config& config = model.config();
+    const int64_t narrowest = std::min(config.width, hidden_width(config));
+    if (options.same_as_alone && drafts > std::clamp<int64_t>(narrowest / 32, 2, 24)) return false;
+    const int64_t cached = std::min(longest + std::min(options.max_tokens, config.context), config.context);
+    const bool end_together = shortest == longest || options.max_tokens <= options.max_length - longest;
+    return end_together && drafts * cached * 2 * config.layers * config.width <= kMostCachedNumbers;
+  }
 
   const Texts& starts() const { return windows_; }  // before any is extended
 
   Tensor next_logits() override {
     const int64_t context = model_.config().context;
-    if (std::ssize(windows_[0]) > context) {
-      const int64_t kept = cache_.empty() ? context : context - context / 4;
-      for (std::vector<int32_t>& window : windows_) window.erase(window.begin(), window.end() - kept);
-      cache_.clear();
+    Texts unread(windows_.size());
+    for (int64_t i = 0; i < std::ssize(windows_); ++i) {
+      std::vector<int32_t>& window = windows_[i];
+      if (std::ssize(window) > context) {
+        window.erase(window.begin(), window.end() - (cache_.empty() ? context : context - context / 4));
+        for (KeyValueCache& layer : cache_) layer.restart(i);
+      }
+      unread[i].assign(window.begin() + (cache_.empty() ? 0 : cache_[0].length(i)), window.end());
     }
-    const int64_t read = cache_.empty() ? 0 : cache_[0].length();
-    std::vector<int32_t> unread;
-    for (const std::vector<int32_t>& window : windows_)
-      unread.insert(unread.end(), window.begin() + read, window.end());
-    return model_.next_logits(tensor(unread, {std::ssize(windows_), -1}), cache_);
+    return same_as_alone_ ? read_as_alone(std::move(unread)) : model_.next_logits(packed_texts(unread), cache_);
   }
 
   void extend(const std::vector<int32_t>& parents, const std::vector<int32_t>& tokens) override {
@@ -56,7 +78,28 @@ class Continuations final : public detail::Drafts {
   }
 
  private:
+  // A matrix product of a few rows sums in one order, and one of many in another. In bf16 that is enough to change a
+  // text. So single tokens are read together, and each longer stretch by itself.
+  Tensor read_as_alone(Texts unread) {
+    std::vector<Tensor> logits;
+    std::vector<int32_t> rows(unread.size());  // each draft's, among the logits
+    int32_t row = 0;
+    for (size_t i = 0; i < unread.size(); ++i) {
+      if (unread[i].size() == 1) continue;
+      Texts one(unread.size());
+      one[i].swap(unread[i]);
+      logits.push_back(model_.next_logits(packed_texts(one), cache_));
+      rows[i] = row++;
+    }
+    if (logits.empty()) return model_.next_logits(packed_texts(unread), cache_);
+    if (logits.size() < unread.size()) logits.push_back(model_.next_logits(packed_texts(unread), cache_));
+    for (size_t i = 0; i < unread.size(); ++i)
+      if (!unread[i].empty()) rows[i] = row++;
+    return lookup(concat(logits), tensor(rows));
+  }
+
   const Gpt2& model_;
+  bool same_as_alone_;
   Texts windows_;
   Gpt2::Cache cache_;
 };
@@ -65,15 +108,11 @@ class Continuations final : public detail::Drafts {
 class Targets final : public detail::Drafts {
  public:
   Targets(const EncoderDecoder& model, const Texts& sources, const GenerationOptions& options)
-      : model_(model), latest_(sources.size(), options.start_token.value_or(model.config().start_token)) {
-    std::vector<int32_t> ids;
-    std::vector<int64_t> lengths;
-    for (const std::vector<int32_t>& source : sources) {
-      ids.insert(ids.end(), source.begin(), source.end());
-      lengths.push_back(std::ssize(source));
-    }
-    writing_ = model.start_writing({tensor(ids), Sequences(lengths)});
-  }
+      : model_(model),
+        writing_(model.start_writing(packed_texts(sources))),
+        latest_(sources.size(), options.start_token.value_or(model.config().start_token)) {}
+
+  static bool fit(const EncoderDecoder&, const GenerationOptions&, int64_t, int64_t, int64_t) { return true; }
 
   Texts starts() const { return Texts(latest_.size(), {latest_[0]}); }  // before any is extended
 
@@ -111,11 +150,10 @@ std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<R
   std::vector<int32_t> open(keys.size());  // the text that each draft belongs to
   std::iota(open.begin(), open.end(), 0);
   for (int64_t step = 0; step < rules.max_tokens(); ++step) {
-    std::vector<float> all_logits = drafts.next_logits().to_vector();
-    const size_t vocabulary = all_logits.size() / open.size();
+    const Tensor all_logits = drafts.next_logits();
     std::vector<int32_t> parents, tokens, still_open;
     for (int32_t draft = 0; draft < std::ssize(open); ++draft) {
-      const std::span<float> logits = std::span(all_logits).subspan(draft * vocabulary, vocabulary);
+      std::vector<float> logits = slice(all_logits, 0, draft, draft + 1).to_vector();
       Generation& text = texts[open[draft]];
       rules.apply(logits, open[draft], text.ids);
       const int32_t id = draw_token(logits, text.ids, options, keys[open[draft]] / step);
@@ -139,10 +177,10 @@ std::vector<Generation> sample_texts(detail::Drafts& drafts, const std::vector<R
   return texts;
 }
 
-// Inputs of like length share a batch, because their texts tend to end together. A GPT's must be of just one length.
+// Inputs of like length share a batch, because their texts tend to end together.
 template <typename Batch, typename Model>
 std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs, const GenerationOptions& options,
-                                         std::span<const RandomKey> keys, bool mixes_lengths) {
+                                         std::span<const RandomKey> keys) {
   detail::check_options(options, model.config().vocabulary);
   if (!keys.empty() && keys.size() != inputs.size())
     fail("generate: expected a key for each of {} inputs, got {}", inputs.size(), keys.size());
@@ -159,8 +197,8 @@ std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs
     for (; end < order.size(); ++end) {
       const auto [length, place] = order[end];
       const int64_t rows = (std::ssize(batch) + 1) * options.beams;
-      const bool fits =
-          rows <= kMostDrafts && rows * length <= kMostBatchTokens && (mixes_lengths || length == order[first].first);
+      const bool fits = rows <= kMostDrafts && rows * length <= kMostBatchTokens &&
+                        Batch::fit(model, options, rows, order[first].first, length);
       if (!batch.empty() && !fits) break;
       batch.push_back(inputs[place]);
       batch_keys.push_back(keys.empty() ? options.key : keys[place]);
@@ -184,7 +222,7 @@ std::vector<Generation> generate_each(const Gpt2& model, const Texts& prompts, c
       fail("generate: the prompt is empty and the model has no end token to start from. Give at least one token");
     if (start.empty()) start.push_back(model.config().end_token);
   }
-  return write_in_batches<Continuations>(model, starts, options, keys, /*mixes_lengths=*/false);
+  return write_in_batches<Continuations>(model, starts, options, keys);
 }
 
 std::vector<Generation> generate_each(const EncoderDecoder& model, const Texts& sources,
@@ -194,7 +232,7 @@ std::vector<Generation> generate_each(const EncoderDecoder& model, const Texts& 
     if (source.empty()) fail("generate: a source is empty. Give at least the end token");
   GenerationOptions fitted = options;
   if (has_longest_text(config.positions)) fitted.max_tokens = std::min(options.max_tokens, config.context);
-  return write_in_batches<Targets>(model, sources, fitted, keys, /*mixes_lengths=*/true);
+  return write_in_batches<Targets>(model, sources, fitted, keys);
 }
 
 Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const GenerationOptions& options,

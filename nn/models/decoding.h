@@ -25,6 +25,8 @@ struct GenerationOptions {
   int64_t beams = 1;                          // more is beam search, in which `sampling` and `goes_on` have no say
   // A sampled token that may not follow those written is drawn again. Greedy and beam search do not ask.
   std::function<bool(std::span<const int32_t> written, int32_t id)> may_follow = {};
+  // Whether each of a GPT's texts is computed to the bit as it would be alone. That takes smaller batches.
+  bool same_as_alone = false;
 
   // The rest acts as in `transformers`. A length counts the prompt too, or an encoder-decoder's start token.
   int64_t min_tokens = 0;  // no end token before so many
@@ -55,8 +57,8 @@ struct Generation {
 Generation generate(const Gpt2& model, std::span<const int32_t> prompt, const GenerationOptions& options = {},
                     const std::function<void(int32_t)>& on_token = {});
 
-// A text for each input, written in batches; none depends on the other inputs. Input i samples with keys[i], or with
-// the options' key if there are no keys.
+// A text for each input, written in batches; none depends on the other inputs, but for rounding. Input i samples with
+// keys[i], or with the options' key if there are no keys.
 std::vector<Generation> generate_each(const Gpt2& model, const std::vector<std::vector<int32_t>>& prompts,
                                       const GenerationOptions& options = {}, std::span<const RandomKey> keys = {});
 // With absolute positions, an encoder-decoder writes at most a context of tokens.

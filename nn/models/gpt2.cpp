@@ -50,12 +50,11 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
 }
 
 Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) const {
-  const int64_t earlier = cache ? cache->front().length() : 0;
-  detail::check_fits("GPT-2", earlier + sequences.longest(), config_.context);
+  const std::vector<int32_t> places = cache ? cache->front().places(sequences) : sequences.positions();
+  detail::check_fits("GPT-2", detail::length_to_reach(places), config_.context);
   const PackedRows rows(sequences);
-  const Tensor places = tensor(sequences.positions()) + static_cast<double>(earlier);
 
-  Tensor x = dropout_(positions_(tokens_(ids), places));
+  Tensor x = dropout_(positions_(tokens_(ids), tensor(places)));
   for (size_t i = 0; i < layers_.size(); ++i)
     x = layers_[i](x, sequences, Mask::causal, cache ? &(*cache)[i] : nullptr);
   return final_norm_ ? (*final_norm_)(x) : x;
@@ -69,12 +68,18 @@ Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets, const Sequences& seq
   return output().loss(read(ids, sequences), targets);
 }
 
-Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
+Tensor Gpt2::next_logits(const Tokens& text, Cache& cache) const {
   const NoGrad no_grad;
   cache.resize(layers_.size());
-  Shape shape = ids.shape();
-  shape.push_back(config_.width);
-  return output().logits(select(reshape(read(reshape(ids, {-1}), sequences_of_ids(ids), &cache), shape), -2, -1));
+  std::vector<int32_t> last_rows;
+  for (int64_t i = 0; i < text.sequences.count(); ++i)
+    if (text.sequences.length(i) > 0) last_rows.push_back(static_cast<int32_t>(text.sequences.start(i + 1) - 1));
+  return output().logits(lookup(read(text.ids, text.sequences, &cache), tensor(last_rows)));
+}
+
+Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
+  const Tensor logits = next_logits(tokens_of(ids), cache);
+  return ids.rank() == 1 ? squeeze(logits, 0) : logits;
 }
 
 Tensor Gpt2::forward(const Tensor& ids) const {

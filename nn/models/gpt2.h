@@ -53,6 +53,7 @@ class Gpt2 : public Module<Gpt2> {
   // Reads ids [time] after those in the cache, and gives the logits of the one token to follow: [vocabulary].
   // For several texts at once, [batch, time] gives [batch, vocabulary].
   Tensor next_logits(const Tensor& ids, Cache& cache) const;
+  Tensor next_logits(const Tokens& text, Cache& cache) const;  // of any lengths: a row for each that is not empty
 
   // A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
   Tensor read(const Tensor& ids, const Sequences& sequences, Cache* cache = nullptr) const;

@@ -1,4 +1,6 @@
+#include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops/softmax.h>
 #include <heed/nn/models/sampling.h>
 
 #include <algorithm>
@@ -10,31 +12,33 @@ namespace heed::nn {
 namespace {
 
 // A token's weight is its probability times some constant; a token that is ruled out weighs 0.
-using Weights = std::vector<double>;
+using Weights = std::vector<float>;
 
 double total(const Weights& weights) { return std::accumulate(weights.begin(), weights.end(), 0.0); }
 
-void keep_top_k(Weights& weights, int64_t k) {
-  if (k == 0 || k >= std::ssize(weights)) return;
-  Weights ranked = weights;
-  std::nth_element(ranked.begin(), ranked.begin() + k - 1, ranked.end(), std::greater());
-  for (double& weight : weights)
-    if (weight < ranked[k - 1]) weight = 0;
+// The least logit that is among the k best.
+float top_k_cutoff(std::span<const float> logits, int64_t k) {
+  if (k == 0 || k >= std::ssize(logits)) return -INFINITY;
+  std::vector<float> best(k);
+  std::partial_sort_copy(logits.begin(), logits.end(), best.begin(), best.end(), std::greater());
+  return best.back();
 }
 
 void keep_top_p(Weights& weights, double p) {
   if (p == 1) return;
-  std::vector<int32_t> ranked;
-  for (int32_t id = 0; id < std::ssize(weights); ++id)
-    if (weights[id] > 0) ranked.push_back(id);
-  std::sort(ranked.begin(), ranked.end(),
-            [&](int32_t a, int32_t b) { return weights[a] != weights[b] ? weights[a] > weights[b] : a < b; });
+  // All tokens below this weigh less than 1 - p together, so they need no sorting. Most are among them.
+  const double sum = total(weights), negligible = (1 - p) * sum / static_cast<double>(2 * weights.size());
+  std::vector<std::pair<float, int32_t>> ranked;
+  for (int32_t id = 0; id < std::ssize(weights); ++id) {
+    if (weights[id] > negligible) ranked.emplace_back(-weights[id], id);
+    weights[id] = 0;
+  }
+  std::sort(ranked.begin(), ranked.end());
 
-  const double enough = p * total(weights);
   double kept = 0;
-  for (const int32_t id : ranked) {
-    if (kept > 0 && kept >= enough) weights[id] = 0;
-    kept += weights[id];
+  for (const auto& [minus_weight, id] : ranked) {
+    kept += weights[id] = -minus_weight;
+    if (kept >= p * sum) break;
   }
 }
 
@@ -47,39 +51,55 @@ void check_settings(const Sampling& sampling) {
 }
 
 int32_t likeliest(std::span<const float> logits) {
-  const auto best = std::max_element(logits.begin(), logits.end());
-  const bool has_nan = std::any_of(logits.begin(), logits.end(), [](float logit) { return std::isnan(logit); });
-  if (has_nan || best == logits.end() || std::isinf(*best))
-    fail("sampling: expected finite logits, got {}. The weights may be damaged", has_nan ? "NaN" : "none that can win");
-  return static_cast<int32_t>(best - logits.begin());
+  constexpr std::string_view kDamaged = "The weights may be damaged";
+  int32_t best = 0;
+  float most = -INFINITY;
+  for (int32_t id = 0; id < std::ssize(logits); ++id) {
+    if (logits[id] <= most) continue;
+    if (std::isnan(logits[id])) fail("sampling: expected finite logits, got NaN. {}", kDamaged);
+    most = logits[best = id];
+  }
+  if (std::isinf(most)) fail("sampling: expected finite logits, got none that can win. {}", kDamaged);
+  return best;
 }
 
-}  // namespace
-
-std::vector<double> token_probabilities(std::span<const float> logits, const Sampling& sampling) {
-  check_settings(sampling);
+Weights token_weights(std::span<const float> logits, const Sampling& sampling) {
   const int32_t best = likeliest(logits);
   Weights weights(logits.size());
   if (sampling.temperature == 0) {
     weights[best] = 1;
     return weights;
   }
-
-  // softmax(logits / temperature), measured from the best logit so that exp cannot overflow.
+  // softmax(logits / temperature), measured from the best logit so that no temperature makes that one infinite.
+  const float cutoff = top_k_cutoff(logits, sampling.top_k), most = logits[best];
+  const auto temperature = static_cast<float>(std::clamp(sampling.temperature, 1e-30, 1e30));
   for (size_t id = 0; id < logits.size(); ++id)
-    weights[id] = std::exp((static_cast<double>(logits[id]) - logits[best]) / sampling.temperature);
-  keep_top_k(weights, sampling.top_k);
+    weights[id] = logits[id] < cutoff ? -INFINITY : (logits[id] - most) / temperature;
+  weights = softmax(tensor(weights)).to_vector();
   keep_top_p(weights, sampling.top_p);
-  const double sum = total(weights);
-  for (double& weight : weights) weight /= sum;
   return weights;
 }
 
+}  // namespace
+
+std::vector<double> token_probabilities(std::span<const float> logits, const Sampling& sampling) {
+  check_settings(sampling);
+  const Weights weights = token_weights(logits, sampling);
+  const double sum = total(weights);
+  std::vector<double> probabilities(weights.begin(), weights.end());
+  for (double& probability : probabilities) probability /= sum;
+  return probabilities;
+}
+
 int32_t sample_token(std::span<const float> logits, const Sampling& sampling, RandomKey key) {
-  // Lay the probabilities end to end, and see in whose stretch a uniform number falls.
-  std::vector<double> ends = token_probabilities(logits, sampling);
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  return static_cast<int32_t>(std::upper_bound(ends.begin(), ends.end(), key.uniform() * ends.back()) - ends.begin());
+  check_settings(sampling);
+  if (sampling.temperature == 0) return likeliest(logits);
+  // Lay the weights end to end, and see in whose stretch a uniform number falls.
+  const Weights weights = token_weights(logits, sampling);
+  const double point = key.uniform() * total(weights);
+  int32_t id = 0;
+  for (double end = weights[0]; end <= point; end += weights[id]) ++id;
+  return id;
 }
 
 }  // namespace heed::nn

@@ -124,6 +124,41 @@ TEST_CASE("a cache keeps its rows as it grows") {
   CHECK(distance(cache.values(), values) == 0);
 }
 
+TEST_CASE("a cache serves sequences of unequal length, as they grow, branch, end and restart") {
+  in_every_way([] {
+    const NoGrad no_grad;
+    const MultiHeadAttention layer(Builder(), {.width = 8, .heads = 2, .init_std = 0.3, .angles = Angles(32, 4)});
+    KeyValueCache cache;
+    std::vector<Tensor> texts(3, zeros({0, 8}));
+    const auto add = [&](const std::vector<int64_t>& lengths) {
+      const Sequences added(lengths);
+      const Tensor x = normal({added.tokens(), 8}), y = layer(x, added, Mask::causal, &cache);
+      for (int64_t i = 0; i < added.count(); ++i) {
+        texts[i] = concat({texts[i], slice(x, 0, added.start(i), added.start(i + 1))});
+        const Tensor whole = layer(texts[i], Mask::causal);
+        CHECK(distance(slice(y, 0, added.start(i), added.start(i + 1)), slice(whole, 0, -lengths[i], whole.shape(0))) <
+              1e-5);
+      }
+    };
+    const auto keep = [&](const std::vector<int32_t>& kept) {
+      cache.keep(kept);
+      const std::vector<Tensor> before = std::exchange(texts, {});
+      for (const int32_t i : kept) texts.push_back(before[i]);
+    };
+    add({9, 1, 3});
+    add({1, 1, 1});
+    add({1, 4, 1});
+    keep({1, 2});
+    add({1, 1});
+    keep({1, 0, 0});
+    add({1, 1, 2});
+    cache.restart(1);
+    texts[1] = zeros({0, 8});
+    add({1, 5, 1});
+    check_error([&] { add({1, 1}); }, {"3 sequences", "2"});
+  });
+}
+
 TEST_CASE("a cache is refused where it would cut the gradient of the keys and values") {
   const MultiHeadAttention layer(Builder(), {.width = 8, .heads = 2});
   const Tensor x = normal({3, 8});

@@ -64,6 +64,38 @@ TEST_CASE("generate: of a long prompt, the model sees a whole context") {
   check_windows({4, 9, 1, 7, 2, 20, 11, 3, 15, 6, 8}, {8, 6, 7, 8, 6});
 }
 
+TEST_CASE(
+    "generate_each: prompts of any lengths, which slide and end at different times, get the texts they get alone") {
+  const UsePrecision precision(Precision::f32);
+  const Gpt2 model = lively_model(/*end_token=*/3);
+  std::vector<Ids> prompts;
+  std::vector<RandomKey> keys;
+  for (const int64_t length : {5, 1, 11, 2, 8, 3, 3, 7, 4, 6}) {
+    keys.push_back(RandomKey(9) / keys.size());
+    Ids& prompt = prompts.emplace_back(length);
+    for (int64_t i = 0; i < length; ++i)
+      prompt[i] = static_cast<int32_t>((keys.back() / "prompt" / i).below(kVocabulary));
+  }
+  for (const int64_t max_length : {int64_t{25}, INT64_MAX}) {
+    for (const int64_t beams : {1, 3}) {
+      GenerationOptions options{
+          .max_tokens = 20, .sampling = {.temperature = 4}, .beams = beams, .max_length = max_length};
+      const std::vector<Generation> together = generate_each(model, prompts, options, keys);
+      options.same_as_alone = true;
+      const std::vector<Generation> in_small_batches = generate_each(model, prompts, options, keys);
+      options.same_as_alone = false;
+      for (size_t i = 0; i < prompts.size(); ++i) {
+        options.key = keys[i];
+        CHECK(together[i].ids == generate(model, prompts[i], options).ids);
+        CHECK(together[i].ids == in_small_batches[i].ids);
+      }
+      const auto ended = [](const Generation& text) { return text.stop_reason == StopReason::end_token; };
+      if (beams == 1) CHECK(std::any_of(together.begin(), together.end(), ended));
+      if (beams == 1) CHECK_FALSE(std::all_of(together.begin(), together.end(), ended));
+    }
+  }
+}
+
 TEST_CASE("generate: a context of one token slides too") {
   const Gpt2 model({.vocabulary = kVocabulary, .context = 1, .layers = 1, .heads = 1, .width = 8});
   CHECK(generate(model, Ids{1, 2}, {.max_tokens = 5}).ids.size() == 5);

@@ -3,6 +3,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -42,6 +43,15 @@ TEST_CASE("sampling: top-p keeps the token that crosses p, and always one") {
   check_odds(token_probabilities(four_logits(), {.top_p = 0.69}), {0, 4, 0, 3});
   check_odds(token_probabilities(four_logits(), {.top_p = 0.71}), {0, 4, 2, 3});
   check_odds(token_probabilities(four_logits(), {.top_p = 0}), {0, 1, 0, 0});
+}
+
+TEST_CASE("sampling: top-p reaches into a long tail, and a token that is ruled out has no chance at all") {
+  std::vector<float> logits(1002, 0);  // a thousand tokens that together weigh as much as the first
+  logits[0] = std::log(1000.0F);
+  logits[1] = -kInfinity;
+  const std::vector<double> probabilities = token_probabilities(logits, {.top_p = 0.90025});
+  CHECK(std::count(probabilities.begin(), probabilities.end(), 0.0) == 1 + 199);
+  CHECK(token_probabilities(logits, {.temperature = 1e300})[1] == 0);
 }
 
 TEST_CASE("sampling: top-p measures what temperature and top-k have left") {

@@ -58,7 +58,9 @@ Case rotary(const Shape& lengths, int64_t heads, int64_t head_size, int64_t earl
             const Sequences sequences(lengths);
             const nn::Angles angles(earlier + sequences.longest(), head_size, nn::kRotaryBase, in.dtype());
             const Tensor x = in("x", {sequences.tokens(), heads * head_size});
-            return in.layer<nn::RotaryPositions>(angles)(x, sequences, earlier);
+            std::vector<int32_t> places = sequences.positions();
+            for (int32_t& place : places) place += static_cast<int32_t>(earlier);
+            return in.layer<nn::RotaryPositions>(angles)(x, places);
           }};
 }
 
@@ -203,7 +205,7 @@ Cases single_layers() {
     rotary({3, 0, 2}, 2, 4), rotary({1, 1}, 3, 2, 5), rotary({4}, 1, 6), rotary({}, 2, 4, 1),
     {"rotary: a view", [](In in) {
        const nn::Angles angles(3, 4, 100, in.dtype());
-       return transpose(in.layer<nn::RotaryPositions>(angles)(transpose(in("x", {8, 3})), Sequences({3})));
+       return transpose(in.layer<nn::RotaryPositions>(angles)(transpose(in("x", {8, 3})), Sequences({3}).positions()));
      }},
 
     {"attention: one input thrice", [](In in) {
