@@ -11,7 +11,8 @@ namespace {
 
 // Adding in place only saves memory and time: the sums are the same.
 bool may_overwrite(const Tensor& tensor) {
-  return tensor && TensorData::is_only_handle(tensor) && is_contiguous(tensor);
+  return tensor && TensorData::is_only_handle(tensor) && is_contiguous(tensor) && tensor.dtype() != DType::bf16 &&
+         !TensorData::of(tensor).storage->narrow.copy;
 }
 
 BackwardStep describe(const Node& node, const Tensor& dy, const std::vector<Tensor>& parts) {

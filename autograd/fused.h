@@ -31,6 +31,7 @@ namespace shortcut {
 struct Linear {
   Tensor x, weight, bias = {};
   Activation activation = Activation::none;
+  bool feeds_product = false;  // the result only goes into another product, so under bf16 it is kept in bf16
 
   Tensor run() const;
 };

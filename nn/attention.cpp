@@ -66,13 +66,17 @@ static int64_t heads_width(const BlockConfig& config) {
   return config.head_size > 0 ? config.heads * config.head_size : config.width;
 }
 
+static Linear projection(const Builder& at, const BlockConfig& config, double init_std) {
+  return {at, config.width, heads_width(config), {.bias = config.bias, .init_std = init_std, .feeds_product = true}};
+}
+
 MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& config)
     : Module(at),
       heads_(config.heads),
       scale_(config.score_scale),
-      query_(at / "query", config.width, heads_width(config), {.bias = config.bias, .init_std = config.query_init_std}),
-      key_(at / "key", config.width, heads_width(config), {.bias = config.bias, .init_std = config.init_std}),
-      value_(at / "value", config.width, heads_width(config), {.bias = config.bias, .init_std = config.init_std}),
+      query_(projection(at / "query", config, config.query_init_std)),
+      key_(projection(at / "key", config, config.init_std)),
+      value_(projection(at / "value", config, config.init_std)),
       output_(at / "output", heads_width(config), config.width,
               {.bias = config.bias, .init_std = config.output_init_std}),
       rotary_(at / "rotary", config.angles),

@@ -8,10 +8,11 @@ Linear::Linear(const Builder& at, int64_t in, int64_t out, const LinearOptions& 
     : Module(at),
       weight_(at.parameter("weight", {out, in}, {.std = options.init_std})),
       bias_(options.bias ? at.parameter("bias", {out}, {.mean = 0}) : Tensor()),
-      activation_(options.activation) {}
+      activation_(options.activation),
+      feeds_product_(options.feeds_product) {}
 
 Tensor Linear::forward(const Tensor& x) const {
-  return fused(shortcut::Linear{x, weight_, bias_, activation_}, [&] {
+  return fused(shortcut::Linear{x, weight_, bias_, activation_, feeds_product_}, [&] {
     const Tensor product = matmul(x, transpose(weight_));
     return activate(bias_ ? product + bias_ : product, activation_);
   });

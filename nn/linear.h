@@ -9,6 +9,7 @@ struct LinearOptions {
   bool bias = true;
   Activation activation = Activation::none;
   double init_std = 0.02;
+  bool feeds_product = false;  // y only goes into another matrix product, so it needs no more digits than that reads
 };
 
 // y = activation(x W^T + b): [..., in] to [..., out].
@@ -23,6 +24,7 @@ class Linear : public Module<Linear> {
  private:
   Tensor weight_, bias_;
   Activation activation_;
+  bool feeds_product_;
 };
 
 }  // namespace heed::nn

@@ -37,6 +37,12 @@ Node::~Node() {
   remains_to_destroy = nullptr;
 }
 
+Tensor with_narrow_gradient(Tensor result) {
+  const TensorData& data = TensorData::of(result);
+  if (data.node && !data.node->is_variable && data.dtype == DType::bf16) data.node->dtype = DType::bf16;
+  return result;
+}
+
 Gradients::Gradients(const Node& node, std::vector<Tensor> totals)
     : node_(node), totals_(std::move(totals)), parts_(node.inputs.size()) {}
 

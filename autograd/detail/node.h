@@ -20,7 +20,7 @@ struct Node {
   Op op;
   std::string module;
   Shape shape;  // of its gradient
-  DType dtype;
+  DType dtype;  // bf16 only for a value that a fused operation has kept in bf16
 
   // Of an operation. Both are dropped, with all that the rule has saved, once the backward pass has been here.
   std::vector<std::shared_ptr<Node>> inputs;  // null for a constant
@@ -56,6 +56,9 @@ class Gradients {
 
 // As record(), for an operation whose inputs' gradients are computed together. An input may be no tensor.
 Tensor record_joint(const Op& op, const Tensor& output, const std::vector<Tensor>& inputs, Rule rule);
+
+// Makes the gradient of a bf16 result bf16 too. Both then lie between two products, which would round them anyway.
+Tensor with_narrow_gradient(Tensor result);
 
 // Whether an operation on these inputs would be recorded.
 bool needs_gradient(const std::vector<Tensor>& inputs);

@@ -3,6 +3,8 @@
 #include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/kernels/allocator.h>
 
+#include <mutex>
+
 namespace heed::detail {
 
 Storage::Storage(int64_t size) : bytes(kernels::allocate(size)) {}
@@ -62,6 +64,19 @@ bool is_contiguous(const Tensor& tensor) {
 
 Tensor contiguous(const Tensor& tensor, DType dtype) {
   return tensor.dtype() == dtype && is_contiguous(tensor) ? tensor.detach() : copy_of(tensor, dtype);
+}
+
+Tensor narrowed(const Tensor& tensor) {
+  if (tensor.dtype() == DType::bf16) return tensor.detach();
+  static std::mutex mutex;  // threads may share a model
+  const std::lock_guard lock(mutex);
+  const TensorData& data = TensorData::of(tensor);
+  Storage::Narrow& narrow = data.storage->narrow;
+  if (!narrow.copy || narrow.version != data.storage->version || narrow.offset != data.offset || narrow.size != tensor.size()) {
+    narrow = {};
+    narrow = {TensorData::of(copy_of(tensor, DType::bf16)).storage, data.offset, tensor.size(), data.storage->version};
+  }
+  return TensorData{narrow.copy, DType::bf16, data.shape, row_major_strides(data.shape)}.into_tensor();
 }
 
 }  // namespace heed::detail

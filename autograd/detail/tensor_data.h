@@ -22,6 +22,13 @@ struct Storage {
   std::byte* bytes;
   std::shared_ptr<void> lender;  // owns the bytes, if the allocator does not: a mapped file
   uint64_t version = 0;          // counts writes, so that a saved value can tell that it has changed
+
+  // What narrowed() last made of these bytes.
+  struct Narrow {
+    std::shared_ptr<Storage> copy;
+    int64_t offset = 0, size = 0;
+    uint64_t version = 0;
+  } narrow;
 };
 
 // Element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ... in the storage.
@@ -48,5 +55,9 @@ bool is_contiguous(const Tensor& tensor);
 
 // The values in row order and in `dtype`, with no history. They are copied only if they must be.
 Tensor contiguous(const Tensor& tensor, DType dtype);
+
+// A contiguous tensor in bf16, for reading only. The copy stays with the storage until that is written to, so several
+// products of one input share it, and so do all the tokens that a weight generates.
+Tensor narrowed(const Tensor& tensor);
 
 }  // namespace heed::detail

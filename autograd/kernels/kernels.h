@@ -22,12 +22,17 @@ struct Extents {
 // c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
 struct Product {
   Matrix c, a, b;
-  bool bf16 = false;  // round a and b to bf16 first; f64 ignores it
+  // Round a and b to bf16 first; f64 ignores it. Then either may be bf16 already, and so may a c that is not added to.
+  bool bf16 = false;
   bool accumulate = false;
   Matrix bias = {};
   Activation activation = Activation::none;
-  Matrix slope = {};  // receives the activation's derivative
+  Matrix slope = {};   // receives the activation's derivative; laid out like c
+  Matrix a_sums = {};  // receives the sum of each row of a transposed a: the gradient of a bias
 };
+
+// A product with at most this many rows waits for memory, not for arithmetic.
+inline constexpr int64_t kFewRows = 24;
 
 struct Norm {
   Matrix x, weight;
@@ -49,7 +54,7 @@ struct Rotation {
 };
 
 struct Attention {
-  Matrix query, key, value, output;  // [tokens, heads * head size]
+  Matrix query, key, value, output;  // [tokens, heads * head size]; if these are bf16, the other matrices are f32
   Matrix statistics;  // [heads * query tokens, 2]: for a kernel to keep a query's softmax in until backward
   Matrix bias;        // [heads * longest query sequence, longest key sequence]
   std::span<const int64_t> query_offsets, key_offsets;

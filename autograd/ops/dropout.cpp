@@ -29,7 +29,7 @@ std::vector<uint64_t> row_keys_of(const Tensor& x) {
 }
 
 Tensor drop(const Tensor& x, const std::vector<uint64_t>& row_keys, double rate) {
-  const Tensor input = contiguous(x, real_dtype(x.dtype()));
+  const Tensor input = contiguous(x, stays_narrow({x}) ? DType::bf16 : real_dtype(x.dtype()));
   Tensor y = uninitialized(x.shape(), input.dtype());
   device().dropout(rows(y), rows(input), row_keys, rate);
   return y;
@@ -42,7 +42,7 @@ Tensor dropout(const Tensor& x, double rate) {
   expect_dropout_rate(kOp.name, rate);
   if (rate == 0) return x;
   const std::vector<uint64_t> keys = row_keys_of(x);
-  return record(kOp, drop(x, keys, rate), {{x, [keys, rate](Dy dy) { return drop(dy, keys, rate); }}});
+  return with_narrow_gradient(record(kOp, drop(x, keys, rate), {{x, [keys, rate](Dy dy) { return drop(dy, keys, rate); }}}));
 }
 
 }  // namespace heed

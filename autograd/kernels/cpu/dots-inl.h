@@ -7,6 +7,7 @@
 #define HEED_KERNELS_DOTS_INL_H
 #endif
 
+#include <heed/autograd/kernels/cpu/functions-inl.h>
 #include <heed/autograd/kernels/cpu/packing-inl.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -16,64 +17,74 @@ constexpr int64_t kDotRows = 4, kDotColumns = 3;  // 12 sums, 3 vectors of B and
 
 // Adding up a vector's lanes at the end of each dot pays only if the dot is long.
 inline bool suits_dots(const Product& product) {
-  const int64_t most_rows = product.bf16 ? 2 : std::clamp<int64_t>(product.a.columns / 32, 2, 24);
-  return product.c.rows <= most_rows && product.a.column_stride == 1 && product.b.row_stride == 1;
+  const Matrix &a = product.a, &b = product.b;
+  const bool in_words = !product.bf16 || (!a.is_f32() && !b.is_f32());
+  return a.rows <= std::clamp<int64_t>(a.columns / 32, 2, kFewRows) && in_words && a.column_stride == 1 &&
+         b.row_stride == 1 && !product.a_sums;
 }
 
-// The elements of C from (row, column) on. Past C's last column, that one is computed again and dropped.
-template <int64_t kRows, bool kBf16>
-HWY_NOINLINE void multiply_dot_tile(const Product& product, int64_t row, int64_t column) {
-  const Matrix &c = product.c, columns = product.b.transposed();
-  const int64_t a_stride = product.a.row_stride, ahead = kDotColumns * columns.row_stride;
-  const float *a = product.a.f32(row), *b[kDotColumns];
-  for (int64_t j = 0; j < kDotColumns; ++j) b[j] = columns.f32(std::min(column + j, c.columns - 1));
+// Writes the products from (row, column) on to `to`. Past B's last column, that one is computed again.
+template <typename Source, typename Arithmetic, int64_t kRows>
+HWY_NOINLINE void multiply_dot_tile(const Product& product, int64_t row, int64_t column, Rows to) {
+  using Element = typename Source::Element;
+  constexpr int64_t kStep = kLanes * Source::kPerWord;
+  const Matrix columns = product.b.transposed();
+  const int64_t a_stride = product.a.row_stride, ahead = kDotColumns * columns.row_stride, depth = columns.columns;
+  const Element *a = row_of<Element>(product.a, row), *b[kDotColumns];
+  for (int64_t j = 0; j < kDotColumns; ++j) b[j] = row_of<Element>(columns, std::min(column + j, columns.rows - 1));
 
   Vec sums[kRows][kDotColumns];
 #pragma GCC unroll 12
   for (int64_t n = 0; n < kRows * kDotColumns; ++n) sums[n / kDotColumns][n % kDotColumns] = zero();
-  const auto step = [&](int64_t k, auto lanes) {
-    const auto operand = [&](const float* from) {
-      return kBf16 ? rounded_to_bf16(load(from + k, lanes)) : load(from + k, lanes);
-    };
+  const auto step = [&](int64_t k, auto... left) HEED_INLINE_LAMBDA {
     Vec from_b[kDotColumns];
 #pragma GCC unroll 4
     for (int64_t j = 0; j < kDotColumns; ++j) {
-      from_b[j] = operand(b[j]);
+      from_b[j] = Source::along(b[j] + k, left...);
       __builtin_prefetch(b[j] + ahead + k, 0, 2);
     }
 #pragma GCC unroll 4
     for (int64_t i = 0; i < kRows; ++i) {
-      const Vec from_a = operand(a + i * a_stride);
+      const Vec from_a = Source::along(a + i * a_stride + k, left...);
 #pragma GCC unroll 4
-      for (int64_t j = 0; j < kDotColumns; ++j) sums[i][j] = hn::MulAdd(from_a, from_b[j], sums[i][j]);
+      for (int64_t j = 0; j < kDotColumns; ++j) sums[i][j] = Arithmetic::multiply_add(from_a, from_b[j], sums[i][j]);
     }
   };
-  for_vectors(columns.columns, step);
+  const int64_t whole = depth / kStep * kStep;
+  if (whole < depth) step(whole, depth - whole);
+  for (int64_t k = 0; k < whole; k += kStep) step(k);
 
-  float totals[kRows * kDotColumns];
 #pragma GCC unroll 12
-  for (int64_t n = 0; n < kRows * kDotColumns; ++n) totals[n] = sum_of(sums[n / kDotColumns][n % kDotColumns]);
-  for (int64_t i = 0; i < kRows; ++i) {
-    float* to = c.f32(row + i) + column;
-    for (int64_t j = 0; j < std::min(kDotColumns, c.columns - column); ++j)
-      to[j] = totals[i * kDotColumns + j] + (product.accumulate ? to[j]
-                                             : product.bias     ? product.bias.f32()[column + j]
-                                                                : 0);
+  for (int64_t n = 0; n < kRows * kDotColumns; ++n)
+    to.data[n / kDotColumns * to.stride + n % kDotColumns] = sum_of(sums[n / kDotColumns][n % kDotColumns]);
+}
+
+template <typename Source, typename Arithmetic>
+void multiply_dots(const Product& product, Rows sums) {
+  for (int64_t column = 0; column < product.c.columns; column += kDotColumns) {
+    for (int64_t row = 0; row < product.c.rows; row += kDotRows) {
+      const int64_t rows = product.c.rows - row;
+      const auto multiply_tile = rows == 1   ? multiply_dot_tile<Source, Arithmetic, 1>
+                                 : rows == 2 ? multiply_dot_tile<Source, Arithmetic, 2>
+                                 : rows == 3 ? multiply_dot_tile<Source, Arithmetic, 3>
+                                             : multiply_dot_tile<Source, Arithmetic, kDotRows>;
+      multiply_tile(product, row, column, {sums.data + row * sums.stride + column, sums.stride});
+    }
   }
 }
 
 inline void multiply_by_dots(const Product& product) {
-  for (int64_t column = 0; column < product.c.columns; column += kDotColumns) {
-    for (int64_t row = 0, rows = 0; row < product.c.rows; row += rows) {
-      rows = product.bf16 ? 1 : std::min(kDotRows, product.c.rows - row);
-      const auto multiply_tile = product.bf16 ? multiply_dot_tile<1, true>
-                                 : rows == 1  ? multiply_dot_tile<1, false>
-                                 : rows == 2  ? multiply_dot_tile<2, false>
-                                 : rows == 3  ? multiply_dot_tile<3, false>
-                                              : multiply_dot_tile<kDotRows, false>;
-      multiply_tile(product, row, column);
-    }
+  const Matrix& c = product.c;
+  const int64_t stride = round_up(c.columns, kDotColumns);
+  const Rows sums{scratch(c.rows * stride), stride};
+  if (!product.bf16) {
+    multiply_dots<PlainFloats, F32>(product, sums);
+  } else {
+    (has_native_bf16() ? multiply_dots<PlainHalves, NativeBf16> : multiply_dots<PlainHalves, WidenedBf16>)(product, sums);
   }
+  for (int64_t i = 0; (product.accumulate || product.bias) && i < c.rows; ++i)
+    add_row(sums.data + i * stride, product.accumulate ? c.f32(i) : product.bias.f32(), c.columns);
+  activate_block(product.activation, {sums.data, stride, c.rows, c.columns}, c, product.slope, 0, 0);
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

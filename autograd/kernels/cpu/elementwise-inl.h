@@ -42,25 +42,53 @@ bool for_runs(const std::array<View, kInputs + 1>& views, const Body& body) {
   return true;
 }
 
-// From columns to rows, in tiles, so that all of a cache line is used once it is fetched. Both sizes are multiples
-// of 4.
+// From columns to rows, in bands, so that all of a cache line is used once it is fetched.
 inline void copy_transposing(const View& y, const View& x) {
-  constexpr int64_t kTile = 64;
-  const int64_t columns = y.shape[1], to_stride = y.strides[0], from_stride = x.strides[1];
-  float* to = y.data.as<float>();
-  const float* from = x.data.as<float>();
-  parallel_ranges(y.shape[0], kTile, [&](int64_t begin, int64_t end) {
-    for (int64_t left = 0; left < columns; left += kTile) {
-      for (int64_t i = begin; i < end; i += 4) {
-        for (int64_t j = left; j < std::min(left + kTile, columns); j += 4)
-          transpose_4x4(to + i * to_stride + j, to_stride, from + j * from_stride + i, from_stride);
-      }
-    }
+  const Matrix from{x.data, x.shape[0], x.shape[1], 1, x.strides[1]};
+  parallel_ranges(from.rows, 4 * kLine, [&](int64_t begin, int64_t end) {
+    pack_panels(y.data.as<float>() + begin * y.strides[0], from.take_rows(begin, end - begin), false, y.strides[0]);
   });
 }
 
+// Runs body(rows, size) on pieces of the views' rows, if those are contiguous in all of them.
+template <size_t kCount, typename Body>
+bool for_contiguous_runs(const std::array<View, kCount>& views, const Body& body) {
+  const RowWalk<kCount> walk(views);
+  for (size_t v = 0; v < kCount; ++v) {
+    if (walk.stride(v) != 1) return false;
+  }
+  const int64_t length = walk.length(), runs_per_row = divide_up(length, kGrain);
+  parallel_ranges(walk.rows() * runs_per_row, rows_per_task(length), [&](int64_t begin, int64_t end) {
+    for (int64_t run = begin; run < end; ++run) {
+      const int64_t first = run % runs_per_row * kGrain;
+      std::array<Pointer, kCount> rows;
+      for (size_t v = 0; v < kCount; ++v) rows[v] = walk.row(v, run / runs_per_row) + first;
+      body(rows, std::min(kGrain, length - first));
+    }
+  });
+  return true;
+}
+
+// Between f32 and bf16, or from bf16 to bf16.
+inline bool copy_narrow(const View& y, const View& x) {
+  return for_contiguous_runs<2>({y, x}, [](const std::array<Pointer, 2>& rows, int64_t size) {
+    const auto [to, from] = rows;
+    if (to.dtype == from.dtype) return void(std::memcpy(to.bytes, from.bytes, size * sizeof(Half)));
+    to.dtype == DType::f32 ? convert_row(to.as<float>(), from.as<Half>(), size) : convert_row(to.as<Half>(), from.as<float>(), size);
+  });
+}
+
+inline bool multiply_narrow(const View& y, const View& a, const View& b) {
+  return for_contiguous_runs<3>({y, a, b}, [](const std::array<Pointer, 3>& rows, int64_t size) {
+    Half* to = rows[0].as<Half>();
+    const Half *left = rows[1].as<Half>(), *right = rows[2].as<Half>();
+    for_vectors(size, [&](int64_t i, auto lanes) { store(to + i, load(left + i, lanes) * load(right + i, lanes), lanes); });
+  });
+}
+
+// Of 32-bit elements.
 inline bool copy(const View& y, const View& x) {
-  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && y.shape[0] % 4 == 0 && y.shape[1] % 4 == 0) {
+  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && y.shape[1] % kLanes == 0 && y.strides[0] >= y.shape[1] && y.shape[1] > 0) {
     copy_transposing(y, x);
     return true;
   }
@@ -74,7 +102,7 @@ inline bool unary(Unary function, const View& y, const View& x) {
     const auto map = [&](auto f) {
       for_vectors(size, [&](int64_t i, auto lanes) { store(to + i, f(load(from[0] + i, lanes)), lanes); });
     };
-    const auto activate = [&](Activation activation) { activate_row(activation, to, nullptr, from[0], size); };
+    const auto activate = [&](Activation activation) { activate_block<float>(activation, {from[0], 0, 1, size}, to, nullptr, 0); };
     switch (function) {
       case Unary::abs: return map([](Vec v) { return hn::Abs(v); });
       case Unary::exp: return map([](Vec v) { return exp(v); });

@@ -7,7 +7,7 @@
 #endif
 
 #include <heed/autograd/kernels/activations.h>
-#include <heed/autograd/kernels/cpu/vectors-inl.h>
+#include <heed/autograd/kernels/cpu/bf16-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -53,7 +53,9 @@ struct ActivatedVec {
 template <Activation kActivation>
 HWY_INLINE ActivatedVec activated(Vec x) {
   const Vec one = splat(1);
-  if constexpr (kActivation == Activation::relu) {
+  if constexpr (kActivation == Activation::none) {
+    return {x, one};
+  } else if constexpr (kActivation == Activation::relu) {
     return {hn::IfThenZeroElse(x < zero(), x), hn::IfThenElseZero(x > zero(), one)};
   } else if constexpr (kActivation == Activation::gelu) {
     // The normal distribution's tail, by formula 26.2.17 of Abramowitz and Stegun: good to 7.5e-8.
@@ -78,25 +80,41 @@ HWY_INLINE ActivatedVec activated(Vec x) {
   }
 }
 
-template <Activation kActivation>
-void activate_row(float* y, float* slope, const float* x, int64_t size) {
-  for_vectors(size, [&](int64_t i, auto lanes) {
-    const ActivatedVec result = activated<kActivation>(load(x + i, lanes));
-    store(y + i, result.value, lanes);
-    if (slope) store(slope + i, result.slope, lanes);
-  });
+struct Block {
+  const float* data;
+  int64_t stride, rows, columns;
+};
+
+template <Activation kActivation, typename Element>
+HWY_NOINLINE void activate_block(const Block x, Element* y, Element* slope, int64_t stride) {
+  for (int64_t i = 0; i < x.rows; ++i) {
+    for_vectors(x.columns, [&](int64_t j, auto lanes) {
+      const ActivatedVec result = activated<kActivation>(load(x.data + i * x.stride + j, lanes));
+      store(y + i * stride + j, result.value, lanes);
+      if (slope) store(slope + i * stride + j, result.slope, lanes);
+    });
+  }
 }
 
 // `slope` may be null.
-inline void activate_row(Activation activation, float* y, float* slope, const float* x, int64_t size) {
+template <typename Element>
+void activate_block(Activation activation, const Block& x, Element* y, Element* slope, int64_t stride) {
   switch (activation) {
-    case Activation::none: return;
-    case Activation::relu: return activate_row<Activation::relu>(y, slope, x, size);
-    case Activation::gelu: return activate_row<Activation::gelu>(y, slope, x, size);
-    case Activation::gelu_tanh: return activate_row<Activation::gelu_tanh>(y, slope, x, size);
-    case Activation::silu: return activate_row<Activation::silu>(y, slope, x, size);
-    case Activation::tanh: return activate_row<Activation::tanh>(y, slope, x, size);
+    case Activation::none: return activate_block<Activation::none>(x, y, slope, stride);
+    case Activation::relu: return activate_block<Activation::relu>(x, y, slope, stride);
+    case Activation::gelu: return activate_block<Activation::gelu>(x, y, slope, stride);
+    case Activation::gelu_tanh: return activate_block<Activation::gelu_tanh>(x, y, slope, stride);
+    case Activation::silu: return activate_block<Activation::silu>(x, y, slope, stride);
+    case Activation::tanh: return activate_block<Activation::tanh>(x, y, slope, stride);
   }
+}
+
+// Into y and its slope, if it has one, from (row, column) on.
+inline void activate_block(Activation activation, const Block& x, const Matrix& y, const Matrix& slope, int64_t row, int64_t column) {
+  const auto into = [&]<typename Element>(Element* place) {
+    activate_block(activation, x, place + column, slope ? row_of<Element>(slope, row) + column : nullptr, y.row_stride);
+  };
+  y.is_f32() ? into(y.f32(row)) : into(row_of<Half>(y, row));
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

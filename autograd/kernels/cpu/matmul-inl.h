@@ -14,10 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-constexpr int64_t kDeepestBlock = 384;
-// Floats in a block of B: half of a small L2. If A must be packed too, which is repeated for each block, wider pays.
-constexpr int64_t kBlockSize = 64 * 1024, kWideBlockSize = 144 * 1024;
-constexpr int64_t kRowsPackedAtOnce = 48;
+inline int64_t knob(const char* name, int64_t value) { const char* s = getenv(name); return s ? atol(s) : value; }
+static const int64_t kDeepestBlock = knob("DEEP", 384);  // in words
+static const int64_t kRowsPackedAtOnce = knob("ATONCE", 4 * kLine);
+static const int64_t kBlockSize = knob("BLOCK", 96) * 1024, kWideBlockSize = knob("WIDE", 144) * 1024;
 
 // Cuts `size` into at most `parts` pieces that are multiples of `unit`, and gives the size of one.
 inline int64_t piece_size(int64_t size, int64_t parts, int64_t unit) { return round_up(divide_up(size, parts), unit); }
@@ -29,7 +29,7 @@ struct TaskShape {
 
 // Each task packs its own columns of B and reads its own rows of A, so the squarer the less is repeated. Cutting by
 // rows has the edge, since the operations before and after cut by rows too.
-inline TaskShape choose_task_shape(const Matrix& c, int64_t depth, int64_t widest) {
+inline TaskShape choose_task_shape(const Matrix& c, int64_t depth, int64_t widest, int64_t row_unit) {
   constexpr int64_t kCostOfColumn = 8, kCostOfRow = 12, kSmallestTask = 1 << 17;  // in multiply-adds
   const int64_t threads = std::clamp<int64_t>(c.rows * c.columns * depth / kSmallestTask, 1, thread_count());
   TaskShape best{};
@@ -37,7 +37,7 @@ inline TaskShape choose_task_shape(const Matrix& c, int64_t depth, int64_t wides
   for (int64_t row_parts = threads; row_parts >= 1; --row_parts) {
     if (threads % row_parts != 0) continue;
     const int64_t column_parts = round_up(divide_up(c.columns, widest), threads / row_parts);
-    const TaskShape shape{piece_size(c.rows, row_parts, kTileRows), piece_size(c.columns, column_parts, kPanelWidth)};
+    const TaskShape shape{piece_size(c.rows, row_parts, row_unit), piece_size(c.columns, column_parts, kPanelWidth)};
     const int64_t rounds = divide_up(divide_up(c.rows, shape.rows) * divide_up(c.columns, shape.columns), threads);
     const int64_t cost = rounds * (shape.rows + kCostOfColumn) * (shape.columns + kCostOfRow);
     if (cost < lowest) best = shape, lowest = cost;
@@ -54,83 +54,130 @@ inline Product part_of(Product product, int64_t row, int64_t column, TaskShape s
   product.c = product.c.take_rows(row, rows).take_columns(column, columns);
   if (product.bias) product.bias = product.bias.take_columns(column, columns);
   if (product.slope) product.slope = product.slope.take_rows(row, rows).take_columns(column, columns);
+  if (product.a_sums) product.a_sums = column == 0 ? product.a_sums.take_columns(row, rows) : Matrix{};
   return product;
 }
 
-inline void activate_rows(const Product& product, int64_t first, int64_t count) {
-  for (int64_t i = first; product.activation != Activation::none && i < first + count; ++i) {
-    float* row = product.c.f32(i);
-    activate_row(product.activation, row, product.slope ? product.slope.f32(i) : nullptr, row, product.c.columns);
+inline bool packs_a(const Product& product) { return product.a.column_stride != 1 || product.a_sums; }
+
+// Asks for a few rows ahead of their use, which the processor would not foresee.
+HWY_INLINE void prefetch_rows(const Matrix& matrix, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+  const int64_t element = matrix.is_f32() ? 4 : 2, stride = matrix.row_stride * element;
+  const std::byte* first = matrix.data.bytes + row * stride + column * element;
+  for (int64_t i = 0; i < rows; ++i, first += stride) {
+    for (int64_t offset = 0; offset < columns * element; offset += 64) __builtin_prefetch(first + offset, 0, 3);
   }
 }
 
-inline void multiply_block(const Product& product, int64_t block_depth) {
-  const Matrix& c = product.c;
-  const int64_t depth = product.a.columns;
-  const auto multiply_strip = !product.bf16       ? multiply<F32>
-                              : has_native_bf16() ? multiply<NativeBf16>
-                                                  : multiply<WidenedBf16>;
+// One block of the depth, for all the rows of a task.
+class Pass {
+ public:
+  Pass(const Product& product, int64_t first, int64_t depth, float* memory)
+      : product_(product),
+        a_(product.a.take_columns(first, depth)),
+        words_(words_in(depth, product.bf16)),
+        b_(pack_panels(memory, product.b.take_rows(first, depth), product.bf16)),
+        spare_(memory + panels_size(words_, product.c.columns)),
+        is_first_(first == 0),
+        is_last_(first + depth == product.a.columns) {}
 
-  const int64_t b_size = panels_size(block_depth, c.columns), a_size = round_up(kRowsPackedAtOnce * block_depth, kLine);
-  float* packed_b =
-      scratch(b_size + a_size + (product.bf16 ? pairs_size(block_depth, std::max(c.columns, kRowsPackedAtOnce)) : 0));
-  float *packed_a = packed_b + b_size, *pairs = packed_a + a_size;
+  static int64_t memory_size(int64_t words, int64_t columns) {
+    return panels_size(words, columns) + word_rows_size(kRowsPackedAtOnce, words);
+  }
 
-  for (int64_t k = 0; k < depth; k += block_depth) {
-    Matrix b = product.b.take_rows(k, std::min(block_depth, depth - k));
-    const Matrix all_of_a = product.a.take_columns(k, b.rows);
-    if (product.bf16) b = to_bf16_pairs(pairs, b);
-    Strip strip{.a = nullptr,
-                .a_row_stride = 1,
-                .a_depth_stride = kTileRows,
-                .b = pack_panels(packed_b, b),
-                .c = {},
-                .rows = 0,
-                .columns = c.columns,
-                .depth = b.rows};
+  void run() const {
+    if (packs_a(product_)) {
+      for (int64_t row = 0; row < a_.rows; row += kRowsPackedAtOnce) run_packed(row, std::min(kRowsPackedAtOnce, a_.rows - row));
+      return;
+    }
+    for (int64_t row = 0; row < a_.rows; row += kTileRows) {
+      const int64_t rows = std::min(kTileRows, a_.rows - row);
+      run_strip(word_rows(spare_, a_.take_rows(row, rows), product_.bf16), row, rows, std::min(kTileRows, a_.rows - row - rows));
+    }
+  }
 
-    const int64_t group = all_of_a.column_stride == 1 ? kTileRows : kRowsPackedAtOnce;
-    for (int64_t first = 0; first < c.rows; first += group) {
-      Matrix a = all_of_a.take_rows(first, std::min(group, c.rows - first));
-      if (product.bf16) a = to_bf16_pairs(pairs, a.transposed()).transposed();
-      const bool in_place = a.column_stride == 1;
-      if (!in_place) pack_strips(packed_a, a);
-      strip.a_row_stride = in_place ? a.row_stride : 1;
-      strip.a_depth_stride = in_place ? 1 : kTileRows;
-
-      for (int64_t i = 0; i < a.rows; i += kTileRows) {
-        strip.a = in_place ? a.f32(i) : packed_a + i * strip.depth;
-        strip.rows = std::min(kTileRows, a.rows - i);
-        strip.c = {c.f32(first + i), c.row_stride};
-        strip.addend = k > 0 || product.accumulate ? strip.c : Rows{product.bias.f32(), 0};
-        multiply_strip(strip);
-        if (k + block_depth >= depth) activate_rows(product, first + i, strip.rows);
+ private:
+  // Read in place, each step along the depth would fetch a cache line to use a third of it, and most of those lines
+  // would fall into the same few sets.
+  void run_packed(int64_t first, int64_t count) const {
+    const Panels groups = pack_panels(spare_, a_.take_rows(first, count).transposed(), product_.bf16, kLine);
+    for (int64_t group = 0; group < count; group += kLine) {
+      const Left a{groups.data + group / kLine * groups.stride, 1, kLine};
+      const int64_t size = std::min(kLine, count - group);
+      if (product_.a_sums) sum_rows(a.data, product_.a_sums.f32() + first + group, size);
+      for (int64_t i = 0, rows = 0; i < size; i += rows) {
+        rows = strip_rows(size - i);
+        run_strip(a.from_row(i), first + group + i, rows, 0);
       }
     }
   }
-}
+
+  void sum_rows(const float* group, float* sums, int64_t size) const {
+    for_vectors(size, [&](int64_t i, auto lanes) {
+      Vec even = is_first_ ? zero() : load(sums + i, lanes), odd = zero();
+      if (product_.bf16) {
+        for (int64_t k = 0; k < words_; ++k) {
+          const Vec pair = load(group + k * kLine + i);
+          even = even + first_of_pair(pair), odd = odd + second_of_pair(pair);
+        }
+      } else {
+        for (int64_t k = 0; k < words_; ++k) even = even + load(group + k * kLine + i), std::swap(even, odd);
+      }
+      store(sums + i, even + odd, lanes);
+    });
+  }
+
+  // The first tiles each fetch their share of the rows of A that come next.
+  void run_strip(Left a, int64_t row, int64_t rows, int64_t next_rows) const {
+    const Matrix &c = product_.c, &slope = product_.slope;
+    const bool activates = is_last_ && product_.activation != Activation::none;
+    const int64_t share = next_rows == 0 ? 0 : divide_up(next_rows, divide_up(c.columns, kPanelWidth));
+    HWY_ALIGN float tile[kTileRows * kPanelWidth];
+    Strip strip{a, b_, {}, rows, 0, words_, product_.bf16};
+    for (int64_t j = 0, fetched = 0; j < c.columns; j += kPanelWidth, strip.b.data += b_.stride, fetched += share) {
+      strip.columns = std::min(kPanelWidth, c.columns - j);
+      prefetch_rows(c, row, rows, j, strip.columns);
+      if (activates && slope) prefetch_rows(slope, row, rows, j, strip.columns);
+      if (fetched < next_rows) prefetch_rows(a_, row + rows + fetched, std::min(share, next_rows - fetched), 0, a_.columns);
+
+      const Rows place{c.is_f32() ? c.f32(row) + j : nullptr, c.row_stride};
+      strip.addend = !is_first_ || product_.accumulate ? place : product_.bias ? Rows{product_.bias.f32() + j, 0} : Rows{};
+      strip.c = activates ? Rows{tile, kPanelWidth} : place;
+      strip.narrow_c = activates || c.is_f32() ? nullptr : row_of<Half>(c, row) + j;
+      multiply(strip);
+      if (activates) activate_block(product_.activation, {tile, kPanelWidth, rows, strip.columns}, c, slope, row, j);
+    }
+  }
+
+  const Product& product_;
+  Matrix a_;
+  int64_t words_;
+  Panels b_;
+  float* spare_;
+  bool is_first_, is_last_;
+};
 
 // All of m, n and k are at least 1.
 inline void matmul(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
   if (suits_dots(product)) {
-    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kDotColumns * kLine),
-                           [&](int64_t begin, int64_t end) {
-                             const Product part = part_of(product, 0, begin, {c.rows, end - begin});
-                             multiply_by_dots(part);
-                             activate_rows(part, 0, c.rows);
-                           });
+    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kDotColumns * kLine), [&](int64_t begin, int64_t end) {
+      multiply_by_dots(part_of(product, 0, begin, {c.rows, end - begin}));
+    });
   }
 
-  const int64_t per_element = product.bf16 ? 2 : 1;
-  const int64_t block_depth = piece_size(depth, divide_up(depth, kDeepestBlock * per_element), 2);
-  const int64_t block_size = product.a.column_stride == 1 && !product.bf16 ? kBlockSize : kWideBlockSize;
-  const int64_t widest = round_up(std::min<int64_t>(block_size * per_element / block_depth, 1024), kPanelWidth);
-  const TaskShape shape = choose_task_shape(c, depth, widest);
+  // A narrow C cannot hold a sum that is still growing.
+  const int64_t passes = c.is_f32() ? divide_up(words_in(depth, product.bf16), kDeepestBlock) : 1;
+  const int64_t block_depth = piece_size(depth, passes, 2), words = words_in(block_depth, product.bf16);
+  const int64_t block_size = packs_a(product) ? kWideBlockSize : kBlockSize;
+  const int64_t widest = round_up(std::clamp<int64_t>(block_size / words, 1, 1024), kPanelWidth);
+  const TaskShape shape = choose_task_shape(c, depth, widest, packs_a(product) ? kLine : kTileRows);
   const int64_t across = divide_up(c.columns, shape.columns);
   parallel_for(divide_up(c.rows, shape.rows) * across, [&](int64_t task) {
-    multiply_block(part_of(product, task / across * shape.rows, task % across * shape.columns, shape), block_depth);
+    const Product part = part_of(product, task / across * shape.rows, task % across * shape.columns, shape);
+    float* memory = scratch(Pass::memory_size(words, shape.columns));
+    for (int64_t k = 0; k < depth; k += block_depth) Pass(part, k, std::min(block_depth, depth - k), memory).run();
   });
 }
 

@@ -1,4 +1,4 @@
-// Copies blocks of a product's operands into the order in which a tile reads them.
+// Copies blocks of a product's operands into the order in which a tile reads them, and for bf16 into pairs.
 #if defined(HEED_KERNELS_PACKING_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef HEED_KERNELS_PACKING_INL_H
 #undef HEED_KERNELS_PACKING_INL_H
@@ -11,119 +11,184 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-inline int64_t panels_size(int64_t depth, int64_t columns) { return depth * round_up(columns, kPanelWidth); }
+inline int64_t panels_size(int64_t words, int64_t columns) { return words * round_up(columns, kPanelWidth); }
 
-HWY_INLINE void transpose_4x4(float* to, int64_t to_stride, const float* from, int64_t from_stride) {
-  constexpr hn::FixedTag<float, 4> kFour;
-  const auto a = hn::LoadU(kFour, from), b = hn::LoadU(kFour, from + from_stride);
-  const auto c = hn::LoadU(kFour, from + 2 * from_stride), d = hn::LoadU(kFour, from + 3 * from_stride);
-  const auto ac_low = hn::InterleaveLower(kFour, a, c), ac_high = hn::InterleaveUpper(kFour, a, c);
-  const auto bd_low = hn::InterleaveLower(kFour, b, d), bd_high = hn::InterleaveUpper(kFour, b, d);
-  hn::StoreU(hn::InterleaveLower(kFour, ac_low, bd_low), kFour, to);
-  hn::StoreU(hn::InterleaveUpper(kFour, ac_low, bd_low), kFour, to + to_stride);
-  hn::StoreU(hn::InterleaveLower(kFour, ac_high, bd_high), kFour, to + 2 * to_stride);
-  hn::StoreU(hn::InterleaveUpper(kFour, ac_high, bd_high), kFour, to + 3 * to_stride);
+// The ways to make words of elements. along() reads a contiguous depth of which `left` elements remain. across() reads
+// a word's depth of rows, the last of them at `second` unless the depth has run out.
+struct PlainFloats {
+  using Element = float;
+  static constexpr int64_t kPerWord = 1;
+  static HWY_INLINE Vec along(const float* from) { return load(from); }
+  static HWY_INLINE Vec along(const float* from, int64_t left) { return load(from, Part{left}); }
+  template <typename Lanes>
+  static HWY_INLINE Vec across(const float* first, const float* /*second*/, Lanes lanes) {
+    return load(first, lanes);
+  }
+};
+
+template <typename Element>
+HWY_INLINE Vec last_pairs_along(const Element* from, int64_t left) {
+  const Vec high = left > kLanes ? load(from + kLanes, Part{left - kLanes}) : zero();
+  return pairs_along(load(from, Part{std::min(left, kLanes)}), high);
 }
 
-// One panel, from a matrix whose columns are contiguous.
-inline void pack_transposed_panel(float* panel, const Matrix& b) {
-  const float* from = b.f32();
-  const int64_t stride = b.column_stride, blocked_rows = b.rows / 4 * 4, blocked_columns = b.columns / 4 * 4;
-  if (b.columns % kLanes != 0) std::fill_n(panel, b.rows * kPanelWidth, 0.0F);
-  for (int64_t k = 0; k < blocked_rows; k += 4) {
-    for (int64_t j = 0; j < blocked_columns; j += 4)
-      transpose_4x4(panel + k * kPanelWidth + j, kPanelWidth, from + j * stride + k, stride);
+struct RoundedFloats {
+  using Element = float;
+  static constexpr int64_t kPerWord = 2;
+  static HWY_INLINE Vec along(const float* from) { return pairs_along(load(from), load(from + kLanes)); }
+  static HWY_NOINLINE Vec along(const float* from, int64_t left) { return last_pairs_along(from, left); }
+  template <typename Lanes>
+  static HWY_INLINE Vec across(const float* first, const float* second, Lanes lanes) {
+    return pairs_across(load(first, lanes), second ? load(second, lanes) : zero());
   }
-  for (int64_t j = 0; j < b.columns; ++j) {
-    for (int64_t k = j < blocked_columns ? blocked_rows : 0; k < b.rows; ++k)
-      panel[k * kPanelWidth + j] = from[j * stride + k];
+};
+
+struct PlainHalves {
+  using Element = Half;
+  static constexpr int64_t kPerWord = 2;
+  static HWY_INLINE Vec along(const Half* from) {
+    return hn::BitCast(kFloats, hn::LoadU(hn::Repartition<Half, decltype(kFloats)>(), from));
   }
+  static HWY_NOINLINE Vec along(const Half* from, int64_t left) { return last_pairs_along(from, left); }
+  template <typename Lanes>
+  static HWY_INLINE Vec across(const Half* first, const Half* second, Lanes lanes) {
+    return paired(load_bits(first, lanes), second ? load_bits(second, lanes) : hn::Zero(kWords));
+  }
+};
+
+template <typename Body>
+HWY_INLINE void with_source(const Matrix& matrix, bool bf16, const Body& body) {
+  !bf16 ? body(PlainFloats{}) : matrix.is_f32() ? body(RoundedFloats{}) : body(PlainHalves{});
 }
 
-inline Panels pack_panels(float* to, const Matrix& b) {
-  const int64_t stride = b.rows * kPanelWidth;
-  if (b.column_stride != 1) {
-    for (int64_t j = 0; j < b.columns; j += kPanelWidth) {
-      pack_transposed_panel(to + j / kPanelWidth * stride, b.take_columns(j, std::min(kPanelWidth, b.columns - j)));
-    }
-    return {to, stride};
-  }
-  // A few rows at a time: each is read in order, and each panel is written in runs of several cache lines.
-  constexpr int64_t kRun = 8;
-  const int64_t whole = b.columns / kPanelWidth * kPanelWidth, row_stride = b.row_stride;
-  for (int64_t first = 0; first < b.rows; first += kRun) {
-    const int64_t count = std::min(kRun, b.rows - first);
-    const float* from = b.f32(first);
-    float* panel = to + first * kPanelWidth;
-    for (int64_t j = 0; j < whole; j += kPanelWidth, panel += stride) {
-      for (int64_t k = 0; k < count; ++k) {
-        hwy::Prefetch(from + (k + kRun) * row_stride + j);
+HWY_INLINE void transpose(Vec (&v)[kLanes]) {
+#if HWY_TARGET == HWY_AVX3
+#pragma GCC unroll 4
+  for (int round = 0; round < 4; ++round) {  // each moves one bit of the column's number into the row's
+    Vec mixed[kLanes];
 #pragma GCC unroll 8
-        for (int64_t v = 0; v < kPanelWidth; v += kLanes)
-          store(panel + k * kPanelWidth + v, load(from + k * row_stride + j + v));
+    for (int64_t i = 0; i < kLanes / 2; ++i) {
+      mixed[i] = hn::ConcatEven(kFloats, v[2 * i + 1], v[2 * i]);
+      mixed[i + kLanes / 2] = hn::ConcatOdd(kFloats, v[2 * i + 1], v[2 * i]);
+    }
+#pragma GCC unroll 16
+    for (int64_t i = 0; i < kLanes; ++i) v[i] = mixed[i];
+  }
+#else
+#pragma GCC unroll 2
+  for (int64_t i = 0; i < kLanes; i += 4) {  // within blocks of four lanes
+    const Vec ac_low = hn::InterleaveLower(kFloats, v[i], v[i + 2]), ac_high = hn::InterleaveUpper(kFloats, v[i], v[i + 2]);
+    const Vec bd_low = hn::InterleaveLower(kFloats, v[i + 1], v[i + 3]), bd_high = hn::InterleaveUpper(kFloats, v[i + 1], v[i + 3]);
+    v[i] = hn::InterleaveLower(kFloats, ac_low, bd_low);
+    v[i + 1] = hn::InterleaveUpper(kFloats, ac_low, bd_low);
+    v[i + 2] = hn::InterleaveLower(kFloats, ac_high, bd_high);
+    v[i + 3] = hn::InterleaveUpper(kFloats, ac_high, bd_high);
+  }
+#pragma GCC unroll 4
+  for (int64_t i = 0; i + 4 < kLanes; ++i) {
+    const Vec upper = hn::ConcatUpperUpper(kFloats, v[i + 4], v[i]);
+    v[i] = hn::ConcatLowerLower(kFloats, v[i + 4], v[i]);
+    v[i + 4] = upper;
+  }
+#endif
+}
+
+// Where a block is packed to: panels of `width` columns, a multiple of kLanes.
+struct Packed {
+  float* data;
+  int64_t width, stride;
+
+  float* column(int64_t j) const { return data + j / width * stride + j % width; }
+};
+
+// From a matrix whose columns are contiguous, in squares of vectors.
+template <typename Source>
+HWY_NOINLINE void pack_columns(const Packed to, const Matrix& b) {
+  constexpr int64_t kStep = kLanes * Source::kPerWord;
+  const int64_t stride = b.column_stride, depth = b.rows;
+  for (int64_t j = 0; j < b.columns; j += kLanes) {
+    const auto* from = b.data.as<typename Source::Element>() + j * stride;
+    const int64_t count = std::min(kLanes, b.columns - j);
+    float* out = to.column(j);
+    for (int64_t k = 0; k < depth; k += kStep, out += kLanes * to.width) {
+      Vec square[kLanes];
+      if (count == kLanes && k + kStep <= depth) {
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kLanes; ++i) square[i] = Source::along(from + i * stride + k);
+        transpose(square);
+#pragma GCC unroll 16
+        for (int64_t i = 0; i < kLanes; ++i) store(out + i * to.width, square[i]);
+        continue;
       }
+      Vec edge[kLanes];
+      for (int64_t i = 0; i < kLanes; ++i) {
+        const auto* row = from + i * stride + k;
+        edge[i] = i >= count ? zero() : k + kStep <= depth ? Source::along(row) : Source::along(row, depth - k);
+      }
+      transpose(edge);
+      for (int64_t i = 0; i < std::min(kLanes, divide_up(depth - k, Source::kPerWord)); ++i) store(out + i * to.width, edge[i]);
     }
-    for (int64_t k = 0; whole < b.columns && k < count; ++k) {
-      for_vectors(b.columns - whole, [&](int64_t v, auto lanes) {
-        store(panel + k * kPanelWidth + v, load(from + k * row_stride + whole + v, lanes));
-      });
-    }
-  }
-  return {to, stride};
-}
-
-// A, whose columns are contiguous, as strips of [depth][kTileRows]. Read in place, each step along the depth would
-// fetch a cache line to use a third of it, and most of those lines would fall into the same few sets.
-inline void pack_strips(float* to, const Matrix& a) {
-  const int64_t depth = a.columns, whole = a.rows / kTileRows * kTileRows, stride = a.column_stride;
-  const float* column = a.f32();
-  for (int64_t k = 0; k < depth; ++k, column += stride, to += kTileRows) {
-    for (int64_t i = 0; i < a.rows + kLine - 1; i += kLine) hwy::Prefetch(column + 8 * stride + i);
-    for (int64_t i = 0; i < whole; i += kTileRows) std::memcpy(to + i * depth, column + i, kTileRows * sizeof(float));
-    for (int64_t i = whole; i < a.rows; ++i) to[whole * depth + i - whole] = column[i];
   }
 }
 
-// Rounds to the nearest bf16, ties to even. The lower half of the result is left over from the rounding.
-HWY_INLINE Words bf16_in_upper_half(Vec x) {
-  const Words bits = hn::BitCast(kWords, x);
-  return bits + hn::Set(kWords, 0x7fff) + hn::And(hn::ShiftRight<16>(bits), hn::Set(kWords, 1));
+// From a matrix whose rows are contiguous. A few rows at a time: each is read in order, and each panel is written in
+// runs of several cache lines.
+template <typename Source>
+HWY_NOINLINE void pack_rows(const Packed to, const Matrix& b) {
+  constexpr int64_t kPer = Source::kPerWord, kRun = 8;
+  const int64_t stride = b.row_stride, depth = b.rows, columns = b.columns;
+  for (int64_t first = 0; first < depth; first += kRun) {
+    const auto* from = row_of<typename Source::Element>(b, first);
+    float* panel = to.data + first / kPer * to.width;
+    const int64_t count = std::min(kRun, depth - first);
+    int64_t within = 0;
+    for_vectors(columns, [&](int64_t j, auto lanes) {
+      const auto pack = [&](int64_t k, bool has_second) HEED_INLINE_LAMBDA {
+        const auto* row = from + k * stride + j;
+        store(panel + k / kPer * to.width + within, Source::across(row, has_second ? row + stride : nullptr, lanes));
+      };
+      if (count == kRun && std::is_same_v<decltype(lanes), Whole>) {
+#pragma GCC unroll 8
+        for (int64_t k = 0; k < kRun; ++k) hwy::Prefetch(from + (k + 2 * kRun) * stride + j);
+#pragma GCC unroll 8
+        for (int64_t k = 0; k < kRun; k += kPer) pack(k, true);
+      } else {
+        for (int64_t k = 0; k < count; k += kPer) pack(k, k + 1 < count);
+      }
+      within += kLanes;
+      if (within == to.width) within = 0, panel += to.stride;
+    });
+  }
 }
 
-HWY_INLINE Vec rounded_to_bf16(Vec x) { return WidenedBf16::second(hn::BitCast(kFloats, bf16_in_upper_half(x))); }
-
-HWY_INLINE Vec bf16_pairs(Vec first, Vec second) {
-  return hn::Or(rounded_to_bf16(second), hn::BitCast(kFloats, hn::ShiftRight<16>(bf16_in_upper_half(first))));
+// b is [depth, columns].
+inline Panels pack_panels(float* to, const Matrix& b, bool bf16, int64_t width = kPanelWidth) {
+  const Packed packed{to, width, words_in(b.rows, bf16) * width};
+  with_source(b, bf16, [&]<typename Source>(Source) {
+    b.column_stride == 1 ? pack_rows<Source>(packed, b) : pack_columns<Source>(packed, b);
+  });
+  return {to, packed.stride};
 }
 
-inline int64_t pairs_size(int64_t depth, int64_t count) { return round_up(depth, kLanes) * round_up(count, kLanes); }
+inline int64_t word_rows_size(int64_t rows, int64_t words) { return rows * round_up(words, kLine); }
 
-// A [depth, count] block as [depth / 2, count] pairs, laid out the same way round. An odd depth ends in a zero.
-inline Matrix to_bf16_pairs(float* to, const Matrix& block) {
-  const int64_t depth = divide_up(block.rows, 2), count = block.columns;
-  const Pointer data{reinterpret_cast<std::byte*>(to), DType::f32};
-  if (block.column_stride == 1) {
-    const int64_t stride = round_up(count, kLanes);
-    for (int64_t k = 0; k < depth; ++k) {
-      const float *first = block.f32(2 * k), *second = 2 * k + 1 < block.rows ? block.f32(2 * k + 1) : nullptr;
-      for_vectors(count, [&](int64_t j, auto lanes) {
-        store(to + k * stride + j, bf16_pairs(load(first + j, lanes), second ? load(second + j, lanes) : zero()));
-      });
+// A, whose rows are contiguous: in place if they are whole words already, or else copied to `memory`.
+inline Left word_rows(float* memory, const Matrix& a, bool bf16) {
+  if (!bf16) return {a.f32(), a.row_stride, 1};
+  const bool is_aligned = reinterpret_cast<uintptr_t>(a.data.bytes) % sizeof(float) == 0;
+  if (!a.is_f32() && is_aligned && a.columns % 2 == 0 && a.row_stride % 2 == 0) return {a.f32(), a.row_stride / 2, 1};
+  const int64_t depth = a.columns, stride = round_up(words_in(depth, bf16), kLine);
+  const auto copy = [&]<typename Source>(Source) {
+    for (int64_t i = 0; i < a.rows; ++i) {
+      const auto* from = row_of<typename Source::Element>(a, i);
+      float* to = memory + i * stride;
+      int64_t k = 0;
+      for (; k + 2 * kLanes <= depth; k += 2 * kLanes) store(to + k / 2, Source::along(from + k));
+      if (k < depth) store(to + k / 2, Source::along(from + k, depth - k));
     }
-    return {data, depth, count, stride, 1};
-  }
-  const int64_t stride = round_up(depth, kLanes), size = block.rows;
-  for (int64_t j = 0; j < count; ++j) {
-    const float* from = block.f32() + j * block.column_stride;
-    const auto vector_at = [&](int64_t k) {
-      return k + kLanes <= size ? load(from + k) : k < size ? load(from + k, Part{size - k}) : zero();
-    };
-    for (int64_t k = 0; k < size; k += 2 * kLanes) {
-      const Vec low = vector_at(k), high = vector_at(k + kLanes);
-      store(to + j * stride + k / 2, bf16_pairs(hn::ConcatEven(kFloats, high, low), hn::ConcatOdd(kFloats, high, low)));
-    }
-  }
-  return {data, depth, count, 1, stride};
+  };
+  a.is_f32() ? copy(RoundedFloats{}) : copy(PlainHalves{});
+  return {memory, stride, 1};
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

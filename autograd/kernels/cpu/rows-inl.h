@@ -19,9 +19,12 @@ void for_rows(const Matrix& x, const Body& body) {
   });
 }
 
+// Of any dtype.
 inline void gather_rows(const Matrix& y, const Matrix& table, std::span<const int32_t> ids) {
+  const int64_t size = y.columns * size_of(y.data.dtype);
   for_rows(y, [&](int64_t i) {
-    ids[i] < 0 ? void(std::fill_n(y.f32(i), y.columns, 0.0F)) : copy_floats(y.f32(i), table.f32(ids[i]), y.columns);
+    std::byte* to = y.take_rows(i, 1).data.bytes;
+    ids[i] < 0 ? std::memset(to, 0, size) : std::memcpy(to, table.take_rows(ids[i], 1).data.bytes, size);
   });
 }
 
@@ -34,12 +37,13 @@ inline void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<con
   });
 }
 
-inline void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) {
+template <typename Element>
+void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) {
   for_rows(x, [&](int64_t i) {
     DropoutMask mask(row_keys[i], rate);
     const Vec scale = splat(1 / (1 - rate));
-    const float* from = x.f32(i);
-    float* to = y.f32(i);
+    const Element* from = row_of<Element>(x, i);
+    Element* to = row_of<Element>(y, i);
     for_vectors(x.columns, [&](int64_t j, auto lanes) {
       store(to + j, load(from + j, lanes) * hn::IfThenZeroElse(mask.next_dropped(), scale), lanes);
     });

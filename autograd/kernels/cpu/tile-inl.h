@@ -6,7 +6,7 @@
 #define HEED_KERNELS_TILE_INL_H
 #endif
 
-#include <heed/autograd/kernels/cpu/vectors-inl.h>
+#include <heed/autograd/kernels/cpu/bf16-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -16,12 +16,14 @@ constexpr int64_t kTileRows = 6;
 constexpr int64_t kTileVectors = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 4 : 2;
 constexpr int64_t kPanelWidth = kTileVectors * kLanes;
 
-// B, packed: panel p holds columns [p, p + 1) * kPanelWidth as [depth][kPanelWidth], padded to whole vectors.
+// B, packed: panel p holds columns [p, p + 1) * kPanelWidth as [words of depth][kPanelWidth], padded to whole vectors.
 struct Panels {
   const float* data;
   int64_t stride;  // from one panel to the next
 
-  Panels from_row(int64_t row) const { return {data + row * kPanelWidth, stride}; }
+  Panels from_word(int64_t word) const { return {data + word * kPanelWidth, stride}; }
+  // At the start of a panel, or anywhere within the last one.
+  Panels from_column(int64_t column) const { return {data + column / kPanelWidth * stride + column % kPanelWidth, stride}; }
 };
 
 // Rows of floats.
@@ -30,71 +32,42 @@ struct Rows {
   int64_t stride = 0;
 };
 
+// A, as words.
+struct Left {
+  const float* data;
+  int64_t row_stride, depth_stride;
+
+  Left from_row(int64_t row) const { return {data + row * row_stride, row_stride, depth_stride}; }
+};
+
 // c = a b + addend, for up to kTileRows rows.
 struct Strip {
-  const float* a;
-  int64_t a_row_stride, a_depth_stride;
+  Left a;
   Panels b;
   Rows c;
-  int64_t rows, columns, depth;
-  Rows addend = {};  // nothing, c itself, or a bias with stride 0
+  int64_t rows, columns, words;
+  bool bf16;
+  Rows addend = {};             // nothing, c itself, or a bias with stride 0
+  Half* narrow_c = nullptr;     // takes the place of c.data
 };
 
-// In bf16, each 32-bit element of A and B is a pair: two neighbours along the depth, the first in the lower half.
-// Packing moves pairs as if they were floats, and only these lines tell the difference.
-struct F32 {
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) { return hn::MulAdd(a, b, sum); }
-};
-
-struct WidenedBf16 {
-  static HWY_INLINE Vec first(Vec pair) { return hn::BitCast(kFloats, hn::ShiftLeft<16>(hn::BitCast(kWords, pair))); }
-  static HWY_INLINE Vec second(Vec pair) { return hn::And(pair, hn::BitCast(kFloats, hn::Set(kWords, 0xffff0000))); }
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) {
-    return hn::MulAdd(first(a), first(b), hn::MulAdd(second(a), second(b), sum));
-  }
-};
-
-#if HWY_TARGET == HWY_AVX3
-// In assembly, because the intrinsic would need a target of its own, which Highway 1.0 does not have.
-struct NativeBf16 {
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-    return sum;
-  }
-};
-inline bool has_native_bf16() { return __builtin_cpu_supports("avx512bf16"); }
-// On AMD the instruction runs at twice the rate of f32. On Intel it has not been measured.
-inline bool prefers_bf16() { return has_native_bf16() && __builtin_cpu_is("amd"); }
-#else
-using NativeBf16 = WidenedBf16;
-inline bool has_native_bf16() { return false; }
-inline bool prefers_bf16() { return false; }
-#endif
+// A transposed A lies in groups of a cache line of rows, which make strips of 6, 5 and 5.
+constexpr int64_t strip_rows(int64_t rows_left) { return divide_up(rows_left, divide_up(rows_left, kTileRows)); }
 
 template <typename Arithmetic, int64_t kRows, int64_t kVectors, typename Lanes>
 HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
-  const int64_t row_stride = strip.a_row_stride, depth_stride = strip.a_depth_stride;
-  const float* a = strip.a;
-  const float* b = strip.b.data + column / kPanelWidth * strip.b.stride + column % kPanelWidth;
-  const Rows c{strip.c.data + column, strip.c.stride};
-
-  // Each of a strip's first tiles fetches one row of the next strip, which the processor would not foresee.
-  if (const int64_t tile = column / kPanelWidth; depth_stride == 1 && tile < kTileRows) {
-    for (int64_t k = 0; k < strip.depth; k += kLine) __builtin_prefetch(a + (kTileRows + tile) * row_stride + k, 0, 2);
-  }
+  const int64_t row_stride = strip.a.row_stride, depth_stride = strip.a.depth_stride;
+  const float *a = strip.a.data, *b = strip.b.from_column(column).data;
 
   Vec sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (int64_t i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
-    for (int64_t v = 0; v < kVectors; ++v) {
-      sums[i][v] = zero();
-      if (v * kLanes % kLine == 0) hwy::Prefetch(c.data + i * c.stride + v * kLanes);
-    }
+    for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = zero();
   }
 
 #pragma GCC unroll 2
-  for (int64_t k = strip.depth; k > 0; --k, a += depth_stride, b += kPanelWidth) {
+  for (int64_t k = strip.words; k > 0; --k, a += depth_stride, b += kPanelWidth) {
     Vec from_b[kVectors];
 #pragma GCC unroll 8
     for (int64_t v = 0; v < kVectors; ++v) from_b[v] = load(b + v * kLanes);
@@ -106,14 +79,18 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
     }
   }
 
-  const Rows addend = strip.addend;
-#pragma GCC unroll 8
-  for (int64_t i = 0; i < kRows; ++i) {
-#pragma GCC unroll 8
-    for (int64_t v = 0; v < kVectors; ++v) {
-      if (addend.data) sums[i][v] = sums[i][v] + load(addend.data + i * addend.stride + column + v * kLanes, lanes);
-      store(c.data + i * c.stride + v * kLanes, sums[i][v], lanes);
-    }
+  const auto for_sums = [&](const auto& body) HEED_INLINE_LAMBDA {
+#pragma GCC unroll 24
+    for (int64_t n = 0; n < kRows * kVectors; ++n) body(sums[n / kVectors][n % kVectors], n / kVectors, column + n % kVectors * kLanes);
+  };
+  const Rows addend = strip.addend, c = strip.c;
+  if (addend.data) {
+    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { sum = sum + load(addend.data + i * addend.stride + j, lanes); });
+  }
+  if (Half* narrow = strip.narrow_c; !std::is_same_v<Arithmetic, F32> && narrow) {
+    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { store(narrow + i * c.stride + j, sum, lanes); });
+  } else {
+    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { store(c.data + i * c.stride + j, sum, lanes); });
   }
 }
 
@@ -133,8 +110,8 @@ HWY_NOINLINE void multiply_rows(const Strip& strip) {
   if (j < strip.columns) multiply_tile<Arithmetic, kRows, 1>(strip, j, Part{strip.columns - j});
 }
 
-template <typename Arithmetic = F32>
-void multiply(const Strip& strip) {
+template <typename Arithmetic>
+HWY_INLINE void multiply_by(const Strip& strip) {
   switch (strip.rows) {
     case 1: return multiply_rows<Arithmetic, 1>(strip);
     case 2: return multiply_rows<Arithmetic, 2>(strip);
@@ -143,6 +120,11 @@ void multiply(const Strip& strip) {
     case 5: return multiply_rows<Arithmetic, 5>(strip);
     default: return multiply_rows<Arithmetic, kTileRows>(strip);
   }
+}
+
+inline void multiply(const Strip& strip) {
+  if (!strip.bf16) return multiply_by<F32>(strip);
+  has_native_bf16() ? multiply_by<NativeBf16>(strip) : multiply_by<WidenedBf16>(strip);
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

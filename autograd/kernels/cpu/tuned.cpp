@@ -14,6 +14,7 @@
 #if HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR  // without vectors, the reference kernels serve
 
 #include <heed/autograd/kernels/cpu/attention-inl.h>
+#include <heed/autograd/kernels/cpu/attention_backward-inl.h>
 #include <heed/autograd/kernels/cpu/elementwise-inl.h>
 #include <heed/autograd/kernels/cpu/matmul-inl.h>
 #include <heed/autograd/kernels/cpu/rows-inl.h>
@@ -28,7 +29,17 @@ bool all_f32(const Views&... views) {
   return ((views.data.dtype == DType::f32) && ...);
 }
 
-// f32 is tuned. Other dtypes, and the rarest cases, are left to the reference.
+template <typename... Views>
+bool all_bf16(const Views&... views) {
+  return ((views.data.dtype == DType::bf16) && ...);
+}
+
+template <typename... Views>
+bool all_f32_or_bf16(const Views&... views) {
+  return ((all_f32(views) || all_bf16(views)) && ...);
+}
+
+// f32 is tuned, and bf16 where a model keeps it. Other dtypes, and the rarest cases, are left to the reference.
 class Tuned final : public Reference {
  public:
   std::string_view name() const override {
@@ -41,13 +52,15 @@ class Tuned final : public Reference {
   bool prefers_bf16() const override { return tuned::prefers_bf16(); }
 
   void copy(const View& y, const View& x) const override {
-    if (!(y.data.dtype == x.data.dtype && size_of(x.data.dtype) == 4 && tuned::copy(y, x))) Reference::copy(y, x);
+    const bool in_words = y.data.dtype == x.data.dtype && size_of(x.data.dtype) == 4;
+    if (!(in_words ? tuned::copy(y, x) : all_f32_or_bf16(y, x) && copy_narrow(y, x))) Reference::copy(y, x);
   }
   void unary(Unary function, const View& y, const View& x) const override {
     if (!(all_f32(y, x) && tuned::unary(function, y, x))) Reference::unary(function, y, x);
   }
   void binary(Binary function, const View& y, const View& a, const View& b) const override {
-    if (!(all_f32(a, b) && tuned::binary(function, y, a, b))) Reference::binary(function, y, a, b);
+    if (function == Binary::multiply && all_bf16(y, a, b) && multiply_narrow(y, a, b)) return;
+    if (!(all_f32(a, b) && size_of(y.data.dtype) == 4 && tuned::binary(function, y, a, b))) Reference::binary(function, y, a, b);
   }
   void where(const View& y, const View& mask, const View& a, const View& b) const override {
     if (!(all_f32(y, a, b) && tuned::where(y, mask, a, b))) Reference::where(y, mask, a, b);
@@ -62,17 +75,18 @@ class Tuned final : public Reference {
   }
   void matmul(const Product& product) const override {
     const bool is_empty = product.c.rows == 0 || product.c.columns == 0 || product.a.columns == 0;
-    all_f32(product.c) && !is_empty ? tuned::matmul(product) : Reference::matmul(product);
+    all_f32_or_bf16(product.c) && !is_empty ? tuned::matmul(product) : Reference::matmul(product);
   }
 
   void gather_rows(const Matrix& y, const Matrix& table, std::span<const int32_t> ids) const override {
-    all_f32(y) ? tuned::gather_rows(y, table, ids) : Reference::gather_rows(y, table, ids);
+    tuned::gather_rows(y, table, ids);
   }
   void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<const int32_t> ids) const override {
     all_f32(x) ? tuned::scatter_add_rows(table, x, ids) : Reference::scatter_add_rows(table, x, ids);
   }
   void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const override {
-    all_f32(x) ? tuned::dropout(y, x, row_keys, rate) : Reference::dropout(y, x, row_keys, rate);
+    if (all_bf16(x)) return tuned::dropout<Half>(y, x, row_keys, rate);
+    all_f32(x) ? tuned::dropout<float>(y, x, row_keys, rate) : Reference::dropout(y, x, row_keys, rate);
   }
   void softmax(const Matrix& y, const Matrix& x) const override {
     all_f32(x) ? tuned::softmax(y, x) : Reference::softmax(y, x);
@@ -91,10 +105,12 @@ class Tuned final : public Reference {
   }
 
   void attention(const Attention& attention) const override {
-    all_f32(attention.query) ? tuned::attention(attention) : Reference::attention(attention);
+    if (all_bf16(attention.query)) return tuned::attention<Half>(attention);
+    all_f32(attention.query) ? tuned::attention<float>(attention) : Reference::attention(attention);
   }
   void attention_backward(const Attention& attention, const AttentionGradients& gradients) const override {
-    all_f32(attention.query) ? tuned::attention_backward(attention, gradients)
+    if (all_bf16(attention.query)) return tuned::attention_backward<Half>(attention, gradients);
+    all_f32(attention.query) ? tuned::attention_backward<float>(attention, gradients)
                              : Reference::attention_backward(attention, gradients);
   }
 

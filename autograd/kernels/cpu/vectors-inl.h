@@ -16,6 +16,9 @@
 
 #include <cstring>
 
+// For a lambda that must keep its vectors in registers.
+#define HEED_INLINE_LAMBDA __attribute__((always_inline))
+
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
@@ -57,6 +60,11 @@ HWY_NOINLINE inline void copy_floats(float* to, const float* from, int64_t count
   std::memcpy(to, from, count * sizeof(float));
 }
 
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE __mmask16 mask_of(Part part) { return static_cast<__mmask16>((1U << part.count) - 1); }
+HWY_INLINE Vec load(const float* from, Part part) { return Vec{_mm512_maskz_loadu_ps(mask_of(part), from)}; }
+HWY_INLINE void store(float* to, Vec v, Part part) { _mm512_mask_storeu_ps(to, mask_of(part), v.raw); }
+#else
 HWY_INLINE Vec load(const float* from, Part part) {
   float lanes[kLanes] = {};
   copy_floats(lanes, from, part.count);
@@ -68,6 +76,7 @@ HWY_INLINE void store(float* to, Vec v, Part part) {
   store(lanes, v);
   copy_floats(to, lanes, part.count);
 }
+#endif
 
 // Calls body(i, Whole or Part) for each vector of [0, size).
 template <typename Body>
@@ -112,24 +121,30 @@ inline void scale_row(float* row, int64_t size, float factor) {
   for_vectors(size, [&](int64_t i, auto lanes) { store(row + i, load(row + i, lanes) * splat(factor), lanes); });
 }
 
-// channel_bits() of dropout_mask.h, for the channels of one row in turn.
+// channel_bits() of dropout_mask.h. `counters` is the row key's lower half plus channel * kChannelStep.
+HWY_INLINE Mask dropped(Words counters, Words upper_half, int32_t threshold) {
+  Words x = hn::Xor(counters, hn::ShiftRight<16>(counters)) * hn::Set(kWords, kFirstMultiplier);
+  x = hn::Xor(hn::Xor(x, upper_half), hn::ShiftRight<13>(x)) * hn::Set(kWords, kSecondMultiplier);
+  return hn::RebindMask(kFloats, hn::BitCast(kIntegers, hn::ShiftRight<1>(x)) < hn::Set(kIntegers, threshold));
+}
+
+// For the channels of one row in turn.
 class DropoutMask {
  public:
   DropoutMask(uint64_t row, double rate)
       : counters_(hn::Set(kWords, static_cast<uint32_t>(row)) + hn::Iota(kWords, 0) * hn::Set(kWords, kChannelStep)),
         upper_(hn::Set(kWords, static_cast<uint32_t>(row >> 32))),
-        threshold_(hn::Set(kIntegers, drop_threshold(rate))) {}
+        threshold_(drop_threshold(rate)) {}
 
   HWY_INLINE Mask next_dropped() {
-    Words x = hn::Xor(counters_, hn::ShiftRight<16>(counters_)) * hn::Set(kWords, kFirstMultiplier);
-    x = hn::Xor(hn::Xor(x, upper_), hn::ShiftRight<13>(x)) * hn::Set(kWords, kSecondMultiplier);
+    const Mask mask = dropped(counters_, upper_, threshold_);
     counters_ = counters_ + hn::Set(kWords, static_cast<uint32_t>(kLanes * kChannelStep));
-    return hn::RebindMask(kFloats, hn::BitCast(kIntegers, hn::ShiftRight<1>(x)) < threshold_);
+    return mask;
   }
 
  private:
   Words counters_, upper_;
-  hn::Vec<decltype(kIntegers)> threshold_;
+  int32_t threshold_;
 };
 
 }  // namespace heed::kernels::HWY_NAMESPACE

@@ -12,60 +12,78 @@ double dot(const Matrix& a, int64_t a_row, const Matrix& b, int64_t b_row) {
   return sum;
 }
 
-void add_row(const Matrix& to, int64_t to_row, double factor, const Matrix& from, int64_t from_row) {
-  for (int64_t d = 0; d < to.columns; ++d) to.add(to_row, d, factor * from(from_row, d));
-}
+// A matrix that is summed in f64, and rounded to its dtype once.
+class Total {
+ public:
+  explicit Total(const Matrix& result) : result_(result), sums_(result.rows * result.columns) {}
 
-void clear(const Matrix& matrix) {
-  for (int64_t i = 0; i < matrix.rows; ++i) {
-    for (int64_t j = 0; j < matrix.columns; ++j) matrix.set(i, j, 0);
+  void add_row(int64_t row, double factor, const Matrix& from, int64_t from_row) {
+    for (int64_t d = 0; d < result_.columns; ++d) sums_[row * result_.columns + d] += factor * from(from_row, d);
   }
+
+  void write() const {
+    for (int64_t i = 0; i < std::ssize(sums_); ++i) result_.set(i / result_.columns, i % result_.columns, sums_[i]);
+  }
+
+ private:
+  Matrix result_;
+  std::vector<double> sums_;
+};
+
+// With inputs in bf16, the other operand of each product is rounded too.
+double as_operand(const Attention& all, double value) {
+  return all.query.data.dtype == DType::bf16 ? from_bf16(to_bf16(static_cast<float>(value))) : value;
 }
 
-// One query's weights on the keys that it sees, before dropout.
-std::vector<double> weights_of(const Attention& all, const AttentionHead& head, int64_t query) {
+// One query's weights on the keys that it sees, before dropout, are `share` times the exponentials.
+struct Weights {
+  std::vector<double> exponentials;
+  double share;
+};
+
+Weights weights_of(const Attention& all, const AttentionHead& head, int64_t query) {
   const Matrix q = head.of_queries(all.query), k = head.of_keys(all.key), bias = head.of_bias(all.bias);
-  std::vector<double> weights(head.visible(query));
+  std::vector<double> scores(head.visible(query));
   double most = -1e300, sum = 0;
-  for (int64_t j = 0; j < std::ssize(weights); ++j) {
-    weights[j] = all.scale * dot(q, query, k, j) + (bias ? bias(query, j) : 0);
-    most = std::max(most, weights[j]);
+  for (int64_t j = 0; j < std::ssize(scores); ++j) {
+    scores[j] = all.scale * dot(q, query, k, j) + (bias ? bias(query, j) : 0);
+    most = std::max(most, scores[j]);
   }
-  for (double& weight : weights) sum += weight = std::exp(weight - most);
-  for (double& weight : weights) weight = sum == 0 ? 0 : weight / sum;
-  return weights;
+  for (double& score : scores) sum += score = std::exp(score - most);
+  return {scores, sum == 0 ? 0 : 1 / sum};
 }
 
 void attend(const Attention& all, const AttentionHead& head) {
-  const Matrix v = head.of_keys(all.value), output = head.of_queries(all.output);
-  clear(output);
+  const Matrix v = head.of_keys(all.value);
+  Total output(head.of_queries(all.output));
   for (int64_t i = 0; i < head.queries; ++i) {
-    const std::vector<double> weights = weights_of(all, head, i);
-    for (int64_t j = 0; j < std::ssize(weights); ++j) {
-      add_row(output, i, weights[j] * dropout_factor(head.dropout_row(i), j, all.dropout), v, j);
+    const auto [exponentials, share] = weights_of(all, head, i);
+    for (int64_t j = 0; j < std::ssize(exponentials); ++j) {
+      const double kept = dropout_factor(head.dropout_row(i), j, all.dropout);
+      output.add_row(i, as_operand(all, exponentials[j]) * share * kept, v, j);
     }
   }
+  output.write();
 }
 
 void attend_backward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head) {
   const Matrix q = head.of_queries(all.query), k = head.of_keys(all.key), v = head.of_keys(all.value);
   const Matrix output = head.of_queries(all.output), doutput = head.of_queries(gradients.doutput);
-  const Matrix dq = head.of_queries(gradients.dquery), dk = head.of_keys(gradients.dkey),
-               dv = head.of_keys(gradients.dvalue);
+  Total dq(head.of_queries(gradients.dquery)), dk(head.of_keys(gradients.dkey)), dv(head.of_keys(gradients.dvalue));
   const Matrix dbias = head.of_bias(gradients.dbias);
-  for (const Matrix& gradient : {dq, dk, dv}) clear(gradient);
   for (int64_t i = 0; i < head.queries; ++i) {
-    const std::vector<double> weights = weights_of(all, head, i);
+    const auto [exponentials, share] = weights_of(all, head, i);
     const double expected = dot(doutput, i, output, i);  // equals sum(weights * dweights)
-    for (int64_t j = 0; j < std::ssize(weights); ++j) {
-      const double kept = dropout_factor(head.dropout_row(i), j, all.dropout);
-      const double dscore = weights[j] * (kept * dot(doutput, i, v, j) - expected);
-      add_row(dv, j, weights[j] * kept, doutput, i);
-      add_row(dq, i, dscore * all.scale, k, j);
-      add_row(dk, j, dscore * all.scale, q, i);
+    for (int64_t j = 0; j < std::ssize(exponentials); ++j) {
+      const double weight = exponentials[j] * share, kept = dropout_factor(head.dropout_row(i), j, all.dropout);
+      const double dscore = weight * (kept * dot(doutput, i, v, j) - expected);
+      dv.add_row(j, as_operand(all, weight * kept), doutput, i);
+      dq.add_row(i, as_operand(all, dscore * all.scale), k, j);
+      dk.add_row(j, as_operand(all, dscore * all.scale), q, i);
       if (dbias) dbias.add(i, j, dscore);
     }
   }
+  for (const Total* gradient : {&dq, &dk, &dv}) gradient->write();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <heed/autograd/kernels/activations.h>
 #include <heed/autograd/kernels/reference/reference.h>
 
+#include <numeric>
 #include <vector>
 
 namespace heed::kernels {
@@ -21,10 +22,11 @@ std::vector<double> values_of(const Matrix& matrix, bool round_to_bf16) {
 
 void Reference::matmul(const Product& product) const {
   const Matrix& c = product.c;
-  const bool round = product.bf16 && c.is_f32();
+  const bool round = product.bf16 && c.data.dtype != DType::f64;
   const std::vector<double> rows = values_of(product.a, round), columns = values_of(product.b.transposed(), round);
   const int64_t depth = product.a.columns;
   for (int64_t i = 0; i < c.rows; ++i) {
+    if (product.a_sums) product.a_sums.set(0, i, std::accumulate(rows.begin() + i * depth, rows.begin() + (i + 1) * depth, 0.0));
     for (int64_t j = 0; j < c.columns; ++j) {
       double sum = product.accumulate ? c(i, j) : product.bias ? product.bias(0, j) : 0;
       for (int64_t k = 0; k < depth; ++k) sum += rows[i * depth + k] * columns[j * depth + k];

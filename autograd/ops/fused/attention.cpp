@@ -49,25 +49,27 @@ void Attention::check() const {
 
 Tensor Attention::run() const {
   check();
-  const DType dtype = real_dtype_of({query, key, value, bias});
+  const DType wide = real_dtype_of({query, key, value, bias});
+  const DType dtype = wide == DType::f32 && stays_narrow({query, key, value}) ? DType::bf16 : wide;
   const Tensor q = prepared(query, dtype), k = prepared(key, dtype), v = prepared(value, dtype),
-               b = prepared(bias, dtype);
-  const Tensor y = uninitialized(query.shape(), dtype), statistics = uninitialized({heads, queries.tokens(), 2}, dtype);
+               b = prepared(bias, wide);
+  const Tensor y = uninitialized(query.shape(), dtype), statistics = uninitialized({heads, queries.tokens(), 2}, wide);
   const RandomKey site = dropout > 0 ? next_random_key() : RandomKey(0);  // as dropout() draws it
   Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), statistics, queries,
             keys,     heads,    scale,    causal,   dropout,  site,       random_state().first_example};
   device().attention(call.arguments());
 
-  return record_joint(kAttention, y, {q, k, v, b}, [call = std::move(call), dtype](Dy dy, Gradients& d) {
+  auto rule = [call = std::move(call), dtype, wide](Dy dy, Gradients& d) {
     const Tensor doutput = contiguous(dy, dtype), dquery = uninitialized(dy.shape(), dtype);
     const Tensor dkey = uninitialized(call.key().shape(), dtype), dvalue = uninitialized(dkey.shape(), dtype);
-    const Tensor dbias = d.wants(3) ? zeros(call.bias().shape(), dtype) : Tensor();
+    const Tensor dbias = d.wants(3) ? zeros(call.bias().shape(), wide) : Tensor();
     device().attention_backward(call.arguments(), {rows(doutput), rows(dquery), rows(dkey), rows(dvalue), rows(dbias)});
     d.set(0, dquery);
     d.set(1, dkey);
     d.set(2, dvalue);
     d.set(3, dbias);
-  });
+  };
+  return with_narrow_gradient(record_joint(kAttention, y, {q, k, v, b}, std::move(rule)));
 }
 
 }  // namespace heed::shortcut

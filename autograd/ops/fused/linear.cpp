@@ -19,29 +19,38 @@ Shape projected_shape(std::string_view op, const Tensor& x, const Tensor& weight
   return shape;
 }
 
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation) {
-  constexpr Op kOp{"linear", "y = f(z), z = x W^T + b", "dz = dy * f'(z), dx = dz W, dW = dz^T x, db = sum(dz)"};
-  const Tensor y = uninitialized(projected_shape(kOp.name, x, weight, bias), x.dtype());
-  // f'(z) comes almost free with f(z), so it is kept in place of z.
-  const bool keeps_slope = activation != Activation::none && needs_gradient({x, weight, bias});
-  const Tensor slope = keeps_slope ? uninitialized(y.shape(), y.dtype()) : Tensor();
-  const bool bf16 = rounds_to_bf16();
-  device().matmul({rows(y), rows(x), rows(weight).transposed(), bf16, false, rows(bias), activation, rows(slope)});
+void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bool bf16, Gradients& d) {
+  if (d.wants(0)) {
+    const auto [dx, accumulate] = d.sink(0);
+    device().matmul({rows(dx), rows(dz), rows(weight), bf16, accumulate});
+  }
+  if (d.wants(1)) {
+    const auto [dweight, accumulate] = d.sink(1);
+    const Tensor dbias = d.wants(2) ? uninitialized({weight.shape(0)}, weight.dtype()) : Tensor();
+    device().matmul({.c = rows(dweight), .a = rows(dz).transposed(), .b = rows(x), .bf16 = bf16, .accumulate = accumulate, .a_sums = rows(dbias)});
+    d.set(2, dbias);
+  } else if (d.wants(2)) {
+    d.set(2, contiguous(dz, weight.dtype()));
+  }
+}
 
-  return record_joint(kOp, y, {x, weight, bias},
-                      [x = Saved(x), weight = Saved(weight), slope, bf16](Dy dy, Gradients& d) {
-                        const Tensor dz = slope ? slope : contiguous(dy, dy.dtype());
-                        if (slope) device().binary(Binary::multiply, view(dz), view(dy), view(slope));
-                        if (d.wants(2)) d.set(2, dz);
-                        if (d.wants(1)) {
-                          const auto [dweight, accumulate] = d.sink(1);
-                          device().matmul({rows(dweight), rows(dz).transposed(), rows(x()), bf16, accumulate});
-                        }
-                        if (d.wants(0)) {
-                          const auto [dx, accumulate] = d.sink(0);
-                          device().matmul({rows(dx), rows(dz), rows(weight()), bf16, accumulate});
-                        }
-                      });
+Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
+  constexpr Op kOp{"linear", "y = f(z), z = x W^T + b", "dz = dy * f'(z), dx = dz W, dW = dz^T x, db = sum(dz)"};
+  const bool bf16 = rounds_to_bf16() && weight.dtype() == DType::f32, trains = needs_gradient({x, weight, bias});
+  const Tensor y = uninitialized(projected_shape(kOp.name, x, weight, bias), bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
+  // f'(z) comes almost free with f(z), so it is kept in place of z.
+  const Tensor slope = trains && activation != Activation::none ? uninitialized(y.shape(), y.dtype()) : Tensor();
+  // Products round their operands as they read them. A copy pays if it is what is saved, or halves what generation reads.
+  const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
+  const Tensor input = bf16 && (trains || generates) ? narrowed(x) : x;
+  const Tensor matrix = bf16 && generates ? narrowed(weight) : weight;
+  device().matmul({rows(y), rows(input), rows(matrix).transposed(), bf16, false, rows(bias), activation, rows(slope)});
+
+  const auto rule = [input = Saved(input), weight = Saved(weight), slope, bf16](Dy dy, Gradients& d) {
+    if (slope) device().binary(Binary::multiply, view(slope), view(dy), view(slope));
+    linear_backward(input(), weight(), slope ? slope : contiguous(dy, dy.dtype()), bf16, d);
+  };
+  return with_narrow_gradient(record_joint(kOp, y, {x, weight, bias}, rule));
 }
 
 // The loss is one number, so its gradients can be had at once, from each chunk of logits while that is in the cache.
@@ -87,7 +96,8 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
 
 Tensor Linear::run() const {
   const DType dtype = real_dtype_of({x, weight, bias});
-  return linear(prepared(x, dtype), prepared(weight, dtype), prepared(bias, dtype), activation);
+  const Tensor input = prepared(x, dtype == DType::f32 && stays_narrow({x}) ? DType::bf16 : dtype);
+  return linear(input, prepared(weight, dtype), prepared(bias, dtype), activation, feeds_product);
 }
 
 Tensor ProjectedLoss::run() const {

@@ -1,0 +1,152 @@
+// Attention's backward pass. It computes the weights again, for a few keys at a time, while they stay in the L1 cache.
+#if defined(HEED_KERNELS_ATTENTION_BACKWARD_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEED_KERNELS_ATTENTION_BACKWARD_INL_H
+#undef HEED_KERNELS_ATTENTION_BACKWARD_INL_H
+#else
+#define HEED_KERNELS_ATTENTION_BACKWARD_INL_H
+#endif
+
+#include <heed/autograd/kernels/cpu/query_block-inl.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+template <typename Element>
+class HeadBackward {
+ public:
+  HeadBackward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head)
+      : all_(all), gradients_(gradients), head_(head), stride_(round_up(head.size, kLine)) {
+    const int64_t size_words = words_in(head.size, kBf16), key_words = words_in(head.keys, kBf16);
+    const int64_t in_rows = word_rows_size(head.keys, size_words), in_panels = panels_size(key_words, head.size);
+    const int64_t totals = head.keys * stride_, scores = round_up(head.keys, kLine) * kQueryBlock;
+    block_size_ = std::max(panels_size(size_words, kQueryBlock), panels_size(words_in(kQueryBlock, kBf16), head.size));
+    Carver memory(2 * in_rows + in_panels + 2 * totals + 2 * scores + 4 * block_size_ + kTileRows * stride_);
+    keys_ = word_rows(memory.take(in_rows), head.of_keys(all.key), kBf16);
+    values_ = word_rows(memory.take(in_rows), head.of_keys(all.value), kBf16);
+    key_panels_ = pack_panels(memory.take(in_panels), head.of_keys(all.key), kBf16);
+    dkey_ = memory.take(totals), dvalue_ = memory.take(totals);
+    blocks_ = memory.take(4 * block_size_), sums_ = memory.take(kTileRows * stride_);
+    dscores_ = memory.take(scores), packed_bias_ = memory.take(scores);
+    std::fill_n(dkey_, 2 * totals, 0.0F);
+  }
+
+  void run() {
+    for (int64_t first = 0; first < head_.queries; first += kQueryBlock) run_block({all_, head_, first});
+    const Matrix dkey = head_.of_keys(gradients_.dkey), dvalue = head_.of_keys(gradients_.dvalue);
+    for (int64_t key = 0; key < head_.keys; ++key) {
+      convert_row(row_of<Element>(dkey, key), dkey_ + key * stride_, head_.size);
+      convert_row(row_of<Element>(dvalue, key), dvalue_ + key * stride_, head_.size);
+    }
+  }
+
+ private:
+  static constexpr bool kBf16 = kIsBf16<Element>;
+
+  void run_block(const QueryBlock& block) {
+    const Matrix query = block.of(all_.query), doutput = block.of(gradients_.doutput);
+    const Panels doutput_across = pack_panels(blocks_, doutput.transposed(), kBf16);
+    read_statistics(block, doutput_across, pack_panels(blocks_ + block_size_, block.of(all_.output).transposed(), kBf16));
+    const Panels query_across = pack_panels(blocks_ + block_size_, query.transposed(), kBf16);
+    const Panels query_along = pack_panels(blocks_ + 2 * block_size_, query, kBf16);
+    const Panels doutput_along = pack_panels(blocks_ + 3 * block_size_, doutput, kBf16);
+    bias_ = block.transposed_bias(all_.bias, packed_bias_);
+
+    for (int64_t key = 0; key < block.keys(); key += kTileRows) {
+      const int64_t rows = std::min(kTileRows, block.keys() - key), group = block.first_group_to_see(key);
+      block.multiply_keys(scores_, keys_.from_row(key), rows, query_across, group, kBf16);
+      block.multiply_keys(dweights_, values_.from_row(key), rows, doutput_across, group, kBf16);
+      all_.dropout > 0 ? differentiate<true>(block, key, rows, group) : differentiate<false>(block, key, rows, group);
+      const auto add_to = [&](float* totals, const Element* weights, Panels queries) {
+        const Left a{reinterpret_cast<const float*>(weights + group), words_in(kQueryBlock, kBf16), 1};
+        const Rows c{totals + key * stride_, stride_};
+        multiply({a, queries.from_word(words_in(group, kBf16)), c, rows, round_up(head_.size, kLanes), words_in(block.count - group, kBf16), kBf16, c});
+      };
+      add_to(dvalue_, weights_by_query_, doutput_along);
+      add_to(dkey_, dscores_by_query_, query_along);
+    }
+
+    float ones[kQueryBlock];
+    std::fill_n(ones, kQueryBlock, 1.0F);
+    for (int64_t group = 0; group < block.count; group += kLine) block.mix<Element>(block.of(gradients_.dquery), group, dscores_, key_panels_, ones, sums_);
+    if (gradients_.dbias) add_to_dbias(block);
+  }
+
+  void read_statistics(const QueryBlock& block, Panels doutput, Panels output) {
+    const float* statistics = head_.statistics().f32(block.first);
+    for (int64_t i = 0; i < block.count; ++i) most_[i] = statistics[2 * i], shares_[i] = statistics[2 * i + 1];
+    for (int64_t query = 0; query < block.count; query += kLanes) {
+      const float *a = doutput.from_column(query).data, *b = output.from_column(query).data;
+      Vec sum = zero();
+      for (int64_t k = 0; k < words_in(head_.size, kBf16); ++k) sum = multiply_add_words(kBf16, load(a + k * kPanelWidth), load(b + k * kPanelWidth), sum);
+      store(expected_ + query, sum);
+    }
+  }
+
+  // From the scores and dweights of the keys from `first` on, to their weights and dscores. The bias, once read, makes
+  // room for its gradient.
+  template <bool kDropout>
+  HWY_NOINLINE void differentiate(const QueryBlock& block, int64_t first, int64_t rows, int64_t group) {
+    const Vec scale = splat(all_.scale), kept_scale = splat(1 / (1 - all_.dropout));
+    float *bias = bias_, *dscores = dscores_;
+    for (int64_t query = group, end = block.count; query < end; query += kLanes) {
+      const QueryLanes lanes = block.lanes(query);
+      const Vec most = load(most_ + query), share = load(shares_ + query), expected = load(expected_ + query);
+      store_by_keys<Element>(dscores + query, first, first + rows, [&](int64_t key) HEED_INLINE_LAMBDA {
+        const int64_t place = (key - first) * kQueryBlock + query;
+        Vec score = load(scores_ + place) * scale;
+        if (bias) score = score + load(bias + key * kQueryBlock + query);
+        const Mask seen = lanes.sees(key);
+        // A lone query's scores were summed in another order, so one of them may lie just above its largest.
+        const Vec weight = hn::IfThenElseZero(seen, bounded_exp(hn::Min(zero(), score - most)) * share);
+        const Vec kept = kDropout ? hn::IfThenZeroElse(lanes.drops(key), weight * kept_scale) : weight;
+        const Vec dscore = hn::IfThenElseZero(seen, hn::MulSub(kept, load(dweights_ + place), weight * expected));
+        if (bias) store(bias + key * kQueryBlock + query, dscore);
+        store(weights_by_query_ + place, kept);
+        store(dscores_by_query_ + place, dscore * scale);
+        return dscore * scale;
+      });
+    }
+  }
+
+  void add_to_dbias(const QueryBlock& block) const {
+    if (block.keys() == 0) return;
+    const int64_t width = round_up(block.keys(), kLine);
+    const Pointer transposed{reinterpret_cast<std::byte*>(bias_), DType::f32};
+    pack_panels(dscores_, {transposed, block.count, block.keys(), 1, kQueryBlock}, false, width);
+    const Matrix dbias = head_.of_bias(gradients_.dbias);
+    for (int64_t i = 0; i < block.count; ++i) add_row(dbias.f32(block.first + i), dscores_ + i * width, head_.visible(block.first + i));
+  }
+
+  const Attention& all_;
+  const AttentionGradients& gradients_;
+  const AttentionHead& head_;
+  int64_t stride_, block_size_;
+  Left keys_, values_;
+  Panels key_panels_;
+  float *dkey_, *dvalue_;  // [keys][stride_]
+  float* dscores_;         // [words of keys][kQueryBlock]
+  float *blocks_, *sums_, *packed_bias_, *bias_ = nullptr;
+
+  // Of the block's queries. `expected` is sum(weights * dweights), which equals dot(output, doutput).
+  alignas(64) float most_[kQueryBlock] = {}, shares_[kQueryBlock] = {}, expected_[kQueryBlock] = {};
+  // Of a few keys: [kTileRows][kQueryBlock].
+  alignas(64) float scores_[kTileRows * kQueryBlock], dweights_[kTileRows * kQueryBlock];
+  alignas(64) Element weights_by_query_[kTileRows * kQueryBlock], dscores_by_query_[kTileRows * kQueryBlock];
+};
+
+template <typename Element>
+void attention_backward(const Attention& all, const AttentionGradients& gradients) {
+  // All sequences add to the gradient of a head's bias, so then one task takes them all, in order.
+  const int64_t per_task = gradients.dbias ? std::max<int64_t>(all.sequences(), 1) : 1;
+  parallel_for(all.sequences() / per_task * all.heads, [&](int64_t task) {
+    for (int64_t i = 0; i < per_task; ++i) {
+      const AttentionHead head(all, task / all.heads * per_task + i, task % all.heads);
+      HeadBackward<Element>(all, gradients, head).run();
+    }
+  });
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,122 @@
+// Attention takes its queries in blocks, and holds their scores transposed: a row for each key, a lane for each query.
+// So softmax never sums across the lanes of a vector, which would take most of a short sequence's time.
+#if defined(HEED_KERNELS_QUERY_BLOCK_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef HEED_KERNELS_QUERY_BLOCK_INL_H
+#undef HEED_KERNELS_QUERY_BLOCK_INL_H
+#else
+#define HEED_KERNELS_QUERY_BLOCK_INL_H
+#endif
+
+#include <heed/autograd/kernels/attention_head.h>
+#include <heed/autograd/kernels/cpu/functions-inl.h>
+#include <heed/autograd/kernels/cpu/packing-inl.h>
+
+#include <utility>
+
+HWY_BEFORE_NAMESPACE();
+namespace heed::kernels::HWY_NAMESPACE {
+
+constexpr int64_t kQueryBlock = 4 * kLine;
+
+// Hands out one scratch buffer in parts. Their sizes are multiples of a cache line.
+class Carver {
+ public:
+  explicit Carver(int64_t size) : next_(scratch(size)) {}
+  float* take(int64_t size) { return std::exchange(next_, next_ + size); }
+
+ private:
+  float* next_;
+};
+
+template <typename Element>
+constexpr bool kIsBf16 = std::is_same_v<Element, Half>;
+
+// What one vector of queries may see, and what dropout hides from them.
+struct QueryLanes {
+  hn::Vec<decltype(kIntegers)> visible;
+  Words lower_half, upper_half;  // of their dropout rows
+  int32_t threshold;
+
+  HWY_INLINE Mask sees(int64_t key) const {
+    return hn::RebindMask(kFloats, hn::Set(kIntegers, static_cast<int32_t>(key)) < visible);
+  }
+  HWY_INLINE Mask drops(int64_t key) const {
+    return dropped(lower_half + hn::Set(kWords, static_cast<uint32_t>(key) * kChannelStep), upper_half, threshold);
+  }
+};
+
+// A block is made of groups of kLine queries. A causal group skips the keys that none of its queries sees.
+class QueryBlock {
+ public:
+  QueryBlock(const Attention& all, const AttentionHead& head, int64_t first_query)
+      : first(first_query), count(std::min(kQueryBlock, head.queries - first_query)), head_(head), threshold_(drop_threshold(all.dropout)) {
+    for (int64_t i = 0; i < kQueryBlock; ++i) visible_[i] = i < count ? static_cast<int32_t>(head.visible(first + i)) : 0;
+    for (int64_t i = 0; all.dropout > 0 && i < count; ++i) {
+      const uint64_t row = head.dropout_row(first + i);
+      lower_half_[i] = static_cast<uint32_t>(row), upper_half_[i] = static_cast<uint32_t>(row >> 32);
+    }
+  }
+
+  Matrix of(const Matrix& packed) const { return head_.of_queries(packed).take_rows(first, count); }
+  int64_t keys() const { return visible_[count - 1]; }
+  int64_t keys_of_group(int64_t group) const { return visible_[std::min(group + kLine, count) - 1]; }
+  int64_t first_group_to_see(int64_t key) const { return std::max<int64_t>(head_.first_to_see(key) - first, 0) / kLine * kLine; }
+
+  HWY_INLINE QueryLanes lanes(int64_t query) const {
+    return {hn::LoadU(kIntegers, visible_ + query), hn::LoadU(kWords, lower_half_ + query), hn::LoadU(kWords, upper_half_ + query), threshold_};
+  }
+
+  // The block's part of the bias as [keys][kQueryBlock], or null.
+  float* transposed_bias(const Matrix& bias, float* memory) const {
+    if (!bias) return nullptr;
+    pack_panels(memory, head_.of_bias(bias).take_rows(first, count).take_columns(0, keys()).transposed(), false, kQueryBlock);
+    return memory;
+  }
+
+  // The products of a few keys (or values) with the queries (or gradients) from `group` on. `to` starts at query 0.
+  void multiply_keys(float* to, Left keys, int64_t rows, Panels queries, int64_t group, bool bf16) const {
+    multiply({keys, queries.from_column(group), {to + group, kQueryBlock}, rows, round_up(count, kLanes) - group, words_in(head_.size, bf16), bf16});
+  }
+
+  // out = factor * weights rows, for one group. `weights` is [words of keys][kQueryBlock], and `sums` is room for a strip.
+  template <typename Element>
+  void mix(const Matrix& out, int64_t group, const float* weights, Panels rows, const float* factors, float* sums) const {
+    const int64_t end = std::min(group + kLine, count), size = head_.size, stride = round_up(size, kLanes);
+    const int64_t words = words_in(keys_of_group(group), kIsBf16<Element>);
+    for (int64_t query = group, taken = 0; query < end; query += taken) {
+      taken = strip_rows(end - query);
+      multiply({{weights + query, 1, kQueryBlock}, rows, {sums, stride}, taken, stride, words, kIsBf16<Element>});
+      for (int64_t i = 0; i < taken; ++i) {
+        Element* to = row_of<Element>(out, query + i);
+        const Vec factor = splat(factors[query + i]);
+        for_vectors(size, [&](int64_t j, auto lanes) { store(to + j, load(sums + i * stride + j) * factor, lanes); });
+      }
+    }
+  }
+
+  const int64_t first, count;
+
+ private:
+  const AttentionHead& head_;
+  int32_t threshold_;
+  int32_t visible_[kQueryBlock];
+  uint32_t lower_half_[kQueryBlock] = {}, upper_half_[kQueryBlock] = {};
+};
+
+// Stores weight(key) for the keys in [begin, end) as words, to a column of [words of keys][kQueryBlock].
+template <typename Element, typename Weight>
+HWY_INLINE void store_by_keys(float* column, int64_t begin, int64_t end, const Weight& weight) {
+  if constexpr (kIsBf16<Element>) {
+    for (int64_t key = begin; key < end; key += 2) {
+      const Vec first = weight(key);
+      store(column + key / 2 * kQueryBlock, pairs_across(first, key + 1 < end ? weight(key + 1) : zero()));
+    }
+  } else {
+    for (int64_t key = begin; key < end; ++key) store(column + key * kQueryBlock, weight(key));
+  }
+}
+
+}  // namespace heed::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
