@@ -4,8 +4,10 @@
 namespace heed::nn {
 
 static Linear widening(const Builder& at, const BlockConfig& config, Activation activation) {
-  return {
-      at, config.width, config.hidden, {.bias = config.bias, .activation = activation, .init_std = config.init_std, .feeds_product = true}};
+  return {at,
+          config.width,
+          config.hidden,
+          {.bias = config.bias, .activation = activation, .init_std = config.init_std, .feeds_product = true}};
 }
 
 FeedForward::FeedForward(const Builder& at, const BlockConfig& config)

@@ -72,7 +72,8 @@ Tensor narrowed(const Tensor& tensor) {
   const std::lock_guard lock(mutex);
   const TensorData& data = TensorData::of(tensor);
   Storage::Narrow& narrow = data.storage->narrow;
-  if (!narrow.copy || narrow.version != data.storage->version || narrow.offset != data.offset || narrow.size != tensor.size()) {
+  if (!narrow.copy || narrow.version != data.storage->version || narrow.offset != data.offset ||
+      narrow.size != tensor.size()) {
     narrow = {};
     narrow = {TensorData::of(copy_of(tensor, DType::bf16)).storage, data.offset, tensor.size(), data.storage->version};
   }

@@ -42,7 +42,8 @@ Tensor dropout(const Tensor& x, double rate) {
   expect_dropout_rate(kOp.name, rate);
   if (rate == 0) return x;
   const std::vector<uint64_t> keys = row_keys_of(x);
-  return with_narrow_gradient(record(kOp, drop(x, keys, rate), {{x, [keys, rate](Dy dy) { return drop(dy, keys, rate); }}}));
+  return with_narrow_gradient(
+      record(kOp, drop(x, keys, rate), {{x, [keys, rate](Dy dy) { return drop(dy, keys, rate); }}}));
 }
 
 }  // namespace heed

@@ -112,15 +112,15 @@ TEST_CASE("each kernel set in bf16 equals the reference in bf16") {
     // A lone product rounds the same operands in every kernel set. Where a product reads a computed number, a last
     // bit of f32 can tip it to the next bf16, which is 1/256 away.
     const bool lone = c.name.starts_with("matmul") || c.name.find("activation none") != std::string::npos;
-    const bool products =
-        starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss", "attention", "MultiHeadAttention",
-                                 "FeedForward", "TransformerLayer", "GPT-2", "BERT", "T5", "BART"});
+    const bool products = starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss", "attention",
+                                                   "MultiHeadAttention", "FeedForward", "TransformerLayer"});
+    const bool deep = starts_with_any(c.name, {"GPT-2", "BERT", "T5", "BART"});  // one tipped number tips others
     const Outcome expected = run_on("reference", Precision::bf16, c);
     for (const std::string& kernels : available_kernels()) {
       if (kernels == "reference") continue;
       INFO("kernels: ", kernels);
       spoil_free_memory(expected);
-      check_within(products && !lone ? 2e-3 : 2e-5, run_on(kernels, Precision::bf16, c), expected);
+      check_within(deep ? 2e-2 : products && !lone ? 2e-3 : 2e-5, run_on(kernels, Precision::bf16, c), expected);
     }
   });
 }

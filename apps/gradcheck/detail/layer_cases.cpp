@@ -70,22 +70,26 @@ struct AttentionCase {
   std::optional<double> scale = {};
   double dropout = 0;
   bool bias = false;
+  bool narrow = false;  // the inputs come in bf16, as a model's do under that precision
 };
 
 // Adds the case twice: bidirectional, and causal.
 void add_attention(Cases& cases, const AttentionCase& c) {
   for (const Mask mask : {Mask::bidirectional, Mask::causal}) {
     const std::string name =
-        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}", to_string(c.queries), to_string(c.keys), c.heads,
+        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}{}", to_string(c.queries), to_string(c.keys), c.heads,
                     c.head_size, mask == Mask::causal ? ", causal" : "", c.scale ? ", scale" : "",
-                    c.dropout > 0 ? ", dropout" : "", c.bias ? ", bias" : "");
+                    c.dropout > 0 ? ", dropout" : "", c.bias ? ", bias" : "", c.narrow ? ", from bf16" : "");
     cases.push_back({name, [=](In in) {
                        const Sequences queries(c.queries), keys(c.keys);
                        const int64_t width = c.heads * c.head_size;
                        const Tensor bias = c.bias ? in("bias", {c.heads, queries.longest(), keys.longest()}) : Tensor();
-                       return nn::attention(in("query", {queries.tokens(), width}), in("key", {keys.tokens(), width}),
-                                            in("value", {keys.tokens(), width}), queries, keys,
-                                            {c.heads, mask, c.scale, c.dropout, bias});
+                       const auto input = [&](const char* role, const Sequences& rows) {
+                         const Tensor x = in(role, {rows.tokens(), width});
+                         return c.narrow ? cast(x, DType::bf16) : x;
+                       };
+                       return nn::attention(input("query", queries), input("key", keys), input("value", keys), queries,
+                                            keys, {c.heads, mask, c.scale, c.dropout, bias});
                      }});
   }
 }
@@ -358,14 +362,18 @@ Cases large_cases() {
                      [=](In in) { return activate(4 * in("x", {70'001}), static_cast<Activation>(activation)); }});
   }
 
-  for (const int64_t head_size : {1, 5, 32, 64, 80}) {
-    add_attention(cases, {.queries = {1, 17, 65, 33}, .head_size = head_size});
+  for (const bool narrow : {false, true}) {
+    const auto add = [&](AttentionCase c) {
+      c.narrow = narrow;
+      add_attention(cases, c);
+    };
+    for (const int64_t head_size : {1, 5, 32, 64, 80}) add({.queries = {1, 17, 65, 33}, .head_size = head_size});
+    add({.queries = {200, 129}, .head_size = 32, .dropout = 0.1});
+    add({.queries = {64, 64, 64}, .heads = 4, .head_size = 16});
+    add({.queries = {1}, .keys = {200}, .heads = 3, .head_size = 64, .dropout = 0.1, .bias = true});
+    add({.queries = {131, 7, 5}, .keys = {47, 150, 0}, .head_size = 24, .dropout = 0.2, .bias = true});
+    add({.queries = {63, 70, 15, 49, 70}, .heads = 3, .head_size = 8, .scale = 1, .bias = true});
   }
-  add_attention(cases, {.queries = {200, 129}, .head_size = 32, .dropout = 0.1});
-  add_attention(cases, {.queries = {64, 64, 64}, .heads = 4, .head_size = 16});
-  add_attention(cases, {.queries = {1}, .keys = {200}, .heads = 3, .head_size = 64});
-  add_attention(cases, {.queries = {131, 7, 5}, .keys = {47, 150, 0}, .head_size = 24, .dropout = 0.2, .bias = true});
-  add_attention(cases, {.queries = {63, 70, 15, 49, 70}, .heads = 3, .head_size = 8, .scale = 1, .bias = true});
   return cases;
 }
 

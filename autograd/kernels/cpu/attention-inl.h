@@ -42,7 +42,8 @@ template <typename Element>
 void attend(const Attention& all, const AttentionHead& head) {
   constexpr bool kBf16 = kIsBf16<Element>;
   const int64_t size_words = words_in(head.size, kBf16), keys_size = word_rows_size(head.keys, size_words);
-  const int64_t values_size = panels_size(words_in(head.keys, kBf16), head.size), queries_size = panels_size(size_words, kQueryBlock);
+  const int64_t values_size = panels_size(words_in(head.keys, kBf16), head.size),
+                queries_size = panels_size(size_words, kQueryBlock);
   const int64_t scores_size = head.keys * kQueryBlock, sums_size = word_rows_size(kTileRows, head.size);
   Carver memory(keys_size + values_size + queries_size + 2 * scores_size + sums_size);
   const Left keys = word_rows(memory.take(keys_size), head.of_keys(all.key), kBf16);
@@ -57,13 +58,15 @@ void attend(const Attention& all, const AttentionHead& head) {
     const Panels queries = pack_panels(packed_queries, block.of(all.query).transposed(), kBf16);
     const float* bias = block.transposed_bias(all.bias, packed_bias);
     for (int64_t key = 0; key < block.keys(); key += kTileRows) {
-      block.multiply_keys(scores + key * kQueryBlock, keys.from_row(key), std::min(kTileRows, block.keys() - key), queries, block.first_group_to_see(key), kBf16);
+      block.multiply_keys(scores + key * kQueryBlock, keys.from_row(key), std::min(kTileRows, block.keys() - key),
+                          queries, block.first_group_to_see(key), kBf16);
     }
     float most[kQueryBlock], shares[kQueryBlock], factors[kQueryBlock];
     const Matrix output = block.of(all.output);
     for (int64_t group = 0; group < block.count; group += kLine) {
       for (int64_t query = group; query < std::min(group + kLine, block.count); query += kLanes) {
-        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.keys_of_group(group), block.lanes(query), static_cast<float>(all.scale));
+        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.keys_of_group(group),
+                                    block.lanes(query), static_cast<float>(all.scale));
         store(most + query, row.most);
         store(shares + query, row.share);
         store(factors + query, row.share * splat(kept_scale));
@@ -85,20 +88,25 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
   for (int64_t j = 0; j < keys; ++j) {
     const Element* row = row_of<Element>(key, j);
     Vec sum = zero();
-    for_vectors(size, [&](int64_t i, auto lanes) { sum = hn::MulAdd(load(query + i, lanes), load(row + i, lanes), sum); });
+    for_vectors(size,
+                [&](int64_t i, auto lanes) { sum = hn::MulAdd(load(query + i, lanes), load(row + i, lanes), sum); });
     weights[j] = sum_of(sum) * static_cast<float>(all.scale) + (bias ? bias.f32()[j] : 0);
   }
   const auto [most, sum] = exponentiate_row(weights, weights, keys);
   const float share = sum == 0 ? 0 : 1 / sum;
   if (kIsBf16<Element>) {
-    for_vectors(keys, [&](int64_t j, auto lanes) { store(weights + j, first_of_pair(pairs_across(load(weights + j, lanes), zero())), lanes); });
+    for_vectors(keys, [&](int64_t j, auto lanes) {
+      store(weights + j, first_of_pair(pairs_across(load(weights + j, lanes), zero())), lanes);
+    });
   }
-  for (int64_t j = 0; all.dropout > 0 && j < keys; ++j) weights[j] *= static_cast<float>(dropout_factor(head.dropout_row(0), j, all.dropout));
+  for (int64_t j = 0; all.dropout > 0 && j < keys; ++j)
+    weights[j] *= static_cast<float>(dropout_factor(head.dropout_row(0), j, all.dropout));
 
   Element* output = row_of<Element>(head.of_queries(all.output), 0);
   for_vectors(size, [&](int64_t i, auto lanes) {
     Vec mixed = zero(), other = zero();
-    for (int64_t j = 0; j < keys; ++j) mixed = std::exchange(other, hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i, lanes), mixed));
+    for (int64_t j = 0; j < keys; ++j)
+      mixed = std::exchange(other, hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i, lanes), mixed));
     store(output + i, (mixed + other) * splat(share), lanes);
   });
   head.statistics().f32()[0] = most;

@@ -45,7 +45,8 @@ class HeadBackward {
   void run_block(const QueryBlock& block) {
     const Matrix query = block.of(all_.query), doutput = block.of(gradients_.doutput);
     const Panels doutput_across = pack_panels(blocks_, doutput.transposed(), kBf16);
-    read_statistics(block, doutput_across, pack_panels(blocks_ + block_size_, block.of(all_.output).transposed(), kBf16));
+    read_statistics(block, doutput_across,
+                    pack_panels(blocks_ + block_size_, block.of(all_.output).transposed(), kBf16));
     const Panels query_across = pack_panels(blocks_ + block_size_, query.transposed(), kBf16);
     const Panels query_along = pack_panels(blocks_ + 2 * block_size_, query, kBf16);
     const Panels doutput_along = pack_panels(blocks_ + 3 * block_size_, doutput, kBf16);
@@ -59,7 +60,8 @@ class HeadBackward {
       const auto add_to = [&](float* totals, const Element* weights, Panels queries) {
         const Left a{reinterpret_cast<const float*>(weights + group), words_in(kQueryBlock, kBf16), 1};
         const Rows c{totals + key * stride_, stride_};
-        multiply({a, queries.from_word(words_in(group, kBf16)), c, rows, round_up(head_.size, kLanes), words_in(block.count - group, kBf16), kBf16, c});
+        multiply({a, queries.from_word(words_in(group, kBf16)), c, rows, round_up(head_.size, kLanes),
+                  words_in(block.count - group, kBf16), kBf16, c});
       };
       add_to(dvalue_, weights_by_query_, doutput_along);
       add_to(dkey_, dscores_by_query_, query_along);
@@ -67,7 +69,8 @@ class HeadBackward {
 
     float ones[kQueryBlock];
     std::fill_n(ones, kQueryBlock, 1.0F);
-    for (int64_t group = 0; group < block.count; group += kLine) block.mix<Element>(block.of(gradients_.dquery), group, dscores_, key_panels_, ones, sums_);
+    for (int64_t group = 0; group < block.count; group += kLine)
+      block.mix<Element>(block.of(gradients_.dquery), group, dscores_, key_panels_, ones, sums_);
     if (gradients_.dbias) add_to_dbias(block);
   }
 
@@ -77,7 +80,8 @@ class HeadBackward {
     for (int64_t query = 0; query < block.count; query += kLanes) {
       const float *a = doutput.from_column(query).data, *b = output.from_column(query).data;
       Vec sum = zero();
-      for (int64_t k = 0; k < words_in(head_.size, kBf16); ++k) sum = multiply_add_words(kBf16, load(a + k * kPanelWidth), load(b + k * kPanelWidth), sum);
+      for (int64_t k = 0; k < words_in(head_.size, kBf16); ++k)
+        sum = multiply_add_words(kBf16, load(a + k * kPanelWidth), load(b + k * kPanelWidth), sum);
       store(expected_ + query, sum);
     }
   }
@@ -114,7 +118,8 @@ class HeadBackward {
     const Pointer transposed{reinterpret_cast<std::byte*>(bias_), DType::f32};
     pack_panels(dscores_, {transposed, block.count, block.keys(), 1, kQueryBlock}, false, width);
     const Matrix dbias = head_.of_bias(gradients_.dbias);
-    for (int64_t i = 0; i < block.count; ++i) add_row(dbias.f32(block.first + i), dscores_ + i * width, head_.visible(block.first + i));
+    for (int64_t i = 0; i < block.count; ++i)
+      add_row(dbias.f32(block.first + i), dscores_ + i * width, head_.visible(block.first + i));
   }
 
   const Attention& all_;

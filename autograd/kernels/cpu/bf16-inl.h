@@ -71,7 +71,8 @@ HWY_INLINE Vec pairs_across(Vec first, Vec second) {
 #if HWY_TARGET == HWY_AVX3
   if (has_native_bf16()) {
     const Words order = hn::Iota(kWords, 0) * hn::Set(kWords, 0x10001) + hn::Set(kWords, kLanes << 16);
-    return hn::BitCast(kFloats, Words{_mm512_permutexvar_epi16(order.raw, hn::BitCast(kWords, pairs_along(first, second)).raw)});
+    return hn::BitCast(kFloats,
+                       Words{_mm512_permutexvar_epi16(order.raw, hn::BitCast(kWords, pairs_along(first, second)).raw)});
   }
 #endif
   return paired(bf16_bits(first), bf16_bits(second));

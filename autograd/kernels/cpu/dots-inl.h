@@ -80,7 +80,8 @@ inline void multiply_by_dots(const Product& product) {
   if (!product.bf16) {
     multiply_dots<PlainFloats, F32>(product, sums);
   } else {
-    (has_native_bf16() ? multiply_dots<PlainHalves, NativeBf16> : multiply_dots<PlainHalves, WidenedBf16>)(product, sums);
+    (has_native_bf16() ? multiply_dots<PlainHalves, NativeBf16> : multiply_dots<PlainHalves, WidenedBf16>)(product,
+                                                                                                           sums);
   }
   for (int64_t i = 0; (product.accumulate || product.bias) && i < c.rows; ++i)
     add_row(sums.data + i * stride, product.accumulate ? c.f32(i) : product.bias.f32(), c.columns);

@@ -74,7 +74,8 @@ inline bool copy_narrow(const View& y, const View& x) {
   return for_contiguous_runs<2>({y, x}, [](const std::array<Pointer, 2>& rows, int64_t size) {
     const auto [to, from] = rows;
     if (to.dtype == from.dtype) return void(std::memcpy(to.bytes, from.bytes, size * sizeof(Half)));
-    to.dtype == DType::f32 ? convert_row(to.as<float>(), from.as<Half>(), size) : convert_row(to.as<Half>(), from.as<float>(), size);
+    to.dtype == DType::f32 ? convert_row(to.as<float>(), from.as<Half>(), size)
+                           : convert_row(to.as<Half>(), from.as<float>(), size);
   });
 }
 
@@ -82,13 +83,15 @@ inline bool multiply_narrow(const View& y, const View& a, const View& b) {
   return for_contiguous_runs<3>({y, a, b}, [](const std::array<Pointer, 3>& rows, int64_t size) {
     Half* to = rows[0].as<Half>();
     const Half *left = rows[1].as<Half>(), *right = rows[2].as<Half>();
-    for_vectors(size, [&](int64_t i, auto lanes) { store(to + i, load(left + i, lanes) * load(right + i, lanes), lanes); });
+    for_vectors(size,
+                [&](int64_t i, auto lanes) { store(to + i, load(left + i, lanes) * load(right + i, lanes), lanes); });
   });
 }
 
 // Of 32-bit elements.
 inline bool copy(const View& y, const View& x) {
-  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && y.shape[1] % kLanes == 0 && y.strides[0] >= y.shape[1] && y.shape[1] > 0) {
+  if (y.rank == 2 && y.strides[1] == 1 && x.strides[0] == 1 && y.shape[1] % kLanes == 0 && y.strides[0] >= y.shape[1] &&
+      y.shape[1] > 0) {
     copy_transposing(y, x);
     return true;
   }
@@ -102,7 +105,9 @@ inline bool unary(Unary function, const View& y, const View& x) {
     const auto map = [&](auto f) {
       for_vectors(size, [&](int64_t i, auto lanes) { store(to + i, f(load(from[0] + i, lanes)), lanes); });
     };
-    const auto activate = [&](Activation activation) { activate_block<float>(activation, {from[0], 0, 1, size}, to, nullptr, 0); };
+    const auto activate = [&](Activation activation) {
+      activate_block<float>(activation, {from[0], 0, 1, size}, to, nullptr, 0);
+    };
     switch (function) {
       case Unary::abs: return map([](Vec v) { return hn::Abs(v); });
       case Unary::exp: return map([](Vec v) { return exp(v); });

@@ -88,7 +88,7 @@ struct Block {
 template <Activation kActivation, typename Element>
 HWY_NOINLINE void activate_block(const Block x, Element* y, Element* slope, int64_t stride) {
   for (int64_t i = 0; i < x.rows; ++i) {
-    for_vectors(x.columns, [&](int64_t j, auto lanes) {
+    for_vectors(x.columns, [&](int64_t j, auto lanes) HEED_INLINE_LAMBDA {
       const ActivatedVec result = activated<kActivation>(load(x.data + i * x.stride + j, lanes));
       store(y + i * stride + j, result.value, lanes);
       if (slope) store(slope + i * stride + j, result.slope, lanes);
@@ -110,7 +110,8 @@ void activate_block(Activation activation, const Block& x, Element* y, Element* 
 }
 
 // Into y and its slope, if it has one, from (row, column) on.
-inline void activate_block(Activation activation, const Block& x, const Matrix& y, const Matrix& slope, int64_t row, int64_t column) {
+inline void activate_block(Activation activation, const Block& x, const Matrix& y, const Matrix& slope, int64_t row,
+                           int64_t column) {
   const auto into = [&]<typename Element>(Element* place) {
     activate_block(activation, x, place + column, slope ? row_of<Element>(slope, row) + column : nullptr, y.row_stride);
   };

@@ -14,7 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-inline int64_t knob(const char* name, int64_t value) { const char* s = getenv(name); return s ? atol(s) : value; }
+inline int64_t knob(const char* name, int64_t value) {
+  const char* s = getenv(name);
+  return s ? atol(s) : value;
+}
 static const int64_t kDeepestBlock = knob("DEEP", 384);  // in words
 static const int64_t kRowsPackedAtOnce = knob("ATONCE", 4 * kLine);
 static const int64_t kBlockSize = knob("BLOCK", 96) * 1024, kWideBlockSize = knob("WIDE", 144) * 1024;
@@ -87,12 +90,14 @@ class Pass {
 
   void run() const {
     if (packs_a(product_)) {
-      for (int64_t row = 0; row < a_.rows; row += kRowsPackedAtOnce) run_packed(row, std::min(kRowsPackedAtOnce, a_.rows - row));
+      for (int64_t row = 0; row < a_.rows; row += kRowsPackedAtOnce)
+        run_packed(row, std::min(kRowsPackedAtOnce, a_.rows - row));
       return;
     }
     for (int64_t row = 0; row < a_.rows; row += kTileRows) {
       const int64_t rows = std::min(kTileRows, a_.rows - row);
-      run_strip(word_rows(spare_, a_.take_rows(row, rows), product_.bf16), row, rows, std::min(kTileRows, a_.rows - row - rows));
+      run_strip(word_rows(spare_, a_.take_rows(row, rows), product_.bf16), row, rows,
+                std::min(kTileRows, a_.rows - row - rows));
     }
   }
 
@@ -138,10 +143,13 @@ class Pass {
       strip.columns = std::min(kPanelWidth, c.columns - j);
       prefetch_rows(c, row, rows, j, strip.columns);
       if (activates && slope) prefetch_rows(slope, row, rows, j, strip.columns);
-      if (fetched < next_rows) prefetch_rows(a_, row + rows + fetched, std::min(share, next_rows - fetched), 0, a_.columns);
+      if (fetched < next_rows)
+        prefetch_rows(a_, row + rows + fetched, std::min(share, next_rows - fetched), 0, a_.columns);
 
       const Rows place{c.is_f32() ? c.f32(row) + j : nullptr, c.row_stride};
-      strip.addend = !is_first_ || product_.accumulate ? place : product_.bias ? Rows{product_.bias.f32() + j, 0} : Rows{};
+      strip.addend = !is_first_ || product_.accumulate ? place
+                     : product_.bias                   ? Rows{product_.bias.f32() + j, 0}
+                                                       : Rows{};
       strip.c = activates ? Rows{tile, kPanelWidth} : place;
       strip.narrow_c = activates || c.is_f32() ? nullptr : row_of<Half>(c, row) + j;
       multiply(strip);
@@ -162,9 +170,9 @@ inline void matmul(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
   if (suits_dots(product)) {
-    return parallel_ranges(c.columns, round_up(rows_per_task(depth), kDotColumns * kLine), [&](int64_t begin, int64_t end) {
-      multiply_by_dots(part_of(product, 0, begin, {c.rows, end - begin}));
-    });
+    return parallel_ranges(
+        c.columns, round_up(rows_per_task(depth), kDotColumns * kLine),
+        [&](int64_t begin, int64_t end) { multiply_by_dots(part_of(product, 0, begin, {c.rows, end - begin})); });
   }
 
   // A narrow C cannot hold a sum that is still growing.

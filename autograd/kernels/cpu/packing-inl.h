@@ -77,8 +77,10 @@ HWY_INLINE void transpose(Vec (&v)[kLanes]) {
 #else
 #pragma GCC unroll 2
   for (int64_t i = 0; i < kLanes; i += 4) {  // within blocks of four lanes
-    const Vec ac_low = hn::InterleaveLower(kFloats, v[i], v[i + 2]), ac_high = hn::InterleaveUpper(kFloats, v[i], v[i + 2]);
-    const Vec bd_low = hn::InterleaveLower(kFloats, v[i + 1], v[i + 3]), bd_high = hn::InterleaveUpper(kFloats, v[i + 1], v[i + 3]);
+    const Vec ac_low = hn::InterleaveLower(kFloats, v[i], v[i + 2]),
+              ac_high = hn::InterleaveUpper(kFloats, v[i], v[i + 2]);
+    const Vec bd_low = hn::InterleaveLower(kFloats, v[i + 1], v[i + 3]),
+              bd_high = hn::InterleaveUpper(kFloats, v[i + 1], v[i + 3]);
     v[i] = hn::InterleaveLower(kFloats, ac_low, bd_low);
     v[i + 1] = hn::InterleaveUpper(kFloats, ac_low, bd_low);
     v[i + 2] = hn::InterleaveLower(kFloats, ac_high, bd_high);
@@ -126,7 +128,8 @@ HWY_NOINLINE void pack_columns(const Packed to, const Matrix& b) {
         edge[i] = i >= count ? zero() : k + kStep <= depth ? Source::along(row) : Source::along(row, depth - k);
       }
       transpose(edge);
-      for (int64_t i = 0; i < std::min(kLanes, divide_up(depth - k, Source::kPerWord)); ++i) store(out + i * to.width, edge[i]);
+      for (int64_t i = 0; i < std::min(kLanes, divide_up(depth - k, Source::kPerWord)); ++i)
+        store(out + i * to.width, edge[i]);
     }
   }
 }
@@ -142,7 +145,7 @@ HWY_NOINLINE void pack_rows(const Packed to, const Matrix& b) {
     float* panel = to.data + first / kPer * to.width;
     const int64_t count = std::min(kRun, depth - first);
     int64_t within = 0;
-    for_vectors(columns, [&](int64_t j, auto lanes) {
+    for_vectors(columns, [&](int64_t j, auto lanes) HEED_INLINE_LAMBDA {
       const auto pack = [&](int64_t k, bool has_second) HEED_INLINE_LAMBDA {
         const auto* row = from + k * stride + j;
         store(panel + k / kPer * to.width + within, Source::across(row, has_second ? row + stride : nullptr, lanes));

@@ -49,8 +49,12 @@ struct QueryLanes {
 class QueryBlock {
  public:
   QueryBlock(const Attention& all, const AttentionHead& head, int64_t first_query)
-      : first(first_query), count(std::min(kQueryBlock, head.queries - first_query)), head_(head), threshold_(drop_threshold(all.dropout)) {
-    for (int64_t i = 0; i < kQueryBlock; ++i) visible_[i] = i < count ? static_cast<int32_t>(head.visible(first + i)) : 0;
+      : first(first_query),
+        count(std::min(kQueryBlock, head.queries - first_query)),
+        head_(head),
+        threshold_(drop_threshold(all.dropout)) {
+    for (int64_t i = 0; i < kQueryBlock; ++i)
+      visible_[i] = i < count ? static_cast<int32_t>(head.visible(first + i)) : 0;
     for (int64_t i = 0; all.dropout > 0 && i < count; ++i) {
       const uint64_t row = head.dropout_row(first + i);
       lower_half_[i] = static_cast<uint32_t>(row), upper_half_[i] = static_cast<uint32_t>(row >> 32);
@@ -60,27 +64,39 @@ class QueryBlock {
   Matrix of(const Matrix& packed) const { return head_.of_queries(packed).take_rows(first, count); }
   int64_t keys() const { return visible_[count - 1]; }
   int64_t keys_of_group(int64_t group) const { return visible_[std::min(group + kLine, count) - 1]; }
-  int64_t first_group_to_see(int64_t key) const { return std::max<int64_t>(head_.first_to_see(key) - first, 0) / kLine * kLine; }
+  int64_t first_group_to_see(int64_t key) const {
+    return std::max<int64_t>(head_.first_to_see(key) - first, 0) / kLine * kLine;
+  }
 
   HWY_INLINE QueryLanes lanes(int64_t query) const {
-    return {hn::LoadU(kIntegers, visible_ + query), hn::LoadU(kWords, lower_half_ + query), hn::LoadU(kWords, upper_half_ + query), threshold_};
+    return {hn::LoadU(kIntegers, visible_ + query), hn::LoadU(kWords, lower_half_ + query),
+            hn::LoadU(kWords, upper_half_ + query), threshold_};
   }
 
   // The block's part of the bias as [keys][kQueryBlock], or null.
   float* transposed_bias(const Matrix& bias, float* memory) const {
     if (!bias) return nullptr;
-    pack_panels(memory, head_.of_bias(bias).take_rows(first, count).take_columns(0, keys()).transposed(), false, kQueryBlock);
+    pack_panels(memory, head_.of_bias(bias).take_rows(first, count).take_columns(0, keys()).transposed(), false,
+                kQueryBlock);
     return memory;
   }
 
   // The products of a few keys (or values) with the queries (or gradients) from `group` on. `to` starts at query 0.
   void multiply_keys(float* to, Left keys, int64_t rows, Panels queries, int64_t group, bool bf16) const {
-    multiply({keys, queries.from_column(group), {to + group, kQueryBlock}, rows, round_up(count, kLanes) - group, words_in(head_.size, bf16), bf16});
+    multiply({keys,
+              queries.from_column(group),
+              {to + group, kQueryBlock},
+              rows,
+              round_up(count, kLanes) - group,
+              words_in(head_.size, bf16),
+              bf16});
   }
 
-  // out = factor * weights rows, for one group. `weights` is [words of keys][kQueryBlock], and `sums` is room for a strip.
+  // out = factor * weights rows, for one group. `weights` is [words of keys][kQueryBlock], and `sums` is room for a
+  // strip.
   template <typename Element>
-  void mix(const Matrix& out, int64_t group, const float* weights, Panels rows, const float* factors, float* sums) const {
+  void mix(const Matrix& out, int64_t group, const float* weights, Panels rows, const float* factors,
+           float* sums) const {
     const int64_t end = std::min(group + kLine, count), size = head_.size, stride = round_up(size, kLanes);
     const int64_t words = words_in(keys_of_group(group), kIsBf16<Element>);
     for (int64_t query = group, taken = 0; query < end; query += taken) {

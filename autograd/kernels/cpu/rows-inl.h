@@ -50,6 +50,25 @@ void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_key
   });
 }
 
+template <typename Element>
+void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) {
+  const int64_t half = rotation.cosines.columns, width = x.columns;
+  for_rows(x, [&](int64_t row) {
+    const float *cosines = rotation.cosines.f32(rotation.places[row]),
+                *sines = rotation.sines.f32(rotation.places[row]);
+    const Element* from = row_of<Element>(x, row);
+    Element* to = row_of<Element>(y, row);
+    for_vectors(half, [&](int64_t i, auto lanes) HEED_INLINE_LAMBDA {
+      const Vec cosine = load(cosines + i, lanes), sine = load(sines + i, lanes) * splat(rotation.back ? -1 : 1);
+      for (int64_t j = i; j < width; j += 2 * half) {
+        const Vec a = load(from + j, lanes), b = load(from + j + half, lanes);
+        store(to + j, hn::NegMulAdd(b, sine, a * cosine), lanes);
+        store(to + j + half, hn::MulAdd(a, sine, b * cosine), lanes);
+      }
+    });
+  });
+}
+
 struct Exponentials {
   float most, sum;
 };

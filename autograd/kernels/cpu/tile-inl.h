@@ -23,7 +23,9 @@ struct Panels {
 
   Panels from_word(int64_t word) const { return {data + word * kPanelWidth, stride}; }
   // At the start of a panel, or anywhere within the last one.
-  Panels from_column(int64_t column) const { return {data + column / kPanelWidth * stride + column % kPanelWidth, stride}; }
+  Panels from_column(int64_t column) const {
+    return {data + column / kPanelWidth * stride + column % kPanelWidth, stride};
+  }
 };
 
 // Rows of floats.
@@ -47,8 +49,8 @@ struct Strip {
   Rows c;
   int64_t rows, columns, words;
   bool bf16;
-  Rows addend = {};             // nothing, c itself, or a bias with stride 0
-  Half* narrow_c = nullptr;     // takes the place of c.data
+  Rows addend = {};          // nothing, c itself, or a bias with stride 0
+  Half* narrow_c = nullptr;  // takes the place of c.data
 };
 
 // A transposed A lies in groups of a cache line of rows, which make strips of 6, 5 and 5.
@@ -81,11 +83,13 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
 
   const auto for_sums = [&](const auto& body) HEED_INLINE_LAMBDA {
 #pragma GCC unroll 24
-    for (int64_t n = 0; n < kRows * kVectors; ++n) body(sums[n / kVectors][n % kVectors], n / kVectors, column + n % kVectors * kLanes);
+    for (int64_t n = 0; n < kRows * kVectors; ++n)
+      body(sums[n / kVectors][n % kVectors], n / kVectors, column + n % kVectors * kLanes);
   };
   const Rows addend = strip.addend, c = strip.c;
   if (addend.data) {
-    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { sum = sum + load(addend.data + i * addend.stride + j, lanes); });
+    for_sums([&](Vec& sum, int64_t i, int64_t j)
+                 HEED_INLINE_LAMBDA { sum = sum + load(addend.data + i * addend.stride + j, lanes); });
   }
   if (Half* narrow = strip.narrow_c; !std::is_same_v<Arithmetic, F32> && narrow) {
     for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { store(narrow + i * c.stride + j, sum, lanes); });

@@ -60,7 +60,8 @@ class Tuned final : public Reference {
   }
   void binary(Binary function, const View& y, const View& a, const View& b) const override {
     if (function == Binary::multiply && all_bf16(y, a, b) && multiply_narrow(y, a, b)) return;
-    if (!(all_f32(a, b) && size_of(y.data.dtype) == 4 && tuned::binary(function, y, a, b))) Reference::binary(function, y, a, b);
+    if (!(all_f32(a, b) && size_of(y.data.dtype) == 4 && tuned::binary(function, y, a, b)))
+      Reference::binary(function, y, a, b);
   }
   void where(const View& y, const View& mask, const View& a, const View& b) const override {
     if (!(all_f32(y, a, b) && tuned::where(y, mask, a, b))) Reference::where(y, mask, a, b);
@@ -87,6 +88,10 @@ class Tuned final : public Reference {
   void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const override {
     if (all_bf16(x)) return tuned::dropout<Half>(y, x, row_keys, rate);
     all_f32(x) ? tuned::dropout<float>(y, x, row_keys, rate) : Reference::dropout(y, x, row_keys, rate);
+  }
+  void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) const override {
+    if (!all_f32(rotation.cosines) || !all_f32_or_bf16(x)) return Reference::rotary(y, x, rotation);
+    all_f32(x) ? tuned::rotary<float>(y, x, rotation) : tuned::rotary<Half>(y, x, rotation);
   }
   void softmax(const Matrix& y, const Matrix& x) const override {
     all_f32(x) ? tuned::softmax(y, x) : Reference::softmax(y, x);

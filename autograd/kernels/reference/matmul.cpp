@@ -26,7 +26,8 @@ void Reference::matmul(const Product& product) const {
   const std::vector<double> rows = values_of(product.a, round), columns = values_of(product.b.transposed(), round);
   const int64_t depth = product.a.columns;
   for (int64_t i = 0; i < c.rows; ++i) {
-    if (product.a_sums) product.a_sums.set(0, i, std::accumulate(rows.begin() + i * depth, rows.begin() + (i + 1) * depth, 0.0));
+    if (product.a_sums)
+      product.a_sums.set(0, i, std::accumulate(rows.begin() + i * depth, rows.begin() + (i + 1) * depth, 0.0));
     for (int64_t j = 0; j < c.columns; ++j) {
       double sum = product.accumulate ? c(i, j) : product.bias ? product.bias(0, j) : 0;
       for (int64_t k = 0; k < depth; ++k) sum += rows[i * depth + k] * columns[j * depth + k];

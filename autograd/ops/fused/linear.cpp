@@ -27,7 +27,12 @@ void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bo
   if (d.wants(1)) {
     const auto [dweight, accumulate] = d.sink(1);
     const Tensor dbias = d.wants(2) ? uninitialized({weight.shape(0)}, weight.dtype()) : Tensor();
-    device().matmul({.c = rows(dweight), .a = rows(dz).transposed(), .b = rows(x), .bf16 = bf16, .accumulate = accumulate, .a_sums = rows(dbias)});
+    device().matmul({.c = rows(dweight),
+                     .a = rows(dz).transposed(),
+                     .b = rows(x),
+                     .bf16 = bf16,
+                     .accumulate = accumulate,
+                     .a_sums = rows(dbias)});
     d.set(2, dbias);
   } else if (d.wants(2)) {
     d.set(2, contiguous(dz, weight.dtype()));
@@ -37,10 +42,12 @@ void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bo
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
   constexpr Op kOp{"linear", "y = f(z), z = x W^T + b", "dz = dy * f'(z), dx = dz W, dW = dz^T x, db = sum(dz)"};
   const bool bf16 = rounds_to_bf16() && weight.dtype() == DType::f32, trains = needs_gradient({x, weight, bias});
-  const Tensor y = uninitialized(projected_shape(kOp.name, x, weight, bias), bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
+  const Tensor y =
+      uninitialized(projected_shape(kOp.name, x, weight, bias), bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
   // f'(z) comes almost free with f(z), so it is kept in place of z.
   const Tensor slope = trains && activation != Activation::none ? uninitialized(y.shape(), y.dtype()) : Tensor();
-  // Products round their operands as they read them. A copy pays if it is what is saved, or halves what generation reads.
+  // Products round their operands as they read them. A copy pays if it is what is saved, or halves what generation
+  // reads.
   const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
   const Tensor input = bf16 && (trains || generates) ? narrowed(x) : x;
   const Tensor matrix = bf16 && generates ? narrowed(weight) : weight;

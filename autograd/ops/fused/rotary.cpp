@@ -29,7 +29,7 @@ Tensor Rotary::run() const {
     device().rotary(rows(output), rows(input), {rows(c), rows(s), at, back});
     return output;
   };
-  return record(kRotary, turned(x, false), {{x, [turned](Dy dy) { return turned(dy, true); }}});
+  return with_narrow_gradient(record(kRotary, turned(x, false), {{x, [turned](Dy dy) { return turned(dy, true); }}}));
 }
 
 }  // namespace heed::shortcut
