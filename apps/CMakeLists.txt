@@ -43,8 +43,8 @@ add_executable(heed ${sources})
 heed_unite(heed)
 target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
-# Of an inline function's copies the linker keeps the first, and the tokenizers must not get unoptimised ones.
-target_link_options(heed PRIVATE $<TARGET_OBJECTS:heed_data>)
+# Of an inline function's copies the linker keeps the first, and the libraries must not get unoptimised ones.
+target_link_options(heed PRIVATE $<TARGET_OBJECTS:heed_data> $<TARGET_OBJECTS:heed_autograd> $<TARGET_OBJECTS:heed_nn>)
 target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog ${EDIT_LIBRARY})
 
 # GCC 12 sees an overlap that is not there in `"text" + std::string`.

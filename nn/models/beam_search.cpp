@@ -38,7 +38,7 @@ float weighed(float score, int64_t length, const GenerationOptions& options) {
 // Of one row, while that is in the cache. Log-probabilities differ as the logits do, so one of them gives all.
 std::vector<float> log_probabilities_of(const Tensor& logits) {
   std::vector<float> scores = logits.to_vector();
-  const int64_t best = std::max_element(scores.begin(), scores.end()) - scores.begin();
+  const int32_t best = likeliest_token(scores);
   const float most = scores[best], of_best = static_cast<float>(std::log(softmax(logits).at({0, best})));
   for (float& score : scores) score = score - most + of_best;
   return scores;

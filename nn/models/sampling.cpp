@@ -50,21 +50,8 @@ void check_settings(const Sampling& sampling) {
     fail("sampling: top_p must be from 0 to 1, got {}", sampling.top_p);
 }
 
-int32_t likeliest(std::span<const float> logits) {
-  constexpr std::string_view kDamaged = "The weights may be damaged";
-  int32_t best = 0;
-  float most = -INFINITY;
-  for (int32_t id = 0; id < std::ssize(logits); ++id) {
-    if (logits[id] <= most) continue;
-    if (std::isnan(logits[id])) fail("sampling: expected finite logits, got NaN. {}", kDamaged);
-    most = logits[best = id];
-  }
-  if (std::isinf(most)) fail("sampling: expected finite logits, got none that can win. {}", kDamaged);
-  return best;
-}
-
 Weights token_weights(std::span<const float> logits, const Sampling& sampling) {
-  const int32_t best = likeliest(logits);
+  const int32_t best = likeliest_token(logits);
   Weights weights(logits.size());
   if (sampling.temperature == 0) {
     weights[best] = 1;
@@ -82,6 +69,19 @@ Weights token_weights(std::span<const float> logits, const Sampling& sampling) {
 
 }  // namespace
 
+int32_t likeliest_token(std::span<const float> logits) {
+  constexpr std::string_view kDamaged = "The weights may be damaged";
+  int32_t best = 0;
+  float most = -INFINITY;
+  for (int32_t id = 0; id < std::ssize(logits); ++id) {
+    if (logits[id] <= most) continue;
+    if (std::isnan(logits[id])) fail("generate: expected finite logits, got NaN. {}", kDamaged);
+    most = logits[best = id];
+  }
+  if (std::isinf(most)) fail("generate: expected finite logits, got none that can win. {}", kDamaged);
+  return best;
+}
+
 std::vector<double> token_probabilities(std::span<const float> logits, const Sampling& sampling) {
   check_settings(sampling);
   const Weights weights = token_weights(logits, sampling);
@@ -93,7 +93,7 @@ std::vector<double> token_probabilities(std::span<const float> logits, const Sam
 
 int32_t sample_token(std::span<const float> logits, const Sampling& sampling, RandomKey key) {
   check_settings(sampling);
-  if (sampling.temperature == 0) return likeliest(logits);
+  if (sampling.temperature == 0) return likeliest_token(logits);
   // Lay the weights end to end, and see in whose stretch a uniform number falls.
   const Weights weights = token_weights(logits, sampling);
   const double point = key.uniform() * total(weights);

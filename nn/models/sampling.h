@@ -18,6 +18,7 @@ struct Sampling {
 // The chance of each token. A logit of minus infinity has none.
 std::vector<double> token_probabilities(std::span<const float> logits, const Sampling& sampling);
 
+int32_t likeliest_token(std::span<const float> logits);  // the first of equals
 int32_t sample_token(std::span<const float> logits, const Sampling& sampling, RandomKey key);
 
 }  // namespace heed::nn
