@@ -69,7 +69,7 @@ struct Attention {
 // Turns the pairs (i, i + head size / 2) of each head by the angles of its row's place. It keeps the dtype of x.
 struct Rotary {
   Tensor x;               // packed: [tokens, heads * head size]
-  Tensor cosines, sines;  // constants, a row for each place: [..., head size / 2]
+  Tensor cosines, sines;  // constants: [places, head size / 2]
   Tensor places;          // [tokens]
 
   void check() const;  // that the shapes fit together

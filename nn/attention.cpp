@@ -79,13 +79,16 @@ MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& con
       value_(projection(at / "value", config, config.init_std)),
       output_(at / "output", heads_width(config), config.width,
               {.bias = config.bias, .init_std = config.output_init_std}),
-      rotary_(at / "rotary", config.angles),
+      query_rotary_(at / "query_rotary", config.angles),
+      key_rotary_(at / "key_rotary", config.angles),
       dropout_(at / "dropout", config.attention_dropout) {}
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                    const Tensor& bias) const {
+  Tensor q = query_(x), k = key_(x), v = value_(x);
   const std::vector<int32_t> places = cache ? cache->places(sequences) : sequences.positions();
-  const Tensor q = rotary_(query_(x), places), k = rotary_(key_(x), places), v = value_(x);
+  q = query_rotary_(q, places);  // without rotary positions, these two change nothing
+  k = key_rotary_(k, places);
   if (!cache) return output_(attention(q, k, v, sequences, sequences, options(mask, bias)));
 
   cache->append(k, v, sequences);
@@ -99,9 +102,9 @@ Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,
                                    const Sequences& remembered, KeyValueCache* cache) const {
-  if (cache && cache->length() == 0) cache->append(rotary_(key_(memory), remembered.positions()), value_(memory));
-  const Tensor q = rotary_(query_(x), sequences.positions());
-  const Tensor k = cache ? cache->keys() : rotary_(key_(memory), remembered.positions());
+  if (cache && cache->length() == 0) cache->append(key_rotary_(key_(memory), remembered.positions()), value_(memory));
+  const Tensor q = query_rotary_(query_(x), sequences.positions());
+  const Tensor k = cache ? cache->keys() : key_rotary_(key_(memory), remembered.positions());
   const Tensor v = cache ? cache->values() : value_(memory);
   return output_(attention(q, k, v, sequences, remembered, options(Mask::bidirectional)));
 }

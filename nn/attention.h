@@ -48,7 +48,7 @@ class MultiHeadAttention : public Module<MultiHeadAttention> {
   int64_t heads_;
   std::optional<double> scale_;
   Linear query_, key_, value_, output_;
-  RotaryPositions rotary_;
+  RotaryPositions query_rotary_, key_rotary_;
   Dropout dropout_;
 };
 

@@ -2,6 +2,7 @@
 #include <heed/autograd/fused.h>
 #include <heed/autograd/ops.h>
 #include <heed/nn/detail/config_checks.h>
+#include <heed/nn/detail/heads.h>
 #include <heed/nn/rotary.h>
 
 #include <cmath>
@@ -15,7 +16,7 @@ Angles::Angles(int64_t context, int64_t head_size, double base, DType dtype) {
   }
   if (!(base > 0)) fail("expected the base of rotary positions to be above 0, got {}", base);
   const Tensor speeds = exp(arange(head_size / 2, DType::f64) * 2 / static_cast<double>(head_size) * -std::log(base));
-  const Tensor angles = reshape(arange(context, DType::f64), {context, 1, 1}) * speeds;
+  const Tensor angles = unsqueeze(arange(context, DType::f64), 1) * speeds;
   cosines = cast(cos(angles), dtype);
   sines = cast(sin(angles), dtype);
 }
@@ -29,14 +30,19 @@ Tensor RotaryPositions::forward(const Tensor& x, const std::vector<int32_t>& pla
   kernel.check();
 
   return fused(kernel, [&] {
-    const int64_t half = angles_.cosines.shape(-1);
-    const Tensor heads = reshape(x, {x.shape(0), x.shape(1) / (2 * half), 2 * half});  // [tokens, heads, head size]
+    const int64_t half = angles_.cosines.shape(1), heads = x.shape(1) / (2 * half);
+    const auto for_both_halves = [&](const Tensor& table) {
+      const Tensor rows = lookup(table, kernel.places);
+      return concat({rows, rows}, 1);  // [tokens, head size]
+    };
+    const Sequences all({x.shape(0)});  // each token turns alone, whichever text it is in
     // The i-th numbers of a head's two halves make a point (a, b) in a plane, which turns about the origin.
-    const Tensor a = slice(heads, -1, 0, half), b = slice(heads, -1, half, 2 * half);
-    const Tensor cosine = lookup(angles_.cosines, kernel.places), sine = lookup(angles_.sines, kernel.places);
-    const Tensor a_cos = a * cosine, b_sin = b * sine, turned_a = a_cos - b_sin;
-    const Tensor a_sin = a * sine, b_cos = b * cosine, turned_b = a_sin + b_cos;
-    return reshape(concat({turned_a, turned_b}, -1), x.shape());
+    const Tensor points = detail::split_heads(x, all, heads);  // [1, heads, tokens, head size]
+    const Tensor a = slice(points, -1, 0, half), b = slice(points, -1, half, 2 * half);
+    const Tensor quarter_turned = concat({-b, a}, -1);
+    const Tensor along = points * for_both_halves(angles_.cosines);
+    const Tensor across = quarter_turned * for_both_halves(angles_.sines);
+    return detail::merge_heads(along + across, all);  // (a cos - b sin, b cos + a sin)
   });
 }
 

@@ -12,7 +12,7 @@ struct Angles {
   Angles() = default;  // none
   Angles(int64_t context, int64_t head_size, double base = kRotaryBase, DType dtype = DType::f32);
 
-  Tensor cosines, sines;  // [context, 1, head size / 2]
+  Tensor cosines, sines;  // [context, head size / 2]
 };
 
 // Tells attention how far apart two tokens are, by turning each query and key as far as its place says. The dot product

@@ -80,7 +80,7 @@ class Generate final : public Command {
     std::vector<std::vector<int32_t>> prompts;
     std::vector<RandomKey> keys;
     for (const std::string& text : texts) {
-      prompts.push_back(read_source(opened, encode_input(opened.tokenizer, text)));
+      prompts.push_back(read_source(opened, opened.tokenizer.with_template(encode_input(opened.tokenizer, text))));
       if (prompts.back().empty()) prompts.back() = beginning(opened);
       keys.push_back(key_for(text, common));
     }

@@ -6,7 +6,6 @@
 
 namespace heed::nn::detail {
 
-bool is_llama(const Gpt2Config& config);
 TensorNames llama_names(const Gpt2Config& config);
 Gpt2Config bind_llama(ConfigFile& file, Gpt2Config config);
 Gpt2Config read_llama(StoredModel& stored);

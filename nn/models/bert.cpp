@@ -47,7 +47,7 @@ LayerNorm bert_norm(const Builder& at, const BertConfig& config) {
 
 // The layer that a head starts with.
 Linear head_layer(const Builder& at, const BertConfig& config, Activation activation) {
-  if (config.family == BertFamily::modernbert) activation = Activation::gelu;
+  if (config.is_modernbert()) activation = Activation::gelu;
   return {at, config.width, config.width, {.bias = config.bias, .activation = activation}};
 }
 
@@ -143,10 +143,10 @@ BertClassifier::BertClassifier(const BertConfig& config, const Builder& at)
       body_(config, at / "bert"),
       pooler_(head_layer(at / "pooler", config,
                          config.family == BertFamily::distilbert ? Activation::relu : Activation::tanh)),
+      pooler_norm_(config.is_modernbert() ? std::optional(bert_norm(at / "pooler_norm", config)) : std::nullopt),
       dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
       classifier_(at / "classifier", config.width, label_count(config)) {
   if (config.is_roberta()) pooler_dropout_.emplace(at / "pooler_dropout", config.head_dropout.value_or(config.dropout));
-  if (config.family == BertFamily::modernbert) pooler_norm_ = bert_norm(at / "pooler_norm", config);
 }
 
 Tensor BertClassifier::forward(const Tokens& text) const { return head(body_.embed(text, Pooling::first)); }
@@ -159,12 +159,12 @@ Tensor BertClassifier::head(const Tensor& first) const {
 BertTagger::BertTagger(const BertConfig& config, const Builder& at)
     : Module(at),
       body_(config, at / "bert"),
+      transform_(config.is_modernbert()
+                     ? std::optional(head_layer(at / "predictions" / "transform", config, Activation::gelu))
+                     : std::nullopt),
+      norm_(config.is_modernbert() ? std::optional(bert_norm(at / "predictions" / "norm", config)) : std::nullopt),
       dropout_(at / "dropout", config.head_dropout.value_or(config.dropout)),
-      classifier_(at / "classifier", config.width, label_count(config)) {
-  if (config.family != BertFamily::modernbert) return;
-  transform_ = head_layer(at / "predictions" / "transform", config, Activation::gelu);
-  norm_ = bert_norm(at / "predictions" / "norm", config);
-}
+      classifier_(at / "classifier", config.width, label_count(config)) {}
 
 Tensor BertTagger::forward(const Tokens& text) const { return head(body_(text), text.sequences); }
 

@@ -46,11 +46,10 @@ struct BertConfig {
   double rotary_base = kRotaryBase;
 
   bool is_roberta() const { return family == BertFamily::roberta || family == BertFamily::xlm_roberta; }
+  bool is_modernbert() const { return family == BertFamily::modernbert; }
   int32_t first_place() const { return is_roberta() ? pad_token + 1 : 0; }  // its row in the table of positions
   // The norm of the embeddings can stand in for the one that would follow it at once.
-  bool norms_attention_of(int64_t layer) const {
-    return layer > 0 || norm == Norm::post || family != BertFamily::modernbert;
-  }
+  bool norms_attention_of(int64_t layer) const { return layer > 0 || norm == Norm::post || !is_modernbert(); }
 };
 
 // An encoder: it gives each token a vector made from the whole text. A head on top turns those into answers.

@@ -20,7 +20,7 @@ constexpr LayerPart kNormParts[] = {{"attend.norm", "attention.output.LayerNorm"
 
 // `body` is what comes before the names of the body's tensors.
 detail::TensorNames tensor_names(const BertConfig& config, ModelKind kind, const std::string& body) {
-  if (config.family == BertFamily::modernbert) return detail::modernbert_names(config, kind, body);
+  if (config.is_modernbert()) return detail::modernbert_names(config, kind, body);
   const detail::ModuleLayout linear{.bias = config.bias};
   const bool is_distilled = config.family == BertFamily::distilbert;
   detail::TensorNames names;
@@ -84,13 +84,12 @@ void bind_distilbert_layers(detail::ConfigFile& file, BertConfig& config, bool h
 }
 
 detail::Family family_of(const BertConfig& config) {
-  if (config.family == BertFamily::modernbert) return {"modernbert", "heed-modernbert", Norm::pre, Positions::rotary};
+  if (config.is_modernbert()) return {"modernbert", "heed-modernbert", Norm::pre, Positions::rotary};
   return {detail::spelling_of(config.family).model_type, "heed-bert", Norm::post, Positions::learned};
 }
 
 bool has_stock_blocks(const BertConfig& config) {
-  if (config.family != BertFamily::modernbert)
-    return config.norm_kind == NormKind::layer && !config.gated && config.bias;
+  if (!config.is_modernbert()) return config.norm_kind == NormKind::layer && !config.gated && config.bias;
   return (config.norm_kind == NormKind::layer || config.norm_kind == NormKind::unshifted) && config.gated &&
          config.segments == 0;
 }
@@ -116,7 +115,7 @@ BertConfig bind_config(detail::ConfigFile& file, BertConfig config, ModelKind ki
   const bool classifies = kind == ModelKind::bert_classifier;
   if (config.family == BertFamily::distilbert) {
     bind_distilbert_layers(file, config, classifies);
-  } else if (config.family == BertFamily::modernbert) {
+  } else if (config.is_modernbert()) {
     detail::bind_modernbert_layers(file, config, kind);
   } else {
     bind_bert_layers(file, config, kind != ModelKind::bert_masked_lm);  // a body keeps it for a head to come
@@ -146,7 +145,7 @@ BertConfig published_config(detail::ConfigFile& file, ModelKind kind) {
     config.segments = 0;
     if (kind == ModelKind::bert_classifier) config.head_dropout = 0.2;
   }
-  if (config.family == BertFamily::modernbert) config = detail::published_modernbert();
+  if (config.is_modernbert()) config = detail::published_modernbert();
   if (kind == ModelKind::bert_classifier || kind == ModelKind::bert_tagger) config.labels = {"LABEL_0", "LABEL_1"};
   return config;
 }
@@ -172,7 +171,7 @@ BertConfig prepare(detail::StoredModel& stored, ModelKind kind) {
   stored.drop([&](const std::string& name) {
     return name.starts_with("cls.seq_relationship.") || (name.starts_with(pooler) && !keeps_pooler);
   });
-  const bool is_decoder_itself = config.family == BertFamily::distilbert || config.family == BertFamily::modernbert;
+  const bool is_decoder_itself = config.family == BertFamily::distilbert || config.is_modernbert();
   const std::string decoder = is_decoder_itself ? predict : predict + ".decoder";
   const std::string tokens = tensor_names(config, kind).row_of("bert.tokens.weight").name;
   if (kind == ModelKind::bert_masked_lm || !find_tensor(stored.tensors, tokens))
@@ -205,7 +204,7 @@ Model load_with_head(const std::filesystem::path& folder, DType dtype, ModelKind
 void save_with_head(const ModuleBase& model, const BertConfig& config, const std::filesystem::path& folder,
                     ModelKind kind, const char* head) {
   const bool is_stock = config.norm == Norm::post && config.positions == Positions::learned && has_stock_blocks(config);
-  if (config.family != BertFamily::bert && config.family != BertFamily::modernbert && !is_stock)
+  if (config.family != BertFamily::bert && !config.is_modernbert() && !is_stock)
     fail("cannot save {}: only a plain BERT or a ModernBERT can be stored with other blocks than its family's",
          folder.string());
   if (config.family == BertFamily::distilbert &&

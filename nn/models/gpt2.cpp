@@ -12,6 +12,8 @@ namespace heed::nn {
 
 namespace {
 
+constexpr double kGptStd = 0.02;  // of the first weights
+
 BlockConfig gpt_blocks(const Gpt2Config& config, DType dtype) {
   BlockConfig blocks = blocks_of(config);
   blocks.norm_kind = config.norm_kind;
@@ -36,7 +38,7 @@ double score_scale_of(const Gpt2Config& config, int64_t layer) {
 Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
     : Module(at),
       config_(detail::checked("GPT-2", config)),
-      tokens_(at / "tokens", config.vocabulary, config.width),
+      tokens_(at / "tokens", config.vocabulary, config.width, kGptStd, config.is_llama() ? config.pad_token : -1),
       positions_(at / "positions", config.positions, config.context, config.width),
       dropout_(at / "dropout", config.dropout) {
   BlockConfig blocks = gpt_blocks(config, at.dtype());

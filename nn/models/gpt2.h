@@ -23,7 +23,7 @@ struct Gpt2Config {
   bool tied = true;                      // the token table also gives the logits
   bool scales_scores = true;             // of attention, by 1 / sqrt(head size)
   bool scales_by_depth = false;          // and those of the n-th layer by 1 / n
-  int32_t pad_token = -1;                // a classifier skips it at a text's end
+  int32_t pad_token = -1;                // a classifier skips it at a text's end; a Llama does not learn it
   std::vector<std::string> labels = {};  // of a classifier
 
   // What modern() changes besides the above.
@@ -32,6 +32,11 @@ struct Gpt2Config {
   bool bias = true;           // in the linear layers
   bool zero_outputs = false;  // the projections that write to the residual stream start at 0
   double rotary_base = kRotaryBase;
+
+  bool is_llama() const {
+    return norm == Norm::pre && positions == Positions::rotary && norm_kind == NormKind::rms && gated &&
+           scales_scores && !scales_by_depth;
+  }
 };
 
 // A decoder: at each place, it predicts the next token from the tokens so far.

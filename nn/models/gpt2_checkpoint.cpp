@@ -6,7 +6,7 @@ namespace heed::nn {
 namespace {
 
 detail::TensorNames tensor_names(const Gpt2Config& config) {
-  if (detail::is_llama(config)) return detail::llama_names(config);
+  if (config.is_llama()) return detail::llama_names(config);
   const detail::ModuleLayout linear{.bias = config.bias, .transposed = true};  // GPT-2 stores its matrices as [in, out]
   detail::TensorNames names;
   names.add({"transformer.wte.weight", {"tokens.weight"}});
@@ -89,7 +89,7 @@ Gpt2Classifier load_gpt2_classifier(const std::filesystem::path& folder, DType d
 
 void save_model(const Gpt2& model, const std::filesystem::path& folder) {
   detail::ConfigFile file;
-  const auto bind = detail::is_llama(model.config()) ? detail::bind_llama : bind_gpt2;
+  const auto bind = model.config().is_llama() ? detail::bind_llama : bind_gpt2;
   detail::save_stored(model, tensor_names(bind(file, model.config())), file, folder);
 }
 

@@ -4,11 +4,6 @@
 
 namespace heed::nn::detail {
 
-bool is_llama(const Gpt2Config& config) {
-  return config.norm == Norm::pre && config.positions == Positions::rotary && config.norm_kind == NormKind::rms &&
-         config.gated && config.scales_scores && !config.scales_by_depth;
-}
-
 TensorNames llama_names(const Gpt2Config& config) {
   constexpr std::pair<const char*, const char*> kLinears[] = {
       {"self_attn.q_proj", "attention.query"}, {"self_attn.k_proj", "attention.key"},

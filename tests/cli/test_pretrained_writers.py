@@ -1,4 +1,4 @@
-"""Tiny Flan-T5, BART and GPT-2 folders, against what `transformers` gave in tests/fixtures/make_writers.py."""
+"""Tiny Flan-T5, BART, GPT-2 and Llama folders, against what `transformers` gave in tests/fixtures/make_writers.py."""
 
 import json
 import shutil
@@ -9,7 +9,8 @@ import pytest
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 ANSWERS = json.loads((FIXTURES / "writers.json").read_text())
 TEXTS = "\n".join(ANSWERS["texts"])
-WRITERS = ["flan", "bart", "gpt2_untied"]
+WRITERS = ["flan", "bart", "gpt2_untied", "llama"]
+CLASSIFIERS = ["bart_classifier", "gpt2_classifier", "llama_classifier"]
 END = 2
 FLAGS = {
     "max_new_tokens": "--max-tokens",
@@ -114,7 +115,7 @@ def test_a_bart_that_heed_would_misread_is_refused_by_name(heed, tmp_path, setti
     assert (value[0] if key == "architectures" else key) in message
 
 
-@pytest.mark.parametrize("name", ["bart_classifier", "gpt2_classifier"])
+@pytest.mark.parametrize("name", CLASSIFIERS)
 def test_a_classifier_gives_the_probabilities_of_transformers(heed, tmp_path, name):
     lines = "\n".join(ANSWERS[name]) + "\n\n"
     *results, _blank = heed.json_lines("classify", FIXTURES / name, "--precision", "f32", stdin=lines)
@@ -127,7 +128,7 @@ def test_a_classifier_gives_the_probabilities_of_transformers(heed, tmp_path, na
     assert "classify" in heed.error("generate", FIXTURES / name, "abc")
 
 
-@pytest.mark.parametrize("name", [*WRITERS, "bart_classifier", "gpt2_classifier"])
+@pytest.mark.parametrize("name", [*WRITERS, *CLASSIFIERS])
 def test_it_can_be_looked_into(heed, name):
     tensors = heed.json("info", FIXTURES / name)["tensors"]
     checked = heed.json_lines("gradcheck", FIXTURES / name, "--elements", 2)
@@ -140,7 +141,7 @@ def test_fine_tuning_keeps_the_model_and_its_way_of_writing(heed, tmp_path, name
     settings = {"num_beams": 2, "no_repeat_ngram_size": 4, "max_new_tokens": 9}
     start, table = copy_of(name, tmp_path, settings), tmp_path / "pairs.csv"
     table.write_text("source,target\n" + "".join(f"{text},{text[::-1]}\n" for text in ANSWERS["texts"]))
-    run = ["train", "gpt" if name == "gpt2_untied" else "t5", table, "--valid", table, "--from", start]
+    run = ["train", "t5" if name in ("flan", "bart") else "gpt", table, "--valid", table, "--from", start]
     run += ["--steps", 200, "--lr", 0.01, "--dropout", 0, "--out", tmp_path / "run"]
     loss = heed.json(*run)["valid_loss"]
     assert settings.items() <= json.loads((tmp_path / "run" / "generation_config.json").read_text()).items()

@@ -45,11 +45,12 @@ KINDS = {
 }
 
 
-@pytest.fixture(scope="module", params=KINDS)
+@pytest.fixture(scope="module", params=[f"{kind} {recipe}" for kind in KINDS for recipe in ("classic", "modern")])
 def run(request, heed, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param) / "run"
-    head, corpus, text, target, labels_of = KINDS[request.param]
-    heed("train", request.param, corpus, "--out", folder, *SMALL)
+    kind, recipe = request.param.split()
+    folder = tmp_path_factory.mktemp(kind) / "run"
+    head, corpus, text, target, labels_of = KINDS[kind]
+    heed("train", kind, corpus, "--recipe", recipe, "--out", folder, *SMALL)
     model = getattr(transformers, f"AutoModelFor{head}").from_pretrained(folder).eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     inputs = tokenizer(text, return_tensors="pt")

@@ -18,8 +18,8 @@ BertConfig small_bert(Norm norm = Norm::post, Positions positions = Positions::l
 }
 
 void for_each_bert(const std::function<void(const BertConfig&)>& check) {
-  for (const BertConfig& config :
-       {small_bert(), small_bert(Norm::pre, Positions::sinusoidal), small_bert(Norm::post, Positions::none)}) {
+  for (const BertConfig& config : {small_bert(), small_bert(Norm::pre, Positions::sinusoidal),
+                                   small_bert(Norm::post, Positions::none), modern(small_bert())}) {
     INFO("norm ", static_cast<int>(config.norm), ", positions ", static_cast<int>(config.positions));
     in_every_way([&] { check(config); });
   }
@@ -132,8 +132,7 @@ TEST_CASE("BERT refuses what does not fit") {
 }
 
 TEST_CASE("BERT: a last layer that runs on [CLS] alone gives the whole layer's row, dropout too") {
-  for (const Norm norm : {Norm::post, Norm::pre}) {
-    BertConfig config = small_bert(norm);
+  for (BertConfig config : {small_bert(), small_bert(Norm::pre), modern(small_bert())}) {
     config.dropout = 0.3;
     const Bert body(config, random_builder());
     const Tokens batch = random_tokens({9, 1, 4});

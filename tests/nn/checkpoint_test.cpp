@@ -112,8 +112,8 @@ TEST_CASE("a checkpoint that heed would misread is refused") {
     checkpoint.set_config('"' + key + "\": " + from, '"' + key + "\": " + to);
   };
   SUBCASE("another family") {
-    change("model_type", R"("gpt2")", R"("llama")");
-    refused_with("llama");
+    change("model_type", R"("gpt2")", R"("mistral")");
+    refused_with("mistral");
   }
   SUBCASE("an unknown activation") {
     change("activation_function", R"("gelu_new")", R"("mish")");

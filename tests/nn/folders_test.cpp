@@ -157,6 +157,57 @@ TEST_CASE("a setting that heed does not implement is refused by name") {
   check_error([&] { load_bert_masked_lm(untied.path()); }, {"tie_word_embeddings"});
 }
 
+TEST_CASE("a Llama or a ModernBERT with a setting that heed does not implement is refused by name") {
+  const json yarn = {{"rope_type", "yarn"}, {"factor", 2.0}};
+  const std::vector<std::tuple<std::string, std::string, json, std::string>> settings = {
+      {"llama", "num_key_value_heads", 1, "num_key_value_heads is 1"},
+      {"llama", "head_dim", 4, "head_dim"},
+      {"llama", "rope_parameters", yarn, "yarn"},
+      {"llama", "rope_scaling", {{"type", "linear"}, {"factor", 2.0}}, "rope scaling"},
+      {"llama", "rope_parameters", {{"partial_rotary_factor", 0.5}}, "partial_rotary_factor"},
+      {"llama", "rope_parameters", {{"rope_theta", -1.0}}, "above 0"},
+      {"llama", "rope_parameters", 3, "rope_parameters"},
+      {"llama", "mlp_bias", true, "mlp_bias"},
+      {"llama", "architectures", json::array({"LlamaForQuestionAnswering"}), "LlamaForQuestionAnswering"},
+      {"modernbert", "layer_types", {"full_attention", "sliding_attention"}, "sliding window"},
+      {"modernbert", "layer_types", nullptr, "global_attn_every_n_layers is 3"},
+      {"modernbert", "rope_parameters", {{"full_attention", yarn}}, "yarn"},
+      {"modernbert", "classifier_bias", true, "classifier_bias"},
+      {"modernbert", "classifier_activation", "relu", "classifier_activation"},
+      {"modernbert", "decoder_bias", false, "decoder_bias"},
+      {"modernbert", "tie_word_embeddings", false, "tie_word_embeddings"},
+      {"modernbert_classifier", "classifier_pooling", "mean", "classifier_pooling"}};
+  for (const auto& [fixture, key, value, words] : settings) {
+    const HubFolder folder(fixture);
+    folder.set(key, value);
+    const auto load = [&] {
+      const ModelKind kind = model_kind(folder.path());
+      if (kind == ModelKind::gpt2) load_gpt2(folder.path());
+      if (kind == ModelKind::bert_masked_lm) load_bert_masked_lm(folder.path());
+      if (kind == ModelKind::bert_classifier) load_bert_classifier(folder.path());
+    };
+    check_error(load, {words});
+  }
+}
+
+TEST_CASE("a Llama and a ModernBERT are read with their older keys, and with no prefix") {
+  const Tokens text = random_tokens({5, 3});
+  HubFolder llama("llama"), bert("modernbert_classifier");
+  const Tensor logits = load_gpt2(llama.path())(text.ids), vectors = load_bert(bert.path())(text);
+  llama.tensors.push_back({"model.layers.0.self_attn.rotary_emb.inv_freq", ones({4})});
+  for (HubFolder* folder : {&llama, &bert}) {
+    folder->set("rope_parameters", nullptr);
+    for (auto& [name, tensor] : folder->tensors) name.erase(0, name.starts_with("model.") ? 6 : 0);
+    folder->save();
+  }
+  llama.set("rope_theta", 50);
+  bert.set("global_rope_theta", 50);
+  bert.set("layer_types", nullptr);
+  bert.set("global_attn_every_n_layers", 1);
+  CHECK(distance(load_gpt2(llama.path())(text.ids), logits) == 0);
+  CHECK(distance(load_bert(bert.path())(text), vectors) == 0);
+}
+
 TEST_CASE("a writer with code of its own is refused, and the common key for heads overrides a family's own") {
   const HubFolder folder("gpt2");
   REQUIRE(load_gpt2(folder.path()).config().heads > 1);

@@ -4,15 +4,18 @@
 
 #include "support/check.h"
 
+#include <nlohmann/json.hpp>
+
 namespace heed::test {
 
 inline constexpr nn::Gpt2Config kSmallGpt2{.vocabulary = 11, .context = 40, .layers = 2, .heads = 2, .width = 8};
 
-// Every mix of norm placement and positions.
+// Every mix of norm placement and positions, and the modern form.
 inline std::vector<nn::Gpt2Config> gpt2_variants() {
-  std::vector<nn::Gpt2Config> configs;
+  using enum nn::Positions;
+  std::vector configs{nn::modern(kSmallGpt2)};
   for (const nn::Norm norm : {nn::Norm::pre, nn::Norm::post}) {
-    for (const auto positions : {nn::Positions::learned, nn::Positions::sinusoidal, nn::Positions::none}) {
+    for (const auto positions : {learned, sinusoidal, rotary, none}) {
       configs.push_back(kSmallGpt2);
       configs.back().norm = norm;
       configs.back().positions = positions;
@@ -59,6 +62,10 @@ inline void check_all_get_a_gradient(const nn::ModuleBase& model, const Tensor& 
     // A key's bias moves all of a query's scores alike, which the softmax undoes.
     if (!parameter.name.ends_with("key.bias")) CHECK_MESSAGE(length(parameter.tensor.grad()) > 1e-7, parameter.name);
   }
+}
+
+inline std::string stored_model_type(const ScratchFolder& folder) {
+  return nlohmann::json::parse(read_file(folder / "config.json"))["model_type"];
 }
 
 // Makes `folder` a copy of a model of tests/fixtures, with one change in its config.json.
