@@ -24,6 +24,8 @@ MODELS = {
     "classifier": (("classifier", "toy:reviews", *WORDS, "--norm", "pre"), "not bad\tat all", "--target", "negative"),
     "tagger": (("tagger", "toy:names", *WORDS), "Anna lives in Paris"),
     "t5": (("t5", "toy:translate"), "my cat", "--target", "con mèo"),
+    "llama": (("gpt", "toy:sentences", "--recipe", "modern", "--tokenizer", "char"), "the cat"),
+    "modernbert": (("classifier", "toy:reviews", "--recipe", "modern", *WORDS), "the film is not bad at all"),
 }
 
 
@@ -112,6 +114,10 @@ def test_stages_come_in_the_models_own_order(browser, explain):
     assert pre == ["norm", *attention, "residual", "norm", *feed_forward, "residual"]
     post = stages_of(browser.open(explain("bert")[0]), "bert.layers.0")
     assert post == [*attention, "residual", "norm", *feed_forward, "residual", "norm"]
+    rotary = [*attention[:3], "query_rotary", "key_rotary", *attention[3:], "residual"]
+    gated = ["up", "gate", "activation", "gating", "down", "residual"]
+    assert stages_of(browser.open(explain("llama")[0]), "layers.0") == ["rms", *rotary, "rms", *gated]
+    assert stages_of(browser.open(explain("modernbert")[0]), "bert.layers.0") == [*rotary, "norm", *gated]
     browser.open(explain("t5")[0])
     assert stages_of(browser, "decoder.layers.0.attention") == [*attention[:4], "bias", *attention[4:]]
     assert stages_of(browser, "decoder.layers.0.cross_attention") == attention
@@ -246,8 +252,8 @@ def assert_every_sum_adds_up(browser, left_out="layers.1"):
 @pytest.mark.parametrize("name", [name for name in MODELS if name != "t5"])  # that one is walked on a phone
 def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
     """Layers are alike, so each kind is walked once."""
-    left_out = {"gpt-post": "layers.1|attention", "classifier": "layers", "tagger": "layers"}.get(name, "layers.1")
-    assert_every_sum_adds_up(browser.open(explain(name)[0]), left_out)
+    left_out = dict.fromkeys(("classifier", "tagger", "modernbert"), "layers") | {"gpt-post": "layers.1|attention"}
+    assert_every_sum_adds_up(browser.open(explain(name)[0]), left_out.get(name, "layers.1"))
 
 
 @pytest.mark.parametrize(

@@ -24,10 +24,22 @@ def test_info_counts_a_models_parameters(heed, byte_model):
     assert [result[key] for key in ("layers", "heads", "width", "context", "vocabulary")] == [2, 2, 32, 32, 257]
     assert result["parameters"] == sum(tensor["parameters"] for tensor in result["tensors"]) == total
 
-    rows = heed("info", byte_model).stdout.splitlines()[2:]
+    rows = heed("info", byte_model).stdout.splitlines()[3:]
     *counts, shown_total = (int(row.split()[-1].replace(",", "")) for row in rows)
     assert sum(counts) == shown_total == total
     assert layer in counts
+
+
+def test_info_names_the_blocks_and_spells_out_a_layer_that_differs(heed, tmp_path):
+    sizes = ("--layers", 3, "--heads", 2, "--width", 24, "--steps", 1)
+    heed("train", "bert", "toy:sentences", "--recipe", "modern", *sizes, "--out", tmp_path / "run")
+    result = heed.json("info", tmp_path / "run")
+    assert result["architecture"] == "modernbert"
+    assert result["blocks"] == "pre-norm LayerNorm, rotary positions, a gated SiLU feed-forward of 64"
+    rows = dict(row.split(maxsplit=1) for row in heed("info", tmp_path / "run").stdout.splitlines() if row)
+    assert "bert.layers.0.attend.norm" not in rows
+    assert "bert.layers.1.attend.norm" in rows
+    assert rows["bert.layers.2"].startswith("as layers.1")
 
 
 def test_bench_counts_as_the_pytorch_peer_does(heed):

@@ -5,6 +5,7 @@ import math
 import re
 import subprocess
 import unicodedata
+from pathlib import Path
 
 import pexpect
 import pytest
@@ -80,6 +81,20 @@ def test_each_step_agrees_with_a_finite_difference(heed, example):
         measured, engine = (last_number(line) for line in reply.splitlines() if line.startswith("  "))
         assert engine == pytest.approx(measured, rel=1e-3, abs=1e-6), reply
         assert "differ" not in reply
+
+
+@pytest.mark.parametrize(("language", "words"), [("en", "Rotary positions pair"), ("vi", "phép xoay (RoPE)")])
+def test_each_step_of_rotary_positions_has_words_of_its_own_and_the_right_gradient(heed, language, words):
+    llama = Path(__file__).resolve().parents[1] / "fixtures/llama"
+    shown = replies(heed, llama, "abc", "--lang", language, commands=["to key_rotary", "check", *["next", "check"] * 4])
+    assert words in flat(shown[0])
+    roles = [re.search(r"\n  y +#\d+ layers.1.attention.key_rotary.(\w+)", step)[1] for step in shown[::2]]
+    assert roles == ["turned", "across", "along", "quarter_turned", "flipped"]
+    assert "(-v, u) sin" in flat(shown[2])
+    assert "(u, v) cos" in flat(shown[4])
+    for reply in shown[1::2]:
+        measured, engine = (last_number(line) for line in reply.splitlines() if line.startswith("  "))
+        assert engine == pytest.approx(measured, rel=1e-3)
 
 
 @pytest.mark.parametrize("language", ["en", "vi"])

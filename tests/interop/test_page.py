@@ -11,10 +11,14 @@ import transformers
 
 SMALL = ["--layers", 2, "--heads", 2, "--width", 32, "--steps", 40]
 WIDE = ["--layers", 1, "--heads", 4, "--width", 384, "--steps", 2, "--batch", 2, "--context", 32]
+MODERN = ["--recipe", "modern"]
 # The class that opens it, how it is trained, the text and the target.
 CASES = {
     "gpt": ("CausalLM", ["gpt", "toy:sentences", *SMALL], "the cat sat on the mat", None),
     "sliced": ("CausalLM", ["gpt", "toy:sentences", *WIDE], "the cat sat on the mat", None),
+    "llama": ("CausalLM", ["gpt", "toy:sentences", *MODERN, *SMALL], "the cat sat on the mat", None),
+    "sliced-llama": ("CausalLM", ["gpt", "toy:sentences", *MODERN, *WIDE], "the cat sat on the mat", None),
+    "modernbert": ("MaskedLM", ["bert", "toy:sentences", *MODERN, *SMALL], "the [MASK] sat on the mat", "cat"),
     "bert": ("MaskedLM", ["bert", "toy:sentences", *SMALL], "the [MASK] sat on the mat", "cat"),
     "classifier": ("SequenceClassification", ["classifier", "toy:reviews", *SMALL], "not bad at all", "negative"),
     "tagger": ("TokenClassification", ["tagger", "toy:names", *SMALL], "she lives in the town", "O O O O B-LOC"),
@@ -43,7 +47,7 @@ def both(request, heed, tmp_path_factory):
     heed("train", *training, "--out", folder / "run")
     heed("explain", folder / "run", text, *(["--target", target] if target else []), "--out", folder / "page.html")
     page = json.loads(re.search(r'id="data">(.*?)</script>', (folder / "page.html").read_text(), re.S)[1])
-    assert any(len(axis["kept"]) < axis["size"] for axis in page["axes"]) == (request.param == "sliced")
+    assert any(len(axis["kept"]) < axis["size"] for axis in page["axes"]) == request.param.startswith("sliced")
 
     model = getattr(transformers, f"AutoModelFor{kind}").from_pretrained(folder / "run", attn_implementation="eager")
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder / "run")
@@ -78,10 +82,11 @@ def test_the_loss_and_the_table_of_norms(both):
 
 
 def matrices_of(model):
-    """Each parameter's name, value and gradient, as the page holds them: GPT-2 transposes and joins its own."""
+    """Each parameter's name, value and gradient, as the page holds them: some families join or transpose theirs."""
     for name, parameter in model.named_parameters():
         pair = [torch.atleast_2d(tensor) for tensor in (parameter.detach(), parameter.grad)]
-        parts = zip(*(tensor.chunk(3 if "c_attn" in name else 1, -1) for tensor in pair), strict=True)
+        count = {"c_attn": 3, "Wqkv": 3, "Wi": 2}.get(name.split(".")[-2], 1)
+        parts = zip(*(tensor.chunk(count, -1 if "c_attn" in name else 0) for tensor in pair), strict=True)
         for value, gradient in parts:
             yield (name, value.T, gradient.T) if re.search(r"\.c_\w+\.weight", name) else (name, value, gradient)
 
@@ -97,6 +102,15 @@ def test_every_parameters_gradient(both):
         name, _, gradient = left.pop(match)
         assert_close(numbers(both.page, node["gradient"]), gradient[kept], both.floor, name)
     assert [name for name, _, _ in left] == []
+
+
+def test_a_slice_of_a_rotated_head_holds_whole_pairs(both):
+    rotations = [node for node in both.page["nodes"] if node["op"] == "rotary"]
+    assert bool(rotations) == (both.model.config.model_type in ("llama", "modernbert"))
+    for axis in (both.page["axes"][node["columns"]] for node in rotations):
+        half = axis["size"] // axis["heads"] // 2
+        first_halves = [channel for channel in axis["kept"] if channel // half % 2 == 0]
+        assert sorted([*first_halves, *(channel + half for channel in first_halves)]) == axis["kept"] != []
 
 
 def test_every_attention_weight_and_its_gradient(both):

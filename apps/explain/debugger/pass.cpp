@@ -27,6 +27,12 @@ constexpr RoleRow kRoles[] = {
     {"attention", "add", "", "biased"},
     {"attention", "where", "", "masked"},
     {"attention", "softmax", "", "weights"},
+    {"rotary", "slice", "", "half"},
+    {"rotary", "negate", "", "flipped"},
+    {"rotary", "concat", "", "quarter_turned"},
+    {"rotary", "multiply", "concat", "across"},
+    {"rotary", "multiply", "", "along"},
+    {"rotary", "add", "", "turned"},
     {"norm", "mean", "square", "variance"},
     {"norm", "mean", "", "center"},
     {"norm", "subtract", "", "centered"},
@@ -107,7 +113,8 @@ std::string Pass::find_role(int64_t place) const {
 }
 
 bool Pass::is_quiet(int64_t step) const {
-  return rearranges((*this)[place_of(step)]) || role(place_of(step)) == "counted";
+  const int64_t place = place_of(step);
+  return rearranges((*this)[place]) || role(place) == "counted" || role(place) == "half";
 }
 
 int64_t Pass::origin(int64_t place) const {

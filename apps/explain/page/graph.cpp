@@ -17,9 +17,10 @@ std::vector<int32_t> first_ids(int64_t count) { return arange(count).to_vector<i
 
 std::vector<int32_t> slice_of(const PageAxis& axis, int64_t keep) {
   if (is_among(axis.kind, {"tokens", "written", "questions", "heads"})) keep = axis.size;
-  const int64_t each = axis.size / axis.heads, taken = std::min(each, axis.heads > 1 ? keep / 2 : keep);
+  const int64_t halves = axis.is_paired ? 2 : 1, runs = axis.heads * halves;
+  const int64_t each = axis.size / runs, taken = std::min(each, (axis.heads > 1 ? keep / 2 : keep) / halves);
   std::set<int32_t> kept = axis.needed;
-  for (int64_t i = 0; i < axis.heads * taken; ++i) kept.insert(static_cast<int32_t>(i / taken * each + i % taken));
+  for (int64_t i = 0; i < runs * taken; ++i) kept.insert(static_cast<int32_t>(i / taken * each + i % taken));
   return {kept.begin(), kept.end()};
 }
 
@@ -80,6 +81,7 @@ PageNode PageGraph::describe(int64_t place) {
   const Value &first = trace_[inputs.at(0)], &last = trace_[inputs.back()];
   if (op == "lookup") return lookup_of(place, source);
   if (op == "matmul") return first.name == "softmax" ? weighted_sum(place, source) : linear(place, source);
+  if (op == "add" && value.module.ends_with("rotary")) return rotary(place, source);
   if (op == "add" && first.name == "matmul" && last.kind != Value::Kind::operation) return linear(place, inputs[0]);
   if (is_among(op, {"multiply", "divide"}) && last.kind == Value::Kind::constant) {
     const bool is_scores = first.name == "matmul" && first.value.rank() == 4;
@@ -147,6 +149,16 @@ PageNode PageGraph::norm(int64_t place) {
   return node;
 }
 
+// x * cosines + (x, a quarter turn on) * sines
+PageNode PageGraph::rotary(int64_t place, int64_t sum) {
+  const Value &along = trace_[trace_[sum].inputs[0]], &across = trace_[trace_[sum].inputs[1]];
+  const int64_t x = split_among_heads(along.inputs[0], along.value.shape(1));
+  PageNode node = like_first("rotary", place, {nodes[x].place, along.inputs[1], across.inputs[1]});
+  for (const int64_t input : node.inputs) nodes[input].rows = node.rows, nodes[input].columns = node.columns;
+  axes[node.columns].is_paired = true;
+  return node;
+}
+
 PageNode PageGraph::scores(int64_t place, int64_t product) {
   const int64_t heads = trace_[product].value.shape(1);
   const int64_t query = split_among_heads(trace_[product].inputs[0], heads);
@@ -171,8 +183,11 @@ PageNode PageGraph::weighted_sum(int64_t place, int64_t product) {
 
 // Q, K and V stay whole matrices, of which each head reads its own columns.
 int64_t PageGraph::split_among_heads(int64_t place, int64_t heads) {
-  const int64_t node = node_at(behind_views(place));
-  set_columns(nodes[node], axis("head_channels", axes[nodes[node].columns].size, heads));
+  const std::string& reader = trace_[place].module;
+  while (trace_[place].module == reader) place = trace_[place].inputs[0];
+  const int64_t node = node_at(place);
+  if (nodes[node].op == "linear")
+    set_columns(nodes[node], axis("head_channels", axes[nodes[node].columns].size, heads));
   return node;
 }
 

@@ -17,6 +17,7 @@ struct PageAxis {
   int64_t heads = 1;              // that head_channels are divided among
   std::set<int32_t> needed = {};  // in any slice
   std::vector<int32_t> kept = {};
+  bool is_paired = false;  // rotary positions pair the two halves of each head, so a slice takes the same of both
 };
 
 struct PageNode {
@@ -51,6 +52,7 @@ class PageGraph {
   PageNode describe(int64_t place);
   PageNode linear(int64_t place, int64_t product);
   PageNode norm(int64_t place);
+  PageNode rotary(int64_t place, int64_t sum);
   PageNode scores(int64_t place, int64_t product);
   PageNode weighted_sum(int64_t place, int64_t product);
   PageNode lookup_of(int64_t place, int64_t lookup);

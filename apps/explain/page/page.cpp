@@ -117,8 +117,10 @@ class PageWriter {
     if (!x) return -1;
     const PageAxis &rows = graph_.axes[node.rows], &columns = graph_.axes[node.columns];
     Tensor kept = x;
+    if (node.op == "constant" && columns.heads > 1)
+      kept = concat(std::vector(columns.heads, x), 1);  // the same for each
     if (node.heads == 0) {
-      kept = lookup(reshape(x, {rows.size, columns.size}), tensor(rows.kept));
+      kept = lookup(reshape(kept, {rows.size, columns.size}), tensor(rows.kept));
       kept = transpose(lookup(transpose(kept), tensor(columns.kept)));
     }
     const auto [entry, is_new] = stored_.emplace(base64_of(kept.to_vector()), std::ssize(numbers_));

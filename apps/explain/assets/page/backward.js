@@ -72,6 +72,7 @@ const BACKWARD = {
     ({ column }, _, dy) => ({ series: over(dy.rows, (k) => product(dy.at(k, column))) }),
   ],
 
+  rotary: [(dx, node, dy) => turnWorking(dx, node, dy, true)],
   scores: [
     ({ row, column, value }, node, dy, q, keys) => {
       const series = over(keys.rows, (k) => product(dy.at(row, k, q.columns.headOf(column)), keys.at(k, column)));

@@ -29,6 +29,8 @@ function blanksOf(node) {
   };
 }
 
+const QUARTER_TURN = "turn(a, b) = (−b, a)";
+
 /** @type {Record<string, string>} */
 const FORWARD_FORMULAS = {
   lookup: "{y}[i] = {a}[id(i)]",
@@ -40,6 +42,7 @@ const FORWARD_FORMULAS = {
   scale: "{y} = {a} × {constant}",
   activation: "{y} = {f}({a})",
   norm: "{y} = {centred} / σ ⊙ {b}{bias}",
+  rotary: "{y} = {a} ⊙ {b} + turn({a}) ⊙ {c}",
   scores: "{y} = {a} {b}^T^{scale}",
   mask: "{y} = {a} + mask,  mask ∈ {0, −∞}",
   softmax: "{y}[i, j] = exp({a}[i, j]) / Σ~k~ exp({a}[i, k])",
@@ -48,7 +51,7 @@ const FORWARD_FORMULAS = {
 
 /**
  * For each input: what it is passed, and the values that this needs beside dy.
- * @type {Record<string, [string, ...("a" | "b" | "y")[]][]>}
+ * @type {Record<string, [string, ...("a" | "b" | "c" | "y")[]][]>}
  */
 const GRADIENT_RULES = {
   lookup: [["d{a}[id(i)] += d{y}[i]"]],
@@ -64,6 +67,7 @@ const GRADIENT_RULES = {
     ["d{b} = Σ~i~ d{y}[i] ⊙ {centred}[i] / σ[i]", "a"],
     ["d{c} = Σ~i~ d{y}[i]"],
   ],
+  rotary: [["d{a} = d{y} ⊙ {b} − turn(d{y}) ⊙ {c}", "b", "c"]],
   scores: [["d{a} = d{y} {b}{scale}", "b"], ["d{b} = d{y}^T^ {a}{scale}", "a"]],
   mask: [["d{a} = d{y} ⊙ (mask = 0)"]],
   softmax: [["d{a}[i, j] = {y}[i, j] (d{y}[i, j] − Σ~k~ {y}[i, k] d{y}[i, k])", "y"]],
@@ -89,6 +93,7 @@ function forwardEquations(node) {
   const formulas = [FORWARD_FORMULAS[ruleOf(node)]];
   if (node.op === "norm") formulas.unshift("σ = √(Σ {centred}² / {n} + ε)");
   if (node.role === "norm") formulas.unshift("μ = Σ {a} / {n}");
+  if (node.op === "rotary") formulas.unshift(QUARTER_TURN);
   return [{ formulas, given, results: [...parts.reverse(), node.value] }];
 }
 
@@ -100,7 +105,7 @@ function backwardEquations(node) {
   if (node.op === "loss")
     return [{ formulas: ["d{a} = (P − onehot(target)) / {n}"], given: [node.parts[0].value], results: node.passed }];
 
-  const [a, b] = node.inputs.map((input) => input.value), values = { a, b, y: node.value };
+  const [a, b, c] = node.inputs.map((input) => input.value), values = { a, b, c, y: node.value };
   /** @type {Equation[]} */
   const equations = [];
   node.inputs.forEach((input, i) => {
@@ -122,6 +127,8 @@ function backwardEquations(node) {
     first.results.unshift(...parts.map((part) => part.gradient));
     second.given.push(...parts.map((part) => part.value));
   }
+
+  if (node.op === "rotary") equations[0].formulas.unshift(QUARTER_TURN);
 
   // A parameter that serves twice has its whole gradient once its earliest reader has passed a share.
   const table = node.inputs[0];

@@ -155,6 +155,21 @@ function softmaxWorking({ matrix, row, column, head }, x) {
   };
 }
 
+/**
+ * One number of a pair in `x`, turned by the angle of its place.
+ * @param {Cell} cell
+ * @param {GraphNode} rotary
+ * @param {Matrix} x
+ * @param {boolean} back
+ * @returns {Working}
+ */
+function turnWorking({ row, column }, rotary, x, back) {
+  const [, cosine, sine] = rotary.inputs.map((input) => input.value.at(row, column));
+  const { isFirst, other } = x.columns.pairOf(column), both = [x.at(row, other), sine];
+  const across = isFirst === back ? product(...both) : term("(−1) × {0} × {1}", both, (a, b) => -a * b);
+  return { terms: [product(x.at(row, column), cosine), across], note: "working.pair" };
+}
+
 /** @type {Record<string, (y: Cell, node: GraphNode, ...inputs: Matrix[]) => Working>} */
 const FORWARD = {
   parameter: () => ({ note: "working.parameter" }),
@@ -196,6 +211,7 @@ const FORWARD = {
     return { terms: bias ? [first, product(bias.at(0, column))] : [first] };
   },
 
+  rotary: (y, node, x) => turnWorking(y, node, x, false),
   scores: ({ row, column, head, value }, node, q, k) =>
     scaled(over(q.columns, (i) => product(q.at(row, i), k.at(column, i)), head), node.data.constant, value),
   mask: ({ row, column, head, value }, _, x) =>

@@ -47,14 +47,15 @@ function sublayerMap(stages) {
   if (!weights) return el("div", { class: "sublayer" }, title, stages.map(stageButton));
 
   const own = stages.filter(({ node }) => HEAD_ROLES.includes(node.role));
+  const rows = ["linear", "rotary"].map((op) => own.filter(({ node }) => node.op === op));
   const isInside = own.some((stage) => stage === currentStage());
   const choose = (/** @type {number} */ head) =>
     go({ head, step: isInside ? STATE.step : stepOf(own[isBackward() ? own.length - 1 : 0], isBackward()) });
   return el("div", { class: "sublayer" }, title,
     el("div", { class: "head" },
       headButtons(`map-${stages[0].block}`, weights.node.heads, choose, isInside),
-      el("div", { class: "abreast" }, own.filter(({ node }) => node.op === "linear").map(stageButton)),
-      own.filter(({ node }) => node.op !== "linear").map(stageButton)),
+      rows.filter((row) => row.length > 0).map((row) => el("div", { class: "abreast" }, row.map(stageButton))),
+      own.filter((stage) => !rows.flat().includes(stage)).map(stageButton)),
     stages.filter((stage) => !own.includes(stage)).map(stageButton));
 }
 

@@ -89,6 +89,15 @@ class Axis {
   }
 
   /**
+   * Rotary positions pair a channel in the first half of a head with its like in the second.
+   * @param {number} position
+   */
+  pairOf(position) {
+    const half = this.length / this.heads / 2, isFirst = position % (2 * half) < half;
+    return { isFirst, other: position + (isFirst ? half : -half) };
+  }
+
+  /**
    * The positions that a head reads: all of them, if the axis is not divided.
    * @param {number} head
    */

@@ -21,7 +21,7 @@
 const BLOCKS = { attend: "attention", consult: "cross_attention", transform: "feed_forward" };
 
 /** The stages that one head does on its own. */
-const HEAD_ROLES = ["query", "key", "value", "scores", "bias", "mask", "softmax", "mix"];
+const HEAD_ROLES = ["query", "key", "value", "query_rotary", "key_rotary", "scores", "bias", "mask", "softmax", "mix"];
 
 // Of a role's value. Any other is the stream of vectors: X~0~, X~1~ and so on.
 /** @type {Record<string, string>} */
@@ -29,7 +29,7 @@ const SYMBOLS = {
   tokens: "E~tok~", positions: "E~pos~", segments: "E~seg~", distances: "B", norm: "N", rms: "N", query: "Q", key: "K",
   value: "V", scores: "S", bias: "S′", mask: "M", softmax: "A", mix: "Z", output: "O", up: "U", gate: "G",
   activation: "H", gating: "C", down: "F", dense: "D", logits: "Y", loss: "L", mean: "μ", deviation: "σ",
-  probabilities: "P", surprise: "ℓ",
+  probabilities: "P", surprise: "ℓ", query_rotary: "Q′", key_rotary: "K′",
 };
 /** @type {Record<string, string>} */
 const TABLE_SYMBOLS = { tokens: "W~tok~", positions: "W~pos~", segments: "W~seg~", distances: "W~rel~" };
@@ -45,6 +45,7 @@ function roleOf(node) {
   if (rule === "lookup") return module in TABLE_SYMBOLS ? module : "positions";
   if (rule === "norm") return node.parts.length > 1 ? "norm" : "rms";
   if (rule === "add") return node.heads > 0 ? "bias" : layerOf(node) ? "residual" : "sum";
+  if (rule === "rotary") return module;
   if (rule === "multiply") return "gating";
   if (rule !== "linear") return rule;
   if (node.columns.isNamed) return "logits";
@@ -78,6 +79,7 @@ function giveSymbols(ordered) {
     node.inputs.forEach((input, i) => {
       if (input.symbol) return;
       if (node.op === "norm") input.symbol = i === 1 ? "γ" : "β";
+      else if (node.op === "rotary") input.symbol = i === 1 ? "cos θ" : "sin θ";
       else if (node.op === "linear") input.symbol = `${i === 1 ? "W" : "b"}~${node.symbol}~`;
       else input.symbol = TABLE_SYMBOLS[node.role] || SYMBOLS.positions;
     });

@@ -35,6 +35,8 @@ function stageWords(stage) {
   const cases = [DATA.kind];
   if (HEAD_ROLES.includes(node.role)) cases.push(maskKindOf(stage));
   if (node.op === "scores") cases.push(node.data.constant === 1 ? "unscaled" : "scaled");
+  if (node.role === "key" && node.readers[0].op === "scores") cases.splice(1, 0, "unturned");
+  if (node.role === "norm" && node.inputs.length < 3) cases.push("unshifted");
   if (node.inputs.some((input) => input.op === "parameter" && input.readers.length > 1)) cases.push("tied");
   if (node.inputs.some((input) => input.role === "positions" || input.op === "constant")) cases.push("placed");
   if (node.inputs.some((input) => input.op === "constant")) cases.push("fixed");
