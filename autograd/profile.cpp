@@ -47,7 +47,13 @@ class Profile::TimedKernels final : public kernels::Kernels {
   };
 
  public:
-  const Kernels& inner() const { return inner_; }
+  TimedKernels() {
+    if (dynamic_cast<const TimedKernels*>(active_)) fail("a Profile is running already; end it first");
+    active_ = this;
+  }
+  ~TimedKernels() override {
+    if (active_ == this) active_ = &inner_;
+  }
 
   std::vector<Entry> entries() const {
     const std::lock_guard lock(mutex_);
@@ -159,7 +165,8 @@ class Profile::TimedKernels final : public kernels::Kernels {
     sum = {sum.calls + 1, sum.seconds + seconds, sum.flop + flop};
   }
 
-  const Kernels& inner_ = kernels::active();
+  const Kernels*& active_ = detail::active_kernels();
+  const Kernels& inner_ = *active_;
   std::thread::id thread_ = std::this_thread::get_id();
   mutable std::mutex mutex_;
   mutable std::map<std::pair<std::string, Pass>, std::map<Work, Sum>> sums_;
@@ -167,14 +174,9 @@ class Profile::TimedKernels final : public kernels::Kernels {
   mutable bool has_gone_back_ = false;
 };
 
-Profile::Profile() : kernels_(std::make_unique<TimedKernels>()) {
-  if (dynamic_cast<const TimedKernels*>(&kernels_->inner())) fail("a Profile is running already; end it first");
-  detail::set_active_kernels(*kernels_);
-}
+Profile::Profile() : kernels_(std::make_unique<TimedKernels>()) {}
 
-Profile::~Profile() {
-  if (&kernels::active() == kernels_.get()) detail::set_active_kernels(kernels_->inner());
-}
+Profile::~Profile() = default;
 
 std::vector<Profile::Entry> Profile::entries() const { return kernels_->entries(); }
 

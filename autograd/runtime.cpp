@@ -42,7 +42,7 @@ const Kernels*& chosen_kernels() {
 
 const Kernels& kernels::active() { return *chosen_kernels(); }
 
-void detail::set_active_kernels(const Kernels& kernels) { chosen_kernels() = &kernels; }
+const Kernels*& detail::active_kernels() { return chosen_kernels(); }
 
 int threads() { return kernels::thread_count(); }
 

@@ -9,7 +9,7 @@ class Kernels;
 
 namespace heed::detail {
 
-void set_active_kernels(const kernels::Kernels& kernels);
+const kernels::Kernels*& active_kernels();  // the setting behind kernels::active()
 
 // Says that this block's kernels serve a backward pass.
 struct InBackward : Scope<bool> {

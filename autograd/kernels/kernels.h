@@ -6,6 +6,7 @@
 #include <heed/autograd/ops/activations.h>
 #include <heed/autograd/random.h>
 
+#include <algorithm>
 #include <span>
 
 namespace heed::kernels {
@@ -33,6 +34,8 @@ struct Product {
 
 // A product with at most this many rows waits for memory, not for arithmetic.
 inline constexpr int64_t kFewRows = 24;
+// Up to this many rows, a linear layer of this depth gives each the bits that it would get alone.
+constexpr int64_t rows_summed_as_one(int64_t depth) { return std::clamp<int64_t>(depth / 32, 2, kFewRows); }
 
 struct Norm {
   Matrix x, weight;

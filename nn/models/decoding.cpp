@@ -1,4 +1,5 @@
 #include <heed/autograd/error.h>
+#include <heed/autograd/kernels/kernels.h>
 #include <heed/autograd/ops.h>
 #include <heed/nn/detail/drafts.h>
 
@@ -47,7 +48,7 @@ class Continuations final : public detail::Drafts {
                   int64_t longest) {
     const Gpt2Config& config = model.config();
     const int64_t narrowest = std::min(config.width, hidden_width(config));
-    if (options.same_as_alone && drafts > std::clamp<int64_t>(narrowest / 32, 2, 24)) return false;
+    if (options.same_as_alone && drafts > kernels::rows_summed_as_one(narrowest)) return false;
     const int64_t cached = std::min(longest + std::min(options.max_tokens, config.context), config.context);
     const bool end_together = shortest == longest || options.max_tokens <= options.max_length - longest;
     return end_together && drafts * cached * 2 * config.layers * config.width <= kMostCachedNumbers;

@@ -96,6 +96,20 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("generate_each: same_as_alone keeps the texts in bf16 too, where rounding is enough to change them") {
+  const UsePrecision precision(Precision::bf16);
+  const auto weights = [](const std::string& path, const Shape& shape) {
+    return normal(shape, RandomKey(3) / path) * (shape.size() == 2 ? 0.1 : 1.0);
+  };
+  const Gpt2 model({.vocabulary = 2000, .context = 24, .layers = 2, .heads = 4, .width = 256},
+                   Builder(kDefaultSeed, DType::f32, weights));
+  std::vector<Ids> prompts(20);
+  for (int32_t i = 0; i < std::ssize(prompts); ++i) prompts[i] = Ids(1 + i % 12, i);
+  const GenerationOptions options{.max_tokens = 30, .same_as_alone = true};
+  const std::vector<Generation> together = generate_each(model, prompts, options);
+  for (size_t i = 0; i < prompts.size(); ++i) CHECK(together[i].ids == generate(model, prompts[i], options).ids);
+}
+
 TEST_CASE("generate: a context of one token slides too") {
   const Gpt2 model({.vocabulary = kVocabulary, .context = 1, .layers = 1, .heads = 1, .width = 8});
   CHECK(generate(model, Ids{1, 2}, {.max_tokens = 5}).ids.size() == 5);

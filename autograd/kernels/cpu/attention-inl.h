@@ -117,6 +117,7 @@ template <typename Element>
 void attention(const Attention& all) {
   parallel_for(all.sequences() * all.heads, [&](int64_t task) {
     const AttentionHead head(all, task / all.heads, task % all.heads);
+    if (head.queries == 0) return;  // such as a gap in a key-value cache
     head.queries == 1 ? attend_alone<Element>(all, head) : attend<Element>(all, head);
   });
 }

@@ -19,8 +19,8 @@ constexpr int64_t kDotRows = 4, kDotColumns = 3;  // 12 sums, 3 vectors of B and
 inline bool suits_dots(const Product& product) {
   const Matrix &a = product.a, &b = product.b;
   const bool in_words = !product.bf16 || (!a.is_f32() && !b.is_f32());
-  return a.rows <= std::clamp<int64_t>(a.columns / 32, 2, kFewRows) && in_words && a.column_stride == 1 &&
-         b.row_stride == 1 && !product.a_sums;
+  return a.rows <= rows_summed_as_one(a.columns) && in_words && a.column_stride == 1 && b.row_stride == 1 &&
+         !product.a_sums;
 }
 
 // Writes the products from (row, column) on to `to`. Past B's last column, that one is computed again.
