@@ -51,20 +51,23 @@ InheritedBert inherit_bert(const std::string& from, nn::ModelKind kind, const st
 }
 
 std::string describe_inheritance(const EncoderPlan& plan) {
-  const nn::detail::BertSpelling& stored = nn::detail::spelling_of(plan.origin.base.family);
+  const nn::BertConfig& config = plan.origin.base;
+  const nn::detail::BertSpelling& stored = nn::detail::spelling_of(config.family);
   std::string fresh;
-  const auto list_if_fresh = [&](const std::string& path, std::string_view name) {
-    if (!find_tensor(plan.origin.weights, path + ".weight")) fresh += fmt::format(", {0}.weight, {0}.bias", name);
+  const auto list_if_fresh = [&](const std::string& path, std::string_view name, bool has_bias = true) {
+    if (find_tensor(plan.origin.weights, path + ".weight")) return;
+    fresh += fmt::format(", {}.weight", name) + (has_bias ? fmt::format(", {}.bias", name) : "");
   };
-  if (plan.kind == nn::ModelKind::bert_masked_lm) {
-    list_if_fresh("predictions.transform", stored.transform);
-    list_if_fresh("predictions.norm", stored.norm);
-  } else if (plan.kind == nn::ModelKind::bert_classifier) {
-    list_if_fresh("pooler", stored.pooler);
+  const bool shifts = config.norm_kind == nn::NormKind::layer;
+  if (plan.kind == nn::ModelKind::bert_classifier) {
+    list_if_fresh("pooler", stored.pooler, config.bias);
+    if (config.is_modernbert()) list_if_fresh("pooler_norm", stored.norm, shifts);
     list_if_fresh("classifier", stored.classifier);
-  } else {
-    list_if_fresh("classifier", "classifier");
+  } else if (plan.kind == nn::ModelKind::bert_masked_lm || config.is_modernbert()) {
+    list_if_fresh("predictions.transform", stored.transform, config.bias);
+    list_if_fresh("predictions.norm", stored.norm, shifts);
   }
+  if (plan.kind == nn::ModelKind::bert_tagger) list_if_fresh("classifier", "classifier");
   const std::string from = plan.origin.settings.from.value_or("");
   if (fresh.empty()) return fmt::format("All weights come from {}, those of its head too", from);
   if (plan.kind == nn::ModelKind::bert_masked_lm) fresh += fmt::format(", {}.bias", stored.predict);
