@@ -1,5 +1,5 @@
-#include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/autograd/ops.h>
 #include <heed/nn/models/decoding.h>
 
 #include <doctest/doctest.h>
