@@ -9,6 +9,8 @@ add_library(heed_kernels OBJECT ${kernels})
 heed_unite(heed_kernels)
 # Highway includes this file again for each instruction set.
 set_source_files_properties(kernels/cpu/tuned.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# GCC would put the steps of a bundle's vectors back in sequence.
+set_source_files_properties(kernels/cpu/tuned.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 target_include_directories(heed_kernels PRIVATE ${PROJECT_BINARY_DIR}/include/autograd)
 target_link_libraries(heed_kernels PRIVATE fmt::fmt hwy::hwy Threads::Threads)
 

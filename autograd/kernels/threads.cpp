@@ -5,8 +5,9 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdio>
+#include <ctime>
 #include <exception>
+#include <fstream>
 #include <memory>
 #include <mutex>
 #include <thread>
@@ -22,6 +23,8 @@
 
 namespace heed::kernels {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 #ifdef __SSE2__
 void relax() { _mm_pause(); }
@@ -44,12 +47,13 @@ int usable_processors() {
   int count = static_cast<int>(std::thread::hardware_concurrency());
 #ifdef __linux__
   if (cpu_set_t set; sched_getaffinity(0, sizeof set, &set) == 0) count = CPU_COUNT(&set);
-  if (std::FILE* limit = std::fopen("/sys/fs/cgroup/cpu.max", "r")) {  // a container's quota
-    long quota = 0, period = 0;
-    if (std::fscanf(limit, "%ld %ld", &quota, &period) == 2 && period > 0)
-      count = std::min<int64_t>(count, divide_up(quota, period));
-    std::fclose(limit);
+  // A container's quota, in either version of cgroups. Without one, they say "max" or -1.
+  int64_t quota = 0, period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
   }
+  if (quota > 0 && period > 0) count = std::min<int64_t>(count, divide_up(quota, period));
 #endif
   return std::max(count, 1);
 }
@@ -71,6 +75,43 @@ class alignas(64) Share {
 
  private:
   std::atomic<uint64_t> range_ = 0;
+};
+
+// A worker that shares its core with another program is stopped for milliseconds in the middle of a task, and holds up
+// all the others. Then it helps more by resting. It tries again from time to time.
+class Crowding {
+ public:
+  void slept(Clock::duration time) { since_ += time; }
+
+  // How long this thread should rest now, which is mostly not at all.
+  Clock::duration advice() {
+    const Clock::duration awake = Clock::now() - since_;
+    if (awake < kWindow) return {};
+    const Clock::duration on_core = time_on_core();
+    const bool is_crowded = on_core - on_core_ < awake * 4 / 5;
+    since_ += awake, on_core_ = on_core;
+    crowded_windows_ = is_crowded ? crowded_windows_ + 1 : 0;
+    return crowded_windows_ < kPatience ? Clock::duration()
+                                        : kWindow * (4 << std::min(crowded_windows_ - kPatience, 3));
+  }
+
+ private:
+  static constexpr auto kWindow = std::chrono::milliseconds(50);
+  static constexpr int kPatience = 3;
+
+  static Clock::duration time_on_core() {
+#ifdef CLOCK_THREAD_CPUTIME_ID
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+#else
+    return Clock::now().time_since_epoch();
+#endif
+  }
+
+  Clock::time_point since_ = Clock::now();
+  Clock::duration on_core_ = time_on_core();
+  int crowded_windows_ = 0;
 };
 
 class Pool {
@@ -105,7 +146,11 @@ class Pool {
   static constexpr auto kAwake = std::chrono::microseconds(500);  // longer than the gaps within a training step
 
   void stop() {
-    stopping_ = true;
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    stopped_.notify_all();
     announce();
     for (std::thread& worker : workers_) worker.join();
   }
@@ -114,19 +159,29 @@ class Pool {
     ++jobs_;
     if (sleepers_ == 0) return;
     const std::lock_guard lock(mutex_);
+    woken_ = Clock::now();
     wake_.notify_all();
   }
 
   void serve(int self) {
     [[maybe_unused]] const FlushSubnormals flush;
+    Crowding crowding;
     for (uint64_t seen = 0; !stopping_; work(self)) {
-      const auto bedtime = std::chrono::steady_clock::now() + kAwake;
-      while (jobs_ == seen && std::chrono::steady_clock::now() < bedtime) relax();
+      const Clock::duration rest = crowding.advice();
+      const Clock::time_point start = Clock::now(), bedtime = start + kAwake;
+      if (rest > Clock::duration()) {
+        std::unique_lock lock(mutex_);
+        stopped_.wait_for(lock, rest, [&] { return stopping_.load(); });
+        crowding.slept(Clock::now() - start);
+      }
+      while (jobs_ == seen && Clock::now() < bedtime) relax();
       if (jobs_ == seen) {
+        const Clock::time_point asleep = Clock::now();
         std::unique_lock lock(mutex_);
         ++sleepers_;
         wake_.wait(lock, [&] { return jobs_ != seen; });
         --sleepers_;
+        crowding.slept(std::max(woken_, asleep) - asleep);  // waiting for a core after that is no sleep
       }
       seen = jobs_;
     }
@@ -158,7 +213,8 @@ class Pool {
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
   std::exception_ptr failure_;
   std::mutex mutex_;
-  std::condition_variable wake_;
+  std::condition_variable wake_, stopped_;
+  Clock::time_point woken_;
 };
 
 struct Threads {

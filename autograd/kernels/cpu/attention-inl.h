@@ -21,30 +21,30 @@ struct Softmax {
 // Turns a column of scores into e^(score - most) in place, with dropped keys zero. Dividing is left for later.
 template <typename Element, bool kDropout>
 HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t keys, const QueryLanes lanes, float scale) {
-  Vec most = splat(std::numeric_limits<float>::lowest()), other = most, sum = zero();
-  for (int64_t key = 0; key < keys; ++key) {
-    Vec score = load(scores + key * kQueryBlock) * splat(scale);
-    if (bias) score = score + load(bias + key * kQueryBlock);
-    score = hn::IfThenElse(lanes.sees(key), score, splat(-INFINITY));
-    store(scores + key * kQueryBlock, score);
-    most = std::exchange(other, hn::Max(score, most));
+  Vec most = splat(std::numeric_limits<float>::lowest()), sum = zero();
+  for (int64_t key = 0; key < keys; key += kBundled) {
+    Bundle score = load_bundle(scores + key * kQueryBlock, kQueryBlock) * splat(scale);
+    if (bias) score = score + load_bundle(bias + key * kQueryBlock, kQueryBlock);
+    score = lanes.if_seen(key, score, splat(-INFINITY));
+    store_bundle(scores + key * kQueryBlock, score, kQueryBlock);
+    most = hn::Max(largest_of(score), most);
   }
-  most = hn::Max(most, other);
-  store_by_keys<Element>(scores, 0, keys, [&](int64_t key) HEED_INLINE_LAMBDA {
-    const Vec weight = bounded_exp(load(scores + key * kQueryBlock) - most);
-    sum = sum + weight;
-    return kDropout ? hn::IfThenZeroElse(lanes.drops(key), weight) : weight;
-  });
+  for (int64_t key = 0; key < keys; key += kBundled) {
+    const Bundle weight = bounded_exp(load_bundle(scores + key * kQueryBlock, kQueryBlock) - most);
+    sum = sum + total_of(weight);
+    store_by_keys<Element>(scores, key, kDropout ? lanes.if_kept(key, weight) : weight);
+  }
   return {most, hn::IfThenZeroElse(sum == zero(), splat(1) / sum)};
 }
 
 template <typename Element>
-void attend(const Attention& all, const AttentionHead& head) {
+void attend(const Attention& all, const AttentionHead& head, NextHead next) {
   constexpr bool kBf16 = kIsBf16<Element>;
   const int64_t size_words = words_in(head.size, kBf16), keys_size = word_rows_size(head.keys, size_words);
   const int64_t values_size = panels_size(words_in(head.keys, kBf16), head.size),
                 queries_size = panels_size(size_words, kQueryBlock);
-  const int64_t scores_size = head.keys * kQueryBlock, sums_size = word_rows_size(kTileRows, head.size);
+  const int64_t scores_size = round_up(head.keys, kBundled) * kQueryBlock,
+                sums_size = word_rows_size(kTileRows, head.size);
   Carver memory(keys_size + values_size + queries_size + 2 * scores_size + sums_size);
   const Left keys = word_rows(memory.take(keys_size), head.of_keys(all.key), kBf16);
   const Panels values = pack_panels(memory.take(values_size), head.of_keys(all.value), kBf16);
@@ -57,13 +57,12 @@ void attend(const Attention& all, const AttentionHead& head) {
     const QueryBlock block(all, head, first);
     const Panels queries = pack_panels(packed_queries, block.of(all.query).transposed(), kBf16);
     const float* bias = block.transposed_bias(all.bias, packed_bias);
-    for (int64_t key = 0; key < block.keys(); key += kTileRows) {
-      block.multiply_keys(scores + key * kQueryBlock, keys.from_row(key), std::min(kTileRows, block.keys() - key),
-                          queries, block.first_group_to_see(key), kBf16);
-    }
+    for (int64_t key = 0; key < block.keys(); key += kLine)
+      block.multiply_keys(scores + key * kQueryBlock, keys, key, queries, kBf16);
     float most[kQueryBlock], shares[kQueryBlock], factors[kQueryBlock];
     const Matrix output = block.of(all.output);
     for (int64_t group = 0; group < block.count; group += kLine) {
+      next.fetch_group();
       for (int64_t query = group; query < std::min(group + kLine, block.count); query += kLanes) {
         const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.keys_of_group(group),
                                     block.lanes(query), static_cast<float>(all.scale));
@@ -118,7 +117,10 @@ void attention(const Attention& all) {
   parallel_for(all.sequences() * all.heads, [&](int64_t task) {
     const AttentionHead head(all, task / all.heads, task % all.heads);
     if (head.queries == 0) return;  // such as a gap in a key-value cache
-    head.queries == 1 ? attend_alone<Element>(all, head) : attend<Element>(all, head);
+    if (head.queries == 1) return attend_alone<Element>(all, head);
+    attend<Element>(
+        all, head,
+        {all, (task + 1) / all.heads, (task + 1) % all.heads, {all.query, all.output}, {all.key, all.value}});
   });
 }
 

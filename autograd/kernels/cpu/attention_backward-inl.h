@@ -14,8 +14,9 @@ namespace heed::kernels::HWY_NAMESPACE {
 template <typename Element>
 class HeadBackward {
  public:
-  HeadBackward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head)
-      : all_(all), gradients_(gradients), head_(head), stride_(round_up(head.size, kLine)) {
+  HeadBackward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head,
+               const NextHead& next)
+      : all_(all), gradients_(gradients), head_(head), next_(next), stride_(round_up(head.size, kLine)) {
     const int64_t size_words = words_in(head.size, kBf16), key_words = words_in(head.keys, kBf16);
     const int64_t in_rows = word_rows_size(head.keys, size_words), in_panels = panels_size(key_words, head.size);
     const int64_t totals = head.keys * stride_, scores = round_up(head.keys, kLine) * kQueryBlock;
@@ -52,16 +53,26 @@ class HeadBackward {
     const Panels doutput_along = pack_panels(blocks_ + 3 * block_size_, doutput, kBf16);
     bias_ = block.transposed_bias(all_.bias, packed_bias_);
 
-    for (int64_t key = 0; key < block.keys(); key += kTileRows) {
-      const int64_t rows = std::min(kTileRows, block.keys() - key), group = block.first_group_to_see(key);
-      block.multiply_keys(scores_, keys_.from_row(key), rows, query_across, group, kBf16);
-      block.multiply_keys(dweights_, values_.from_row(key), rows, doutput_across, group, kBf16);
+    for (int64_t key = 0; key < block.keys(); key += kLine) {
+      const int64_t rows = std::min(kLine, block.keys() - key), group = block.first_group_to_see(key);
+      if (key < kQueryBlock) next_.fetch_group();
+      block.multiply_keys(scores_, keys_, key, query_across, kBf16);
+      block.multiply_keys(dweights_, values_, key, doutput_across, kBf16);
       all_.dropout > 0 ? differentiate<true>(block, key, rows, group) : differentiate<false>(block, key, rows, group);
       const auto add_to = [&](float* totals, const Element* weights, Panels queries) {
         const Left a{reinterpret_cast<const float*>(weights + group), words_in(kQueryBlock, kBf16), 1};
-        const Rows c{totals + key * stride_, stride_};
-        multiply({a, queries.from_word(words_in(group, kBf16)), c, rows, round_up(head_.size, kLanes),
-                  words_in(block.count - group, kBf16), kBf16, c});
+        Strip strip{{},
+                    queries.from_word(words_in(group, kBf16)),
+                    {},
+                    0,
+                    round_up(head_.size, kLanes),
+                    words_in(block.count - group, kBf16),
+                    kBf16};
+        for (int64_t i = 0; i < rows; i += strip.rows) {
+          strip.a = a.from_row(i), strip.c = strip.addend = {totals + (key + i) * stride_, stride_},
+          strip.rows = strip_rows(rows - i);
+          multiply(strip);
+        }
       };
       add_to(dvalue_, weights_by_query_, doutput_along);
       add_to(dkey_, dscores_by_query_, query_along);
@@ -95,20 +106,25 @@ class HeadBackward {
     for (int64_t query = group, end = block.count; query < end; query += kLanes) {
       const QueryLanes lanes = block.lanes(query);
       const Vec most = load(most_ + query), share = load(shares_ + query), expected = load(expected_ + query);
-      store_by_keys<Element>(dscores + query, first, first + rows, [&](int64_t key) HEED_INLINE_LAMBDA {
+      for (int64_t key = first; key < first + rows; key += kBundled) {
         const int64_t place = (key - first) * kQueryBlock + query;
-        Vec score = load(scores_ + place) * scale;
-        if (bias) score = score + load(bias + key * kQueryBlock + query);
-        const Mask seen = lanes.sees(key);
+        Bundle score = load_bundle(scores_ + place, kQueryBlock) * scale;
+        if (bias) score = score + load_bundle(bias + key * kQueryBlock + query, kQueryBlock);
         // A lone query's scores were summed in another order, so one of them may lie just above its largest.
-        const Vec weight = hn::IfThenElseZero(seen, bounded_exp(hn::Min(zero(), score - most)) * share);
-        const Vec kept = kDropout ? hn::IfThenZeroElse(lanes.drops(key), weight * kept_scale) : weight;
-        const Vec dscore = hn::IfThenElseZero(seen, hn::MulSub(kept, load(dweights_ + place), weight * expected));
-        if (bias) store(bias + key * kQueryBlock + query, dscore);
-        store(weights_by_query_ + place, kept);
-        store(dscores_by_query_ + place, dscore * scale);
-        return dscore * scale;
-      });
+        const Bundle below = each([](Vec x) HEED_INLINE_LAMBDA { return hn::Min(zero(), x); }, score - most);
+        const Bundle weight = lanes.if_seen(key, bounded_exp(below) * share);
+        const Bundle kept = kDropout ? lanes.if_kept(key, weight * kept_scale) : weight;
+        const Bundle dscore = lanes.if_seen(
+            key, multiply_add(kept, load_bundle(dweights_ + place, kQueryBlock), weight * hn::Neg(expected)));
+        if (bias) store_bundle(bias + key * kQueryBlock + query, dscore, kQueryBlock);
+        const Bundle scaled = dscore * scale;
+        store_by_keys<Element>(dscores + query, key, scaled);
+#pragma GCC unroll 4
+        for (int64_t i = 0; i < kBundled; ++i) {
+          store(weights_by_query_ + place + i * kQueryBlock, kept.parts[i]);
+          store(dscores_by_query_ + place + i * kQueryBlock, scaled.parts[i]);
+        }
+      }
     }
   }
 
@@ -125,6 +141,7 @@ class HeadBackward {
   const Attention& all_;
   const AttentionGradients& gradients_;
   const AttentionHead& head_;
+  NextHead next_;
   int64_t stride_, block_size_;
   Left keys_, values_;
   Panels key_panels_;
@@ -134,9 +151,9 @@ class HeadBackward {
 
   // Of the block's queries. `expected` is sum(weights * dweights), which equals dot(output, doutput).
   alignas(64) float most_[kQueryBlock] = {}, shares_[kQueryBlock] = {}, expected_[kQueryBlock] = {};
-  // Of a few keys: [kTileRows][kQueryBlock].
-  alignas(64) float scores_[kTileRows * kQueryBlock], dweights_[kTileRows * kQueryBlock];
-  alignas(64) Element weights_by_query_[kTileRows * kQueryBlock], dscores_by_query_[kTileRows * kQueryBlock];
+  // Of a group of keys: [kLine][kQueryBlock].
+  alignas(64) float scores_[kLine * kQueryBlock], dweights_[kLine * kQueryBlock];
+  alignas(64) Element weights_by_query_[kLine * kQueryBlock], dscores_by_query_[kLine * kQueryBlock];
 };
 
 template <typename Element>
@@ -146,7 +163,11 @@ void attention_backward(const Attention& all, const AttentionGradients& gradient
   parallel_for(all.sequences() / per_task * all.heads, [&](int64_t task) {
     for (int64_t i = 0; i < per_task; ++i) {
       const AttentionHead head(all, task / all.heads * per_task + i, task % all.heads);
-      HeadBackward<Element>(all, gradients, head).run();
+      const int64_t next = per_task > 1 ? task + (i + 1) * all.heads : task + 1;
+      const NextHead upcoming(all, next / all.heads, next % all.heads,
+                              {all.query, all.output, gradients.doutput, gradients.dquery},
+                              {all.key, all.value, gradients.dkey, gradients.dvalue});
+      HeadBackward<Element>(all, gradients, head, upcoming).run();
     }
   });
 }

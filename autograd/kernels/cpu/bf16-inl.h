@@ -78,6 +78,10 @@ HWY_INLINE Vec pairs_across(Vec first, Vec second) {
   return paired(bf16_bits(first), bf16_bits(second));
 }
 
+constexpr hn::Repartition<Half, decltype(kFloats)> kPairs;
+HWY_INLINE Vec load_pairs(const Half* from) { return hn::BitCast(kFloats, hn::LoadU(kPairs, from)); }
+HWY_INLINE void store_pairs(Half* to, Vec pairs) { hn::StoreU(hn::BitCast(kPairs, pairs), kPairs, to); }
+
 HWY_INLINE Words load_bits(const Half* from, Whole = {}) { return hn::PromoteTo(kWords, hn::LoadU(kHalves, from)); }
 HWY_INLINE void store(Half* to, Vec v, Whole = {}) { hn::StoreU(narrowed(v), kHalves, to); }
 

@@ -112,7 +112,7 @@ inline bool unary(Unary function, const View& y, const View& x) {
       case Unary::abs: return map([](Vec v) { return hn::Abs(v); });
       case Unary::exp: return map([](Vec v) { return exp(v); });
       case Unary::sqrt: return map([](Vec v) { return hn::Sqrt(v); });
-      case Unary::sigmoid: return map([](Vec v) { return sigmoid_of_negated(hn::Neg(v)); });
+      case Unary::sigmoid: return map([](Vec v) { return falling_sigmoid(v * splat(kToSigmoid)); });
       case Unary::tanh: return activate(Activation::tanh);
       case Unary::relu: return activate(Activation::relu);
       case Unary::gelu: return activate(Activation::gelu);

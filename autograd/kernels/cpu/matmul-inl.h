@@ -14,13 +14,10 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-inline int64_t knob(const char* name, int64_t value) {
-  const char* s = getenv(name);
-  return s ? atol(s) : value;
-}
-static const int64_t kDeepestBlock = knob("DEEP", 384);  // in words
-static const int64_t kRowsPackedAtOnce = knob("ATONCE", 4 * kLine);
-static const int64_t kBlockSize = knob("BLOCK", 96) * 1024, kWideBlockSize = knob("WIDE", 144) * 1024;
+constexpr int64_t kDeepestBlock = 256;  // in words
+// Words in a block of B: half of a small L2. If A must be packed too, which is repeated for each block, wider pays.
+constexpr int64_t kBlockSize = 64 * 1024, kWideBlockSize = 96 * 1024;
+constexpr int64_t kRowsPackedAtOnce = 2 * kLine;
 
 // Cuts `size` into at most `parts` pieces that are multiples of `unit`, and gives the size of one.
 inline int64_t piece_size(int64_t size, int64_t parts, int64_t unit) { return round_up(divide_up(size, parts), unit); }
@@ -63,15 +60,6 @@ inline Product part_of(Product product, int64_t row, int64_t column, TaskShape s
 
 inline bool packs_a(const Product& product) { return product.a.column_stride != 1 || product.a_sums; }
 
-// Asks for a few rows ahead of their use, which the processor would not foresee.
-HWY_INLINE void prefetch_rows(const Matrix& matrix, int64_t row, int64_t rows, int64_t column, int64_t columns) {
-  const int64_t element = matrix.is_f32() ? 4 : 2, stride = matrix.row_stride * element;
-  const std::byte* first = matrix.data.bytes + row * stride + column * element;
-  for (int64_t i = 0; i < rows; ++i, first += stride) {
-    for (int64_t offset = 0; offset < columns * element; offset += 64) __builtin_prefetch(first + offset, 0, 3);
-  }
-}
-
 // One block of the depth, for all the rows of a task.
 class Pass {
  public:
@@ -88,23 +76,26 @@ class Pass {
     return panels_size(words, columns) + word_rows_size(kRowsPackedAtOnce, words);
   }
 
-  void run() const {
-    if (packs_a(product_)) {
-      for (int64_t row = 0; row < a_.rows; row += kRowsPackedAtOnce)
-        run_packed(row, std::min(kRowsPackedAtOnce, a_.rows - row));
-      return;
-    }
-    for (int64_t row = 0; row < a_.rows; row += kTileRows) {
-      const int64_t rows = std::min(kTileRows, a_.rows - row);
-      run_strip(word_rows(spare_, a_.take_rows(row, rows), product_.bf16), row, rows,
-                std::min(kTileRows, a_.rows - row - rows));
+  // `next_b` is what this thread is likely to pack next.
+  void run(const Matrix& next_b) {
+    const Lookahead ahead(next_b);
+    const int64_t per_strip = divide_up(product_.c.columns, kPanelWidth) * divide_up(words_, Lookahead::kWordsBetween);
+    int64_t start_ahead =
+        a_.rows - (divide_up(ahead.fetches(), per_strip) + 1) * kTileRows;  // earlier, it would be evicted
+    const bool packs = packs_a(product_);
+    const int64_t most = packs ? kRowsPackedAtOnce : kTileRows;
+    for (int64_t row = 0; row < a_.rows; row += most) {
+      const int64_t rows = std::min(most, a_.rows - row), next = row + rows;
+      upcoming_.a = Lookahead(a_.take_rows(next, std::min(most, a_.rows - next)));
+      if (next > start_ahead) upcoming_.b = ahead, start_ahead = INT64_MAX;
+      packs ? run_packed(row, rows) : run_strip(word_rows(spare_, a_.take_rows(row, rows), product_.bf16), row, rows);
     }
   }
 
  private:
   // Read in place, each step along the depth would fetch a cache line to use a third of it, and most of those lines
   // would fall into the same few sets.
-  void run_packed(int64_t first, int64_t count) const {
+  void run_packed(int64_t first, int64_t count) {
     const Panels groups = pack_panels(spare_, a_.take_rows(first, count).transposed(), product_.bf16, kLine);
     for (int64_t group = 0; group < count; group += kLine) {
       const Left a{groups.data + group / kLine * groups.stride, 1, kLine};
@@ -112,7 +103,7 @@ class Pass {
       if (product_.a_sums) sum_rows(a.data, product_.a_sums.f32() + first + group, size);
       for (int64_t i = 0, rows = 0; i < size; i += rows) {
         rows = strip_rows(size - i);
-        run_strip(a.from_row(i), first + group + i, rows, 0);
+        run_strip(a.from_row(i), first + group + i, rows);
       }
     }
   }
@@ -132,19 +123,15 @@ class Pass {
     });
   }
 
-  // The first tiles each fetch their share of the rows of A that come next.
-  void run_strip(Left a, int64_t row, int64_t rows, int64_t next_rows) const {
+  void run_strip(Left a, int64_t row, int64_t rows) {
     const Matrix &c = product_.c, &slope = product_.slope;
     const bool activates = is_last_ && product_.activation != Activation::none;
-    const int64_t share = next_rows == 0 ? 0 : divide_up(next_rows, divide_up(c.columns, kPanelWidth));
     HWY_ALIGN float tile[kTileRows * kPanelWidth];
-    Strip strip{a, b_, {}, rows, 0, words_, product_.bf16};
-    for (int64_t j = 0, fetched = 0; j < c.columns; j += kPanelWidth, strip.b.data += b_.stride, fetched += share) {
+    Strip strip{a, b_, {}, rows, 0, words_, product_.bf16, {}, nullptr, &upcoming_};
+    for (int64_t j = 0; j < c.columns; j += kPanelWidth, strip.b.data += b_.stride) {
       strip.columns = std::min(kPanelWidth, c.columns - j);
       prefetch_rows(c, row, rows, j, strip.columns);
       if (activates && slope) prefetch_rows(slope, row, rows, j, strip.columns);
-      if (fetched < next_rows)
-        prefetch_rows(a_, row + rows + fetched, std::min(share, next_rows - fetched), 0, a_.columns);
 
       const Rows place{c.is_f32() ? c.f32(row) + j : nullptr, c.row_stride};
       strip.addend = !is_first_ || product_.accumulate ? place
@@ -163,6 +150,7 @@ class Pass {
   Panels b_;
   float* spare_;
   bool is_first_, is_last_;
+  Upcoming upcoming_;
 };
 
 // All of m, n and k are at least 1.
@@ -182,10 +170,20 @@ inline void matmul(const Product& product) {
   const int64_t widest = round_up(std::clamp<int64_t>(block_size / words, 1, 1024), kPanelWidth);
   const TaskShape shape = choose_task_shape(c, depth, widest, packs_a(product) ? kLine : kTileRows);
   const int64_t across = divide_up(c.columns, shape.columns);
-  parallel_for(divide_up(c.rows, shape.rows) * across, [&](int64_t task) {
-    const Product part = part_of(product, task / across * shape.rows, task % across * shape.columns, shape);
+  const int64_t tasks = divide_up(c.rows, shape.rows) * across;
+  const auto part_for = [&](int64_t task) {
+    return part_of(product, task / across * shape.rows, task % across * shape.columns, shape);
+  };
+  const auto block_of = [&](const Matrix& b, int64_t k) { return b.take_rows(k, std::min(block_depth, depth - k)); };
+  parallel_for(tasks, [&](int64_t task) {
+    const Product part = part_for(task);
     float* memory = scratch(Pass::memory_size(words, shape.columns));
-    for (int64_t k = 0; k < depth; k += block_depth) Pass(part, k, std::min(block_depth, depth - k), memory).run();
+    const bool goes_on = (task + 1) % divide_up(tasks, thread_count()) != 0 && task + 1 < tasks;
+    const Matrix afterwards = goes_on ? block_of(part_for(task + 1).b, 0) : Matrix{};
+    for (int64_t k = 0; k < depth; k += block_depth) {
+      const int64_t next = k + block_depth;
+      Pass(part, k, std::min(block_depth, depth - k), memory).run(next < depth ? block_of(part.b, next) : afterwards);
+    }
   });
 }
 

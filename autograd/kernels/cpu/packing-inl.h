@@ -46,9 +46,7 @@ struct RoundedFloats {
 struct PlainHalves {
   using Element = Half;
   static constexpr int64_t kPerWord = 2;
-  static HWY_INLINE Vec along(const Half* from) {
-    return hn::BitCast(kFloats, hn::LoadU(hn::Repartition<Half, decltype(kFloats)>(), from));
-  }
+  static HWY_INLINE Vec along(const Half* from) { return load_pairs(from); }
   static HWY_NOINLINE Vec along(const Half* from, int64_t left) { return last_pairs_along(from, left); }
   template <typename Lanes>
   static HWY_INLINE Vec across(const Half* first, const Half* second, Lanes lanes) {

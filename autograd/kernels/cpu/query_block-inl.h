@@ -40,8 +40,16 @@ struct QueryLanes {
   HWY_INLINE Mask sees(int64_t key) const {
     return hn::RebindMask(kFloats, hn::Set(kIntegers, static_cast<int32_t>(key)) < visible);
   }
-  HWY_INLINE Mask drops(int64_t key) const {
-    return dropped(lower_half + hn::Set(kWords, static_cast<uint32_t>(key) * kChannelStep), upper_half, threshold);
+  // For the keys from `key` on.
+  HWY_INLINE Bundle if_seen(int64_t key, const Bundle& x, Vec otherwise = zero()) const {
+    return bundle_of([&](int64_t i)
+                         HEED_INLINE_LAMBDA { return hn::IfThenElse(sees(key + i), x.parts[i], otherwise); });
+  }
+  HWY_INLINE Bundle if_kept(int64_t key, const Bundle& x) const {
+    return bundle_of([&](int64_t i) HEED_INLINE_LAMBDA {
+      const Words counters = lower_half + hn::Set(kWords, static_cast<uint32_t>(key + i) * kChannelStep);
+      return hn::IfThenZeroElse(dropped(counters, upper_half, threshold), x.parts[i]);
+    });
   }
 };
 
@@ -81,15 +89,17 @@ class QueryBlock {
     return memory;
   }
 
-  // The products of a few keys (or values) with the queries (or gradients) from `group` on. `to` starts at query 0.
-  void multiply_keys(float* to, Left keys, int64_t rows, Panels queries, int64_t group, bool bf16) const {
-    multiply({keys,
-              queries.from_column(group),
-              {to + group, kQueryBlock},
-              rows,
-              round_up(count, kLanes) - group,
-              words_in(head_.size, bf16),
-              bf16});
+  // The products of a group of keys (or values) with the queries (or gradients) that see any of them. `to` starts at
+  // the first of these keys, and at query 0.
+  void multiply_keys(float* to, Left all_keys, int64_t key, Panels queries, bool bf16) const {
+    const int64_t group = first_group_to_see(key), end = std::min(kLine, keys() - key);
+    Strip strip{{},  queries.from_column(group), {}, 0, round_up(count, kLanes) - group, words_in(head_.size, bf16),
+                bf16};
+    for (int64_t i = 0; i < end; i += strip.rows) {
+      strip.a = all_keys.from_row(key + i), strip.c = {to + i * kQueryBlock + group, kQueryBlock},
+      strip.rows = strip_rows(end - i);
+      multiply(strip);
+    }
   }
 
   // out = factor * weights rows, for one group. `weights` is [words of keys][kQueryBlock], and `sums` is room for a
@@ -119,18 +129,38 @@ class QueryBlock {
   uint32_t lower_half_[kQueryBlock] = {}, upper_half_[kQueryBlock] = {};
 };
 
-// Stores weight(key) for the keys in [begin, end) as words, to a column of [words of keys][kQueryBlock].
-template <typename Element, typename Weight>
-HWY_INLINE void store_by_keys(float* column, int64_t begin, int64_t end, const Weight& weight) {
-  if constexpr (kIsBf16<Element>) {
-    for (int64_t key = begin; key < end; key += 2) {
-      const Vec first = weight(key);
-      store(column + key / 2 * kQueryBlock, pairs_across(first, key + 1 < end ? weight(key + 1) : zero()));
-    }
-  } else {
-    for (int64_t key = begin; key < end; ++key) store(column + key * kQueryBlock, weight(key));
+// Stores a bundle of keys from `key` on as words, in a column of [words of keys][kQueryBlock].
+template <typename Element>
+HWY_INLINE void store_by_keys(float* column, int64_t key, const Bundle& weights) {
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < kBundled; i += kIsBf16<Element> ? 2 : 1) {
+    const Vec word = kIsBf16<Element> ? pairs_across(weights.parts[i], weights.parts[i | 1]) : weights.parts[i];
+    store(column + words_in(key + i, kIsBf16<Element>) * kQueryBlock, word);
   }
 }
+
+// A head's rows are short and far apart, so the processor does not fetch them ahead. This does it for the head that
+// comes next, a group of rows at a time.
+class NextHead {
+ public:
+  NextHead(const Attention& all, int64_t sequence, int64_t head, std::initializer_list<Matrix> of_queries,
+           std::initializer_list<Matrix> of_keys) {
+    if (sequence >= all.sequences()) return;
+    const AttentionHead next(all, sequence, head);
+    for (const Matrix& packed : of_queries) matrices_[count_++] = next.of_queries(packed);
+    for (const Matrix& packed : of_keys) matrices_[count_++] = next.of_keys(packed);
+  }
+
+  void fetch_group() {
+    for (int64_t i = 0; i < count_; ++i)
+      prefetch_rows<2>(matrices_[i], row_, std::min(kLine, matrices_[i].rows - row_), 0, matrices_[i].columns);
+    row_ += kLine;
+  }
+
+ private:
+  Matrix matrices_[8];
+  int64_t count_ = 0, row_ = 0;
+};
 
 }  // namespace heed::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

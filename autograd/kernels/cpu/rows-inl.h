@@ -82,9 +82,15 @@ inline Exponentials exponentiate_row(float* y, const float* x, int64_t size) {
   };
   const float most = max_of(fold_vectors(size, lowest, step, larger));
   Vec sum = zero();
-  for_vectors(size, [&](int64_t j, auto lanes) {
-    const Vec value = only(lanes, bounded_exp(load(x + j, lanes) - splat(most)));
-    store(y + j, value, lanes);
+  int64_t first = 0;
+  for (; first + kBundled * kLanes <= size; first += kBundled * kLanes) {
+    const Bundle values = bounded_exp(load_bundle(x + first) - splat(most));
+    store_bundle(y + first, values);
+    sum = sum + total_of(values);
+  }
+  for_vectors(size - first, [&](int64_t j, auto lanes) {
+    const Vec value = only(lanes, bounded_exp(load(x + first + j, lanes) - splat(most)));
+    store(y + first + j, value, lanes);
     sum = sum + value;
   });
   return {most, sum_of(sum)};

@@ -42,6 +42,50 @@ struct Left {
   Left from_row(int64_t row) const { return {data + row * row_stride, row_stride, depth_stride}; }
 };
 
+// Asks for a few rows to come into the cache of that level, which the processor would not foresee.
+template <int kLevel = 1>
+HWY_INLINE void prefetch_rows(const Matrix& matrix, int64_t row, int64_t rows, int64_t column, int64_t columns) {
+  const int64_t element = matrix.is_f32() ? 4 : 2, stride = matrix.row_stride * element;
+  const std::byte* first = matrix.data.bytes + row * stride + column * element;
+  for (int64_t i = 0; i < rows; ++i, first += stride) {
+    for (int64_t offset = 0; offset < columns * element; offset += 64)
+      __builtin_prefetch(first + offset, 0, 4 - kLevel);
+  }
+}
+
+// Brings a matrix into the L2 cache while tiles are at work, a little at a time: many requests at once would take all
+// the places for pending loads, and stall the tile.
+class Lookahead {
+ public:
+  static constexpr int64_t kBytes = 128, kWordsBetween = kLanes == kLine ? 8 : 16;
+
+  Lookahead() = default;
+  explicit Lookahead(const Matrix& matrix) {
+    const Matrix lines = matrix.column_stride == 1 ? matrix : matrix.transposed();
+    const int64_t element = lines.is_f32() ? 4 : 2;
+    row_ = lines.data.bytes, rows_ = lines.rows;
+    stride_ = lines.row_stride * element, length_ = lines.columns * element;
+  }
+
+  int64_t fetches() const { return rows_ * divide_up(length_, kBytes); }
+
+  HWY_INLINE void fetch() {
+    if (rows_ <= 0) return;
+    __builtin_prefetch(row_ + offset_, 0, 2);
+    __builtin_prefetch(row_ + offset_ + kBytes / 2, 0, 2);
+    offset_ += kBytes;
+    if (offset_ >= length_) offset_ = 0, row_ += stride_, --rows_;
+  }
+
+ private:
+  const std::byte* row_ = nullptr;
+  int64_t rows_ = 0, stride_ = 0, length_ = 0, offset_ = 0;
+};
+
+struct Upcoming {
+  Lookahead a, b;
+};
+
 // c = a b + addend, for up to kTileRows rows.
 struct Strip {
   Left a;
@@ -51,6 +95,7 @@ struct Strip {
   bool bf16;
   Rows addend = {};          // nothing, c itself, or a bias with stride 0
   Half* narrow_c = nullptr;  // takes the place of c.data
+  Upcoming* upcoming = nullptr;
 };
 
 // A transposed A lies in groups of a cache line of rows, which make strips of 6, 5 and 5.
@@ -68,8 +113,7 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
     for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = zero();
   }
 
-#pragma GCC unroll 2
-  for (int64_t k = strip.words; k > 0; --k, a += depth_stride, b += kPanelWidth) {
+  const auto step = [&]() HEED_INLINE_LAMBDA {
     Vec from_b[kVectors];
 #pragma GCC unroll 8
     for (int64_t v = 0; v < kVectors; ++v) from_b[v] = load(b + v * kLanes);
@@ -79,22 +123,35 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
 #pragma GCC unroll 8
       for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = Arithmetic::multiply_add(from_a, from_b[v], sums[i][v]);
     }
-  }
-
-  const auto for_sums = [&](const auto& body) HEED_INLINE_LAMBDA {
-#pragma GCC unroll 24
-    for (int64_t n = 0; n < kRows * kVectors; ++n)
-      body(sums[n / kVectors][n % kVectors], n / kVectors, column + n % kVectors * kLanes);
+    a += depth_stride, b += kPanelWidth;
   };
-  const Rows addend = strip.addend, c = strip.c;
-  if (addend.data) {
-    for_sums([&](Vec& sum, int64_t i, int64_t j)
-                 HEED_INLINE_LAMBDA { sum = sum + load(addend.data + i * addend.stride + j, lanes); });
+  int64_t left = strip.words;
+  for (; kVectors > 1 && left >= Lookahead::kWordsBetween; left -= Lookahead::kWordsBetween) {
+    if (Upcoming* upcoming = strip.upcoming; kVectors == kTileVectors && upcoming)
+      upcoming->a.fetch(), upcoming->b.fetch();
+#pragma GCC unroll 1
+    for (int64_t k = 0; k < Lookahead::kWordsBetween; k += 2) step(), step();
   }
-  if (Half* narrow = strip.narrow_c; !std::is_same_v<Arithmetic, F32> && narrow) {
-    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { store(narrow + i * c.stride + j, sum, lanes); });
+  for (; left > 0; --left) step();
+
+  const auto for_sums = [&](auto* row, int64_t stride, const auto& body) HEED_INLINE_LAMBDA {
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kRows; ++i, row += stride) {
+      asm("" : "+r"(row));  // or the compiler works out all 24 addresses ahead, and runs out of registers
+#pragma GCC unroll 8
+      for (int64_t v = 0; v < kVectors; ++v) body(sums[i][v], row + v * kLanes);
+    }
+  };
+  if (strip.addend.data) {
+    for_sums(strip.addend.data + column, strip.addend.stride,
+             [&](Vec& sum, const float* from) HEED_INLINE_LAMBDA { sum = sum + load(from, lanes); });
+  }
+  if (!std::is_same_v<Arithmetic, F32> && strip.narrow_c) {
+    for_sums(strip.narrow_c + column, strip.c.stride,
+             [&](Vec sum, Half* to) HEED_INLINE_LAMBDA { store(to, sum, lanes); });
   } else {
-    for_sums([&](Vec& sum, int64_t i, int64_t j) HEED_INLINE_LAMBDA { store(c.data + i * c.stride + j, sum, lanes); });
+    for_sums(strip.c.data + column, strip.c.stride,
+             [&](Vec sum, float* to) HEED_INLINE_LAMBDA { store(to, sum, lanes); });
   }
 }
 
