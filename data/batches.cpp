@@ -61,6 +61,16 @@ Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
   return pack_windows(tokens_, windows);
 }
 
+TrainingBatches TrainingBatches::with_shorter_windows(int64_t times) const {
+  if (times < 1 || times > window_length_)
+    fail("a window of {} tokens cannot be made {} times shorter", window_length_, times);
+  TrainingBatches shorter = *this;
+  shorter.examples_ *= times;
+  shorter.window_length_ /= times;
+  shorter.key_ = key_ / "shorter";
+  return shorter;
+}
+
 int64_t TrainingBatches::windows_per_epoch() const { return (std::ssize(tokens_) - 1) / window_length_; }
 
 double TrainingBatches::steps_per_epoch() const {

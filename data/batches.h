@@ -35,6 +35,9 @@ class TrainingBatches {
   // The examples [first, first + count) of that step, for a batch that is taken in parts.
   Batch at(int64_t step, int64_t first, int64_t count) const;
 
+  // Another series over the same text, whose batches hold `times` as many windows that are as much shorter.
+  TrainingBatches with_shorter_windows(int64_t times) const;
+
   int64_t window_length() const { return window_length_; }
   int64_t windows_per_epoch() const;
   // Fractional, because a batch runs on into the next epoch.

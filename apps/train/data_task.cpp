@@ -20,6 +20,8 @@ constexpr Kind kKinds[] = {
 };
 
 void check_settings_suit(std::string_view kind, Settings given) {
+  if (given.short_windows && kind != "gpt")
+    fail("--short-windows is for a GPT on text, not for a {}; leave it out", kind);
   if (kind == "classifier" || kind == "tagger") return;
   for (const Setting& setting : list_settings(given)) {
     if (setting.heading == kLabellingHeading && !setting.text().empty()) {

@@ -1,5 +1,6 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/create.h>
+#include <heed/autograd/error.h>
 
 #include <algorithm>
 
@@ -8,6 +9,7 @@ namespace {
 
 // Enough rows to keep matrix products efficient, and few enough to stay in the cache.
 constexpr int64_t kTokensPerScoredBatch = 1024;
+constexpr int64_t kShortWindows = 4;  // in place of a whole one
 
 Tensor loss_of(const nn::Gpt2& model, const data::Batch& batch) {
   return model.loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
@@ -15,13 +17,32 @@ Tensor loss_of(const nn::Gpt2& model, const data::Batch& batch) {
 
 }  // namespace
 
+NextToken::NextToken(nn::Gpt2 model, data::TrainingBatches batches, double short_steps)
+    : model_(std::move(model)),
+      batches_(std::move(batches)),
+      short_steps_(batches_.window_length() >= kShortWindows ? short_steps : 0) {
+  if (!(short_steps >= 0 && short_steps <= 1)) fail("expected a share of short steps from 0 to 1, got {}", short_steps);
+  if (short_steps_ > 0) short_batches_ = batches_.with_shorter_windows(kShortWindows);
+}
+
+int64_t NextToken::short_steps_before(int64_t step) const { return static_cast<int64_t>(short_steps_ * step); }
+
 PartSize NextToken::size(const Part& part) const {
-  const int64_t tokens = part.count * batches_.window_length();
+  const int64_t window = batches_.window_length();
+  const int64_t tokens = part.count * (is_short(part.step) ? window / kShortWindows * kShortWindows : window);
   return {.tokens = tokens, .targets = tokens};
 }
 
 Tensor NextToken::loss(const Part& part) const {
-  return loss_of(model_, batches_.at(part.step, part.first, part.count));
+  const int64_t earlier = short_steps_before(part.step);
+  if (!short_batches_ || !is_short(part.step))
+    return loss_of(model_, batches_.at(part.step - earlier, part.first, part.count));
+
+  // Dropout draws by a window's place in the whole batch.
+  RandomState random = random_state();
+  random.first_example *= kShortWindows;
+  set_random_state(random);
+  return loss_of(model_, short_batches_->at(earlier, part.first * kShortWindows, part.count * kShortWindows));
 }
 
 HeldOutText::HeldOutText(std::vector<int32_t> tokens, int64_t context)

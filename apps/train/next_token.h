@@ -12,7 +12,9 @@ namespace heed::train {
 
 class NextToken : public Objective {
  public:
-  NextToken(nn::Gpt2 model, data::TrainingBatches batches) : model_(std::move(model)), batches_(std::move(batches)) {}
+  // In the share `short_steps` of the steps, spread evenly, each window gives way to four of a quarter its length.
+  // They come from four places in the text, so they teach more, and their attention costs less.
+  NextToken(nn::Gpt2 model, data::TrainingBatches batches, double short_steps = 0);
 
   const nn::Gpt2& model() const override { return model_; }
   PartSize size(const Part& part) const override;
@@ -21,8 +23,13 @@ class NextToken : public Objective {
   const data::TrainingBatches& batches() const { return batches_; }
 
  private:
+  int64_t short_steps_before(int64_t step) const;
+  bool is_short(int64_t step) const { return short_steps_before(step + 1) > short_steps_before(step); }
+
   nn::Gpt2 model_;
   data::TrainingBatches batches_;
+  double short_steps_;
+  std::optional<data::TrainingBatches> short_batches_;
 };
 
 // A text to score a model on, in windows of its context that do not overlap.

@@ -53,6 +53,8 @@ std::vector<Setting> list_settings(Settings& settings) {
              {"gelu_tanh", "gelu", "relu", "silu"}),
       {"--batch", kOptimisation, "Examples in a step", &s.batch, 1, 1e6},
       {"--accumulate", kOptimisation, "Take each batch in this many parts, to save memory", &s.accumulate, 1, 1e6},
+      {"--short-windows", kOptimisation, "A GPT on text: the share of steps with windows a quarter as long",
+       &s.short_windows, 0, 0.9},
       choice("--optimizer", kOptimisation, "Default: adamw; muon with --recipe modern", &s.optimizer,
              {"adamw", "muon", "adam", "sgd"}),
       {"--lr", kOptimisation, "The learning rate at its peak", &s.lr},

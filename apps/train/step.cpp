@@ -20,10 +20,12 @@ std::unique_ptr<optim::Optimizer> make_optimizer(const optim::ParameterGroups& g
                                                  const StepOptions& options) {
   // With small batches, a shorter memory than Adam's usual 0.999 follows the gradients' size better.
   constexpr optim::AdamOptions kAdam{.beta1 = 0.9, .beta2 = 0.99};
+  constexpr double kMuonMomentum = 0.85;
   if (options.optimizer == OptimizerKind::adamw) return std::make_unique<optim::AdamW>(groups, kAdam);
   if (options.optimizer == OptimizerKind::adam) return std::make_unique<optim::Adam>(groups, kAdam);
   if (options.optimizer == OptimizerKind::muon)
-    return std::make_unique<optim::Muon>(groups, matrices_of_layers(parameters), optim::MuonOptions{.adam = kAdam});
+    return std::make_unique<optim::Muon>(groups, matrices_of_layers(parameters),
+                                         optim::MuonOptions{kAdam, kMuonMomentum});
   return std::make_unique<optim::Sgd>(groups, optim::SgdOptions{.momentum = 0.9});
 }
 

@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/dimensions.h>
 #include <heed/apps/train/detail/picks.h>
 #include <heed/apps/train/next_token.h>
+#include <heed/nn/models/modern.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,17 +13,26 @@ namespace {
 
 constexpr int64_t kHeadSize = 32;
 constexpr int64_t kLeastSteps = 100;
+constexpr double kLongestMeasurement = 0.5;  // seconds
 
 int64_t round_steps(double steps) { return std::llround(two_digits(std::clamp(steps, 1.0, 1e12))); }
 
-// Operations a second, from a few steps of a small model.
-double measure_speed(double seconds) {
-  const nn::Gpt2Config config{.vocabulary = 256, .context = 64, .layers = 2, .heads = 3, .width = 96};
-  const data::BatchShape shape{.examples = 6, .context = config.context};
+// Operations a second, from a few steps of a small model. Those of the modern recipe include Muon's usual share.
+double measure_speed(double seconds, bool modern) {
+  nn::Gpt2Config config{.vocabulary = 256, .context = 64, .layers = 2, .heads = 3, .width = 96};
+  data::BatchShape shape{.examples = 6, .context = config.context};
+  if (modern) {
+    // A long run gets a wide model, which keeps many cores busy where a narrow one cannot.
+    config.heads = seconds < 0.1 ? 2 : seconds < kLongestMeasurement ? 3 : 6;
+    config.width = kHeadSize * config.heads;
+    config = nn::modern(config);
+    shape.examples = 6 * config.heads;
+  }
   std::vector<int32_t> ids(config.vocabulary);
   std::iota(ids.begin(), ids.end(), 0);
   const NextToken objective{nn::Gpt2(config), data::TrainingBatches(ids, shape)};
-  Stepper stepper(objective, {.batch = shape.examples});
+  Stepper stepper(objective,
+                  {.batch = shape.examples, .optimizer = modern ? OptimizerKind::muon : OptimizerKind::adamw});
 
   std::vector<double> times;
   for (const Stopwatch all; times.empty() || all.seconds() < seconds;) {
@@ -68,6 +78,16 @@ void pick_optimizer(Settings& settings, double weight_decay) {
   pick(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? weight_decay : 0);
 }
 
+double muon_rate(const Settings& settings, double steps) {
+  const double width = settings.width.value_or(1);
+  const double rate = std::min(0.02, 0.125 / std::sqrt(width) * std::pow(std::max(steps, 300.0) / 500, -0.15));
+  return rate * (settings.norm == "post" ? 0.5 : 1) * (settings.from ? 0.3 : 1);
+}
+
+double muon_batch_tokens(double tokens_seen) {
+  return std::clamp(std::min(1536 * std::pow(tokens_seen / 5e5, 0.3), tokens_seen / 200), 256.0, 8192.0);
+}
+
 Settings with_size(Settings settings, const Size& size) {
   const int64_t unit = 8 * settings.heads.value_or(1);
   pick(settings.layers, size.layers);
@@ -78,8 +98,20 @@ Settings with_size(Settings settings, const Size& size) {
 
 double affordable_work(const Settings& settings, const LoopOptions& options, double usual) {
   if (!settings.time) return usual;
-  const double speed = measure_speed(std::min(0.02 * *settings.time, 0.5));
+  const double speed = measure_speed(std::min(0.02 * *settings.time, kLongestMeasurement), settings.is_modern());
   return speed * std::max(0.0, 0.9 * (*settings.time - options.spare_seconds - options.stopwatch.seconds()));
+}
+
+void end_when_learned(Settings& settings, const Load& load, double work, Observer& observer) {
+  if (!settings.time || settings.steps || settings.epochs) return;
+  const double batch = settings.batch.value_or(1);
+  const int64_t steps = round_steps(std::max<double>(load.most_epochs * load.examples / batch, kLeastSteps));
+  if (steps * batch * load.work_per_example > work) return;
+  settings.steps = steps;
+  observer.warned(
+      fmt::format("after {} steps the model would only learn this data by heart, so the run may end before --time; "
+                  "give more data, or --epochs",
+                  steps));
 }
 
 double pick_length(Settings& settings, const Load& load, double work, Observer& observer) {

@@ -22,6 +22,10 @@ data::Tokenizer train_tokenizer(const Settings& settings, std::string_view text,
 // Sets the recipe, the seed, the optimizer, its weight decay and `accumulate`.
 void pick_optimizer(Settings& settings, double weight_decay = 0.1);
 
+// The modern recipe's rate and batch, for any family. Wider models and longer runs take smaller steps on more tokens.
+double muon_rate(const Settings& settings, double steps);
+double muon_batch_tokens(double tokens_seen);  // in the whole run
+
 struct Size {
   int64_t layers, width;
 };
@@ -37,6 +41,10 @@ struct Load {
   double most_epochs;   // where no flag sets the length
   bool scored = false;  // see Task::score_name
 };
+
+// Under a time limit that would allow more than the load's most epochs, sets the steps: the rest would be learning by
+// heart.
+void end_when_learned(Settings& settings, const Load& load, double work, Observer& observer);
 
 // Sets the steps (unless the clock decides), the warm-up and the steps between validations, for a batch that has been
 // picked. Gives the number of epochs to expect.

@@ -121,6 +121,7 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
                   .valid_tokens = data.valid_tokens,
                   .most_epochs = std::max(habits.epochs, habits.least_steps / steps_per_epoch),
                   .scored = labels};
+  if (settings.is_modern()) end_when_learned(settings, load, work, request.observer);
   const double epochs = pick_length(settings, load, work, request.observer);
   if (pretrained || (settings.from && base.dropout > 0)) pick(settings.dropout, base.dropout);
   pick(settings.dropout, labels || epochs >= 20 ? habits.dropout : 0);

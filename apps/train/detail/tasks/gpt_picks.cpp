@@ -16,6 +16,8 @@ constexpr int64_t kLeastBytesForBpe = 20'000;
 
 constexpr Size kSizes[] = {{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3, 128},
                            {4, 128}, {4, 192}, {6, 256}, {6, 384}, {8, 512}, {12, 768}};
+constexpr Size kModernSizes[] = {{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3, 128}, {4, 128},
+                                 {4, 160}, {5, 192}, {6, 256}, {6, 320}, {8, 384}, {8, 512}, {12, 768}};
 
 // A model is too large if the run would show it fewer tokens than this for each parameter,
 constexpr double kLeastTokensSeenPerParameter = 3;
@@ -27,15 +29,14 @@ constexpr double kManyEpochs = 10;  // from here on, a run must be kept from lea
 // The largest size that both the work and the text can feed.
 Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
                         int64_t window) {
+  const double most_parameters = (settings.is_modern() ? 0.5 : 1) * kMostParametersPerToken * tokens.train;
   Settings best = with_size(settings, kSizes[0]);
-  for (const Size& size : kSizes) {
+  for (const Size& size : settings.is_modern() ? std::span<const Size>(kModernSizes) : kSizes) {
     const Settings candidate = with_size(settings, size);
     const Dimensions model = dimensions_of(model_config(candidate, base));
     const double parameters = model.parameters();
     const double seen = work / model.work_per_token(window / 2.0, 1) - tokens.valid / 3.0;
-    if (seen >= kLeastTokensSeenPerParameter * parameters && parameters <= kMostParametersPerToken * tokens.train) {
-      best = candidate;
-    }
+    if (seen >= kLeastTokensSeenPerParameter * parameters && parameters <= most_parameters) best = candidate;
   }
   return best;
 }
@@ -60,6 +61,54 @@ int64_t context_for(int64_t tokens) {
   return std::clamp<int64_t>(tokens / 2, 1, tokens < 100'000 ? 48 : kUsualContext);
 }
 
+void pick_batch(Settings& settings, double batch_tokens, int64_t window, int64_t windows) {
+  const int64_t wanted = std::min<int64_t>(windows, std::llround(batch_tokens / window));
+  pick(settings.batch, std::max(settings.accumulate.value_or(1), wanted));
+}
+
+// The tokens in a window, which a short text cannot fill.
+int64_t window_for(int64_t context, const TokenCounts& tokens, Observer& observer) {
+  const int64_t window = std::min(context, tokens.train - 1);
+  if (window < context) {
+    observer.warned(
+        fmt::format("the training text has {} tokens, so only the first {} places of the context of {} are trained",
+                    tokens.train, window, context));
+  }
+  return window;
+}
+
+// Only a long run on a long text learns to use what lies far back.
+int64_t modern_context_for(double tokens_seen, int64_t tokens) {
+  const double useful = std::min(std::sqrt(tokens_seen) / 8, std::sqrt(tokens) / 3);
+  return useful < 90 ? context_for(tokens) : useful < 180 ? 128 : 256;
+}
+
+void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
+                     Observer& observer) {
+  const int64_t given_context = settings.context.value_or(base.context);
+  settings = with_best_size(settings, base, tokens, work, std::max(given_context, kUsualContext));
+  const Dimensions model = dimensions_of(model_config(settings, base));
+  const double seen = std::min(work / model.work_per_token(kUsualContext, 1), kMostEpochs * tokens.train);
+  pick(settings.context, base.context > 0 ? base.context : modern_context_for(seen, tokens.train));
+  const int64_t window = window_for(settings.context.value_or(1), tokens, observer);
+  const int64_t windows = (tokens.train - 1) / window;
+  const double short_share = pick(settings.short_windows, window >= 128 ? 0.67 : 0);
+  pick_batch(settings, muon_batch_tokens(seen), window, windows);
+
+  const double work_per_token = model.work_per_token(window * (1 - 0.75 * short_share) / 2, 1);
+  const Load load{windows, static_cast<double>(window), work_per_token * window, tokens.valid, kMostEpochs};
+  end_when_learned(settings, load, work, observer);
+  const double epochs = pick_length(settings, load, work, observer);
+
+  // How well the run could learn its text by heart. Weight decay holds it back at less cost than dropout.
+  const double rote = epochs * std::sqrt(model.parameters() / tokens.train);
+  pick_optimizer(settings, two_digits(std::clamp(rote / 25, 0.1, 0.6)));
+  pick(settings.dropout, rote < 30 ? 0 : rote < 60 ? 0.05 : 0.1);
+  const double steps = epochs * windows / settings.batch.value_or(1);
+  if (settings.optimizer == "muon") pick(settings.lr, two_digits(muon_rate(settings, steps)));
+  pick(settings.lr, rate_for(settings, model_config(settings, base), epochs));
+}
+
 }  // namespace
 
 void pick_tokenizer(Settings& settings, std::string_view text) {
@@ -73,16 +122,11 @@ void pick_tokenizer(Settings& settings, std::string_view text) {
 void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
               Observer& observer) {
   const bool is_pretrained = is_pretrained_writer(settings, dimensions_of(base));
+  if (settings.is_modern() && !is_pretrained)
+    return pick_modern_run(settings, base, tokens, affordable_work(settings, options, kUsualWork), observer);
   if (is_pretrained) pick(settings.context, std::min(base.context, kTunedContext));
   const int64_t context = pick(settings.context, base.context > 0 ? base.context : context_for(tokens.train));
-  const int64_t window = std::min(context, tokens.train - 1);
-  if (window < context) {
-    observer.warned(
-        fmt::format("the training text has {} tokens, so only the first {} places of the context of {} "
-                    "are trained",
-                    tokens.train, window, context));
-  }
-
+  const int64_t window = window_for(context, tokens, observer);
   const int64_t windows = (tokens.train - 1) / window;
   if (is_pretrained) {
     pick(settings.dropout, base.dropout);
@@ -100,8 +144,7 @@ void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts&
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const double batch_tokens =
       std::clamp(std::min(work / work_per_token, kMostEpochs * tokens.train) / 4000, 512.0, 8192.0);
-  pick(settings.batch,
-       std::max(settings.accumulate.value_or(1), std::min<int64_t>(windows, std::llround(batch_tokens / window))));
+  pick_batch(settings, batch_tokens, window, windows);
 
   const Load load{windows, static_cast<double>(window), work_per_token * window, tokens.valid, kMostEpochs};
   const double epochs = pick_length(settings, load, work, observer);

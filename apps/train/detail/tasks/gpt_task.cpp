@@ -39,9 +39,11 @@ class GptTask final : public ModelTask<nn::Gpt2> {
       : ModelTask(origin, {{"kind", "gpt"},
                            {"training text", fingerprint(text.train)},
                            {"validation text", fingerprint(text.valid)}}),
-        objective_(model_, {ids.train,
-                            {settings_.batch.value_or(1), settings_.context.value_or(1)},
-                            static_cast<uint64_t>(settings_.seed.value_or(kDefaultSeed))}),
+        objective_(model_,
+                   {ids.train,
+                    {settings_.batch.value_or(1), settings_.context.value_or(1)},
+                    static_cast<uint64_t>(settings_.seed.value_or(kDefaultSeed))},
+                   settings_.short_windows.value_or(0)),
         held_out_(ids.valid, model_.config().context),
         generation_config_(std::move(generation_config)) {
     summary_ = {.model = "GPT",
@@ -108,7 +110,11 @@ Origin<nn::Gpt2Config> start_fresh_gpt(Settings settings, std::string_view whole
 
 std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   const DataFiles& files = request.files;
-  if (data::is_table(files.train, files.reading)) return make_reply_task(request);
+  if (data::is_table(files.train, files.reading)) {
+    if (request.settings.short_windows)
+      fail("--short-windows is for text, and {} is a table; leave it out", files.train);
+    return make_reply_task(request);
+  }
   const bool holds_out = files.valid.empty();
   const std::string text = data::read_text(files.train, files.reading.encoding, files.reading.form);
   const std::string valid_text =
