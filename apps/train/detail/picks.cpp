@@ -78,14 +78,16 @@ void pick_optimizer(Settings& settings, double weight_decay) {
   pick(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? weight_decay : 0);
 }
 
-double muon_rate(const Settings& settings, double steps) {
+bool takes_modern_steps(const Settings& settings) { return settings.is_modern() && settings.optimizer == "muon"; }
+
+double modern_rate(const Settings& settings, double steps) {
   const double width = settings.width.value_or(1);
   const double rate = std::min(0.02, 0.125 / std::sqrt(width) * std::pow(std::max(steps, 300.0) / 500, -0.15));
-  return rate * (settings.norm == "post" ? 0.5 : 1) * (settings.from ? 0.3 : 1);
+  return two_digits(rate * (settings.norm == "post" ? 0.5 : 1) * (settings.from ? 0.3 : 1));
 }
 
-double muon_batch_tokens(double tokens_seen) {
-  return std::clamp(std::min(1536 * std::pow(tokens_seen / 5e5, 0.3), tokens_seen / 200), 256.0, 8192.0);
+double least_batch_tokens(const Settings& settings) {
+  return takes_modern_steps(settings) ? 8.0 * settings.width.value_or(1) : 0;
 }
 
 Settings with_size(Settings settings, const Size& size) {

@@ -22,9 +22,12 @@ data::Tokenizer train_tokenizer(const Settings& settings, std::string_view text,
 // Sets the recipe, the seed, the optimizer, its weight decay and `accumulate`.
 void pick_optimizer(Settings& settings, double weight_decay = 0.1);
 
-// The modern recipe's rate and batch, for any family. Wider models and longer runs take smaller steps on more tokens.
-double muon_rate(const Settings& settings, double steps);
-double muon_batch_tokens(double tokens_seen);  // in the whole run
+// Whether it is the modern recipe with its own optimizer, Muon.
+bool takes_modern_steps(const Settings& settings);
+// Its rate, for any family. Wider models and longer runs take smaller steps.
+double modern_rate(const Settings& settings, double steps);
+// Muon's update costs as much as the gradient of 2.6 * width tokens, so a batch should hold several times that.
+double least_batch_tokens(const Settings& settings);
 
 struct Size {
   int64_t layers, width;

@@ -2,6 +2,7 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/autograd.h>
 #include <heed/data/toy.h>
+#include <heed/nn/models/modern.h>
 
 #include "apps/train/support.h"
 
@@ -28,10 +29,14 @@ Settings picked(Settings given, int64_t tokens) {
 }
 
 TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
-  for (const char* optimizer : {"adamw", "adam", "sgd"}) {
+  for (const char* optimizer : {"adamw", "adam", "sgd", "muon"}) {
     const Scratch scratch;
     Settings settings = kSmall;
     settings.optimizer = optimizer;
+    if (settings.optimizer == "muon") {
+      settings.recipe = "modern";
+      settings.short_windows = 0.6;
+    }
     const Outcome whole = run(scratch, settings, "whole");
     CHECK_FALSE(run(scratch, settings, "broken", 0).finished);
     CHECK(run(scratch, settings, "broken", 10).steps == 10);
@@ -46,10 +51,28 @@ TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
 TEST_CASE("a batch taken in uneven parts trains the same model, dropout and all") {
   const Scratch scratch;
   const UsePrecision f32(Precision::f32);
-  Settings in_parts = kSmall;
+  Settings whole = kSmall;
+  whole.short_windows = 0.5;
+  Settings in_parts = whole;
   in_parts.accumulate = 3;
   CHECK(run(scratch, in_parts, "parts").valid_loss ==
-        doctest::Approx(run(scratch, kSmall, "whole").valid_loss).epsilon(1e-5));
+        doctest::Approx(run(scratch, whole, "whole").valid_loss).epsilon(1e-5));
+}
+
+TEST_CASE("short steps are spread evenly, and read four times the windows at a quarter of the length") {
+  const nn::Gpt2 model({.vocabulary = 7, .context = 9, .layers = 1, .heads = 1, .width = 8});
+  const NextToken objective(model, {std::vector<int32_t>(100, 1), {.examples = 3, .context = 9}}, 0.75);
+  const UseMode composed(Mode::composed);
+  for (int64_t step = 0; step < 8; ++step) {
+    Shape weights;  // of attention: [windows, heads, time, time]
+    const ForwardHook watch([&](const ForwardStep& made) {
+      if (made.op == "softmax" && weights.empty()) weights = made.value.shape();
+      return made.value;
+    });
+    objective.loss({step, 0, 3});
+    CHECK(weights == (step % 4 == 0 ? Shape{3, 1, 9, 9} : Shape{12, 1, 2, 2}));
+    CHECK(objective.size({step, 0, 3}).targets == (step % 4 == 0 ? 27 : 24));
+  }
 }
 
 TEST_CASE("the loss on a text is the mean over every token, without dropout") {
@@ -81,6 +104,36 @@ TEST_CASE("picks are sound for texts of any size, and adapt to the flags given")
         const Settings settings = picked(given, tokens);
         CHECK_NOTHROW(check_settings(settings));
         CHECK_NOTHROW(check_agreement(given, settings, "", ""));
+      }
+    }
+  }
+}
+
+TEST_CASE("the modern recipe's picks are sound from a moment to a day, and yield to the flags given") {
+  for (const int64_t tokens : {2, 40, 50'000, 200'000'000}) {
+    int64_t width = 0;
+    for (const double work : {0.0, 1e11, 1e13, 1e16}) {
+      const auto modern_picks = [&](Settings given) {
+        given.recipe = "modern";
+        given.positions = "rotary";
+        given.time = 1;
+        Observer quiet;
+        detail::pick_modern_run(given, nn::modern(nn::Gpt2Config{.vocabulary = 512, .context = 0}),
+                                {tokens, tokens / 9 + 2}, work, quiet);
+        return given;
+      };
+      const Settings alone = modern_picks({});
+      CHECK_NOTHROW(check_settings(alone));
+      CHECK(alone.optimizer == "muon");
+      CHECK((alone.context < tokens && alone.context <= 256));
+      CHECK(alone.width >= width);
+      width = alone.width.value_or(0);
+      if (work == 1e16) CHECK(alone.steps.has_value() == (tokens < 1'000'000));  // a short text ends the run early
+
+      for (const Settings& given : {Settings{.width = 50}, Settings{.heads = 7}, Settings{.context = 3},
+                                    Settings{.batch = 2, .optimizer = "adamw", .lr = 0.5, .steps = 7}}) {
+        CHECK_NOTHROW(check_settings(modern_picks(given)));
+        CHECK_NOTHROW(check_agreement(given, modern_picks(given), "", ""));
       }
     }
   }

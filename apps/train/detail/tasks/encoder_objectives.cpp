@@ -1,4 +1,5 @@
 #include <heed/apps/train/detail/encoder_batches.h>
+#include <heed/apps/train/detail/picks.h>
 #include <heed/apps/train/detail/tasks/encoder_objectives.h>
 #include <heed/autograd/hooks.h>
 #include <heed/autograd/ops.h>
@@ -65,6 +66,12 @@ optim::ParameterGroups EncoderObjective::parameter_groups(double weight_decay) c
   }
   optim::ParameterGroups groups = optim::decay_matrices(rest, weight_decay);
   groups.push_back({tokens, weight_decay, settings_.from ? 1 : kTokenRateScale});
+  return groups;
+}
+
+optim::ParameterGroups MaskedTokens::parameter_groups(double weight_decay) const {
+  optim::ParameterGroups groups = EncoderObjective::parameter_groups(weight_decay);
+  if (takes_modern_steps(settings_)) groups.back().rate_scale = 1;  // that rate is ten times the classic one already
   return groups;
 }
 

@@ -40,6 +40,7 @@ class MaskedTokens final : public EncoderObjective {
       : EncoderObjective(model, tokenizer, std::move(examples), settings), masked_lm_(model) {}
 
   Tensor loss(const Part& part) const override;
+  optim::ParameterGroups parameter_groups(double weight_decay) const override;
 
  private:
   data::Example hide_tokens(const data::Example& example, RandomKey key) const override;

@@ -105,8 +105,8 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const double examples_seen = std::min(plain_epochs / passes, habits.epochs) * data.examples;
   const double usual_batch = std::clamp(std::round(768 / tokens_per_example), 8.0, 32.0);
-  const auto batch =
-      std::llround(std::min<double>(data.examples, std::clamp(examples_seen / 8000, usual_batch, 256.0)));
+  const double wanted_batch = std::max(examples_seen / 8000, least_batch_tokens(settings) / tokens_per_example);
+  const auto batch = std::llround(std::min<double>(data.examples, std::clamp(wanted_batch, usual_batch, 256.0)));
   const double steps_per_epoch = static_cast<double>(data.examples) /
                                  pick(settings.batch, std::max<int64_t>(batch, settings.accumulate.value_or(1)));
   if (pretrained && !parts_are_given) {
@@ -125,6 +125,10 @@ void pick_encoder_run(Settings& settings, nn::ModelKind kind, const nn::BertConf
   const double epochs = pick_length(settings, load, work, request.observer);
   if (pretrained || (settings.from && base.dropout > 0)) pick(settings.dropout, base.dropout);
   pick(settings.dropout, labels || epochs >= 20 ? habits.dropout : 0);
+
+  // A few labels are soon learned by heart, so they take a quarter of the modern recipe's rate.
+  if (takes_modern_steps(settings) && !settings.freeze)
+    pick(settings.lr, two_digits(modern_rate(settings, epochs * steps_per_epoch) / (labels ? 4 : 1)));
 
   // Wide models and weights that have learned something want smaller steps. A head alone takes large ones.
   const double width = settings.width.value_or(1);

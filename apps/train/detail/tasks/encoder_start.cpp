@@ -27,7 +27,8 @@ class StartingMatrix {
 };
 
 // 0.02 suits a width of 768. In a narrow model, each layer would pass on next to nothing of its input.
-void scale_layers_to_width(const nn::BertConfig& config, uint64_t seed, NamedTensors& weights) {
+// A modern model's outputs stay at zero, but for a classifier's: its [CLS] starts by reading the mean of the text.
+void scale_layers_to_width(const nn::BertConfig& config, bool classifies, uint64_t seed, NamedTensors& weights) {
   constexpr double kGain = 0.5;
   const auto add = [&](const std::string& layer, int64_t outputs, int64_t inputs) {
     weights.push_back(StartingMatrix(layer, {outputs, inputs}, kGain / std::sqrt(inputs), seed).done());
@@ -38,11 +39,11 @@ void scale_layers_to_width(const nn::BertConfig& config, uint64_t seed, NamedTen
     add(at + "attention.value", width, width);
     add(at + "feed_forward.up", hidden, width);
     if (config.gated) add(at + "feed_forward.gate", hidden, width);
-    if (config.positions == nn::Positions::rotary) {
+    if (config.zero_outputs && !classifies) {
       add(at + "attention.query", width, width);
       add(at + "attention.key", width, width);
+      continue;
     }
-    if (config.zero_outputs) continue;
     add(at + "attention.output", width, width);
     add(at + "feed_forward.down", width, hidden);
   }
@@ -99,13 +100,18 @@ NamedTensors starting_weights(const nn::BertConfig& config, nn::ModelKind kind, 
   const bool classifies = kind == nn::ModelKind::bert_classifier;
   NamedTensors weights{
       StartingMatrix("bert.segments", {config.segments, config.width}, classifies ? kPublishedStd : 0, seed).done()};
-  scale_layers_to_width(config, seed, weights);
+  scale_layers_to_width(config, classifies, seed, weights);
   // [CLS] must read the whole text in a classifier's last layer.
   look_at_neighbours(config, config.layers - (classifies ? 1 : 0), classifies ? 0.03 : 0.05, seed, weights);
   if (classifies) {
     const auto [name, noise] =
         StartingMatrix("bert.tokens", {config.vocabulary, config.width}, kPublishedStd / 4, seed).done();
-    weights.push_back({name, noise + WordEvidence(config, tokenizer, examples, seed).vectors()});
+    Tensor vectors = noise + WordEvidence(config, tokenizer, examples, seed).vectors();
+    // The norm that follows would make weak evidence as loud as strong, but for a part that all tokens share. Where
+    // there are segments, they are that part.
+    if (config.segments == 0)
+      vectors = vectors + normal({config.width}, RandomKey(seed) / "shared") * (1.5 * kPublishedStd);
+    weights.push_back({name, vectors});
   }
   return weights;
 }

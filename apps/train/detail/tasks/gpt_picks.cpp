@@ -83,6 +83,13 @@ int64_t modern_context_for(double tokens_seen, int64_t tokens) {
   return useful < 90 ? context_for(tokens) : useful < 180 ? 128 : 256;
 }
 
+// It grows slowly with the run, and leaves a very short one 200 steps.
+double modern_batch_tokens(double tokens_seen) {
+  return std::clamp(std::min(1536 * std::pow(tokens_seen / 5e5, 0.3), tokens_seen / 200), 256.0, 8192.0);
+}
+
+}  // namespace
+
 void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
                      Observer& observer) {
   const int64_t given_context = settings.context.value_or(base.context);
@@ -93,7 +100,7 @@ void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const Token
   const int64_t window = window_for(settings.context.value_or(1), tokens, observer);
   const int64_t windows = (tokens.train - 1) / window;
   const double short_share = pick(settings.short_windows, window >= 128 ? 0.67 : 0);
-  pick_batch(settings, muon_batch_tokens(seen), window, windows);
+  pick_batch(settings, modern_batch_tokens(seen), window, windows);
 
   const double work_per_token = model.work_per_token(window * (1 - 0.75 * short_share) / 2, 1);
   const Load load{windows, static_cast<double>(window), work_per_token * window, tokens.valid, kMostEpochs};
@@ -105,11 +112,9 @@ void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const Token
   pick_optimizer(settings, two_digits(std::clamp(rote / 25, 0.1, 0.6)));
   pick(settings.dropout, rote < 30 ? 0 : rote < 60 ? 0.05 : 0.1);
   const double steps = epochs * windows / settings.batch.value_or(1);
-  if (settings.optimizer == "muon") pick(settings.lr, two_digits(muon_rate(settings, steps)));
+  if (takes_modern_steps(settings)) pick(settings.lr, modern_rate(settings, steps));
   pick(settings.lr, rate_for(settings, model_config(settings, base), epochs));
 }
-
-}  // namespace
 
 void pick_tokenizer(Settings& settings, std::string_view text) {
   const bool suits_bpe = settings.vocab || std::ssize(text) >= kLeastBytesForBpe;

@@ -17,4 +17,8 @@ void pick_tokenizer(Settings& settings, std::string_view text);
 void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,
               Observer& observer);
 
+// The part of that for the modern recipe, in a run that can afford `work` floating-point operations.
+void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, double work,
+                     Observer& observer);
+
 }  // namespace heed::train::detail

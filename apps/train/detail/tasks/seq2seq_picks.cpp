@@ -68,10 +68,8 @@ std::string pick_pairs_run(Settings& settings, const PairsShape& pairs,
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const double pairs_seen = std::min(work / pair_work, kEnoughEpochs * pairs.examples);
-  const double tokens_seen = pairs_seen * pair_tokens;
-  const double rows =
-      (settings.is_modern() ? muon_batch_tokens(tokens_seen) : std::clamp(tokens_seen / 4000, 512.0, 8192.0)) /
-      pair_tokens;
+  const double batch_tokens = std::clamp(pairs_seen * pair_tokens / 4000, 512.0, 8192.0);
+  const double rows = std::max(batch_tokens, least_batch_tokens(settings)) / pair_tokens;
   const int64_t usual_batch = std::min<int64_t>(pairs.examples, std::llround(std::clamp(rows, 4.0, 256.0)));
   const int64_t batch = pick(settings.batch, std::max(settings.accumulate.value_or(1), usual_batch));
   const double steps_per_epoch = static_cast<double>(pairs.examples) / batch;
@@ -83,8 +81,7 @@ std::string pick_pairs_run(Settings& settings, const PairsShape& pairs,
   const double epochs = pick_length(settings, load, work, request.observer);
   settings.warmup = warmup.value_or(std::llround(two_digits(std::clamp(0.08 * epochs * steps_per_epoch, 1.0, 1000.0))));
   pick(settings.dropout, epochs < 6 ? 0 : 0.1);  // it slows learning, and pays only once the rows come round often
-  if (settings.is_modern() && settings.optimizer == "muon")
-    pick(settings.lr, two_digits(muon_rate(settings, epochs * steps_per_epoch)));
+  if (takes_modern_steps(settings)) pick(settings.lr, modern_rate(settings, epochs * steps_per_epoch));
   pick(settings.lr, pairs_rate(settings, pairs.has_encoder));
 
   if (!length_is_open || epochs > enough / 2) return "";
