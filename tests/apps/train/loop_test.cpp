@@ -146,7 +146,7 @@ TEST_CASE("settings out of range are refused before a folder is made") {
   CHECK_FAILS(run(Pull(), {}, scratch / "run"), "needs a length");
   CHECK_FAILS(run(Pull(), {.steps = 0}, scratch / "run"), "--steps");
   CHECK_FAILS(run(Pull(), {.lr = NAN, .steps = 1}, scratch / "run"), "--lr");
-  CHECK_FAILS(run(Pull(), {.optimizer = "lion", .steps = 1}, scratch / "run"), "adamw or adam or sgd");
+  CHECK_FAILS(run(Pull(), {.optimizer = "lion", .steps = 1}, scratch / "run"), "adamw or muon or adam or sgd");
   CHECK_FALSE(fs::exists(scratch / "run"));
 }
 

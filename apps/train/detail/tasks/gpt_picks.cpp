@@ -36,7 +36,8 @@ Settings with_best_size(const Settings& settings, const nn::Gpt2Config& base, co
     const Dimensions model = dimensions_of(model_config(candidate, base));
     const double parameters = model.parameters();
     const double seen = work / model.work_per_token(window / 2.0, 1) - tokens.valid / 3.0;
-    if (seen >= kLeastTokensSeenPerParameter * parameters && parameters <= most_parameters) best = candidate;
+    const double to_teach = settings.is_modern() ? model.layer_parameters() : parameters;
+    if (seen >= kLeastTokensSeenPerParameter * to_teach && parameters <= most_parameters) best = candidate;
   }
   return best;
 }
@@ -109,8 +110,8 @@ void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const Token
 
   // How well the run could learn its text by heart. Weight decay holds it back at less cost than dropout.
   const double rote = epochs * std::sqrt(model.parameters() / tokens.train);
-  pick_optimizer(settings, two_digits(std::clamp(rote / 25, 0.1, 0.6)));
-  pick(settings.dropout, rote < 30 ? 0 : rote < 60 ? 0.05 : 0.1);
+  pick_optimizer(settings, two_digits(std::clamp(rote / 30, 0.1, 1.0)));
+  pick(settings.dropout, rote < 30 ? 0 : rote < 50 ? 0.05 : rote < 80 ? 0.1 : 0.2);
   const double steps = epochs * windows / settings.batch.value_or(1);
   if (takes_modern_steps(settings)) pick(settings.lr, modern_rate(settings, steps));
   pick(settings.lr, rate_for(settings, model_config(settings, base), epochs));
