@@ -101,8 +101,9 @@ class Profile::TimedKernels final : public kernels::Kernels {
     Call(*this, "dropout")->dropout(y, x, row_keys, rate);
   }
   void softmax(const Matrix& y, const Matrix& x) const override { Call(*this, "softmax")->softmax(y, x); }
-  double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const override {
-    return Call(*this, "cross_entropy")->cross_entropy(logits, targets, gradient_scale);
+  double cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                       double gradient_scale) const override {
+    return Call(*this, "cross_entropy")->cross_entropy(dlogits, logits, targets, gradient_scale);
   }
   void layer_norm(const Matrix& y, const kernels::Norm& norm, const Matrix& bias, double epsilon) const override {
     Call(*this, "layer_norm")->layer_norm(y, norm, bias, epsilon);

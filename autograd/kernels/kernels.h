@@ -109,8 +109,10 @@ class Kernels {
   virtual void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const = 0;
   virtual void softmax(const Matrix& y, const Matrix& x) const = 0;
 
-  // Returns the sum of the rows' losses, and overwrites the logits with `gradient_scale` times their gradient.
-  virtual double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const = 0;
+  // Returns the sum of the rows' losses, and writes `gradient_scale` times their gradient to dlogits, which may be
+  // bf16, or the logits themselves. The logits are spoilt.
+  virtual double cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                               double gradient_scale) const = 0;
 
   virtual void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const = 0;
   virtual void layer_norm_backward(const Norm& norm, const NormGradients& gradients) const = 0;

@@ -233,6 +233,8 @@ Threads& shared_threads() {
 
 int thread_count() { return shared_threads().count; }
 
+int free_threads() { return shared_threads().in_use.test() ? 1 : thread_count(); }
+
 void set_thread_count(int count) {
   Threads& threads = shared_threads();
   while (threads.in_use.test_and_set()) std::this_thread::yield();

@@ -8,6 +8,7 @@
 namespace heed::kernels {
 
 int thread_count();
+int free_threads();  // that a job would get now: within a task, only this one
 void set_thread_count(int count);
 
 struct Job {

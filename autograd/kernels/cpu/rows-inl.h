@@ -103,7 +103,8 @@ inline void softmax(const Matrix& y, const Matrix& x) {
   });
 }
 
-inline double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, float gradient_scale) {
+inline double cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                            float gradient_scale) {
   return sum_of_pieces(logits.rows, rows_per_task(logits.columns), [&](int64_t begin, int64_t end) {
     double loss = 0;
     for (int64_t i = begin; i < end; ++i) {
@@ -111,8 +112,12 @@ inline double cross_entropy(const Matrix& logits, std::span<const int32_t> targe
       const float of_target = row[targets[i]];
       const auto [most, sum] = exponentiate_row(row, row, logits.columns);
       loss += (most - of_target) + std::log(sum);
-      scale_row(row, logits.columns, gradient_scale / sum);
-      row[targets[i]] -= gradient_scale;
+      row[targets[i]] -= sum;
+      const auto write = [&, factor = gradient_scale / sum](auto* to) {
+        for_vectors(logits.columns,
+                    [&](int64_t j, auto lanes) { store(to + j, load(row + j, lanes) * splat(factor), lanes); });
+      };
+      dlogits.is_f32() ? write(dlogits.f32(i)) : write(row_of<Half>(dlogits, i));
     }
     return loss;
   });

@@ -96,9 +96,10 @@ class Tuned final : public Reference {
   void softmax(const Matrix& y, const Matrix& x) const override {
     all_f32(x) ? tuned::softmax(y, x) : Reference::softmax(y, x);
   }
-  double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const override {
-    return all_f32(logits) ? tuned::cross_entropy(logits, targets, static_cast<float>(gradient_scale))
-                           : Reference::cross_entropy(logits, targets, gradient_scale);
+  double cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                       double gradient_scale) const override {
+    return all_f32(logits) ? tuned::cross_entropy(dlogits, logits, targets, static_cast<float>(gradient_scale))
+                           : Reference::cross_entropy(dlogits, logits, targets, gradient_scale);
   }
 
   void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const override {

@@ -22,7 +22,8 @@ class Reference : public Kernels {
   void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<const int32_t> ids) const override;
   void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const override;
   void softmax(const Matrix& y, const Matrix& x) const override;
-  double cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const override;
+  double cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                       double gradient_scale) const override;
   void layer_norm(const Matrix& y, const Norm& norm, const Matrix& bias, double epsilon) const override;
   void layer_norm_backward(const Norm& norm, const NormGradients& gradients) const override;
   void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) const override;

@@ -84,13 +84,14 @@ void Reference::rotary(const Matrix& y, const Matrix& x, const Rotation& rotatio
   }
 }
 
-double Reference::cross_entropy(const Matrix& logits, std::span<const int32_t> targets, double gradient_scale) const {
+double Reference::cross_entropy(const Matrix& dlogits, const Matrix& logits, std::span<const int32_t> targets,
+                                double gradient_scale) const {
   double loss = 0;
   for (int64_t i = 0; i < logits.rows; ++i) {
     const double log_sum = log_sum_exp(logits, i);
     loss += log_sum - logits(i, targets[i]);
     for (int64_t j = 0; j < logits.columns; ++j) {
-      logits.set(i, j, gradient_scale * (std::exp(logits(i, j) - log_sum) - (j == targets[i] ? 1 : 0)));
+      dlogits.set(i, j, gradient_scale * (std::exp(logits(i, j) - log_sum) - (j == targets[i] ? 1 : 0)));
     }
   }
   return loss;

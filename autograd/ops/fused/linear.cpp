@@ -69,23 +69,34 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
   const auto memory_for = [&](const Tensor& input) {
     return count == 0 ? zeros(input.shape(), x.dtype()) : uninitialized(input.shape(), x.dtype());
   };
-  const Tensor dx = wanted(x) ? memory_for(x) : Tensor(), dweight = wanted(weight) ? memory_for(weight) : Tensor();
+  const Tensor dx = wanted(x) ? memory_for(x) : Tensor(),
+               dweight = wanted(weight) || wanted(bias) ? memory_for(weight) : Tensor();
   Tensor dbias = wanted(bias) ? zeros(bias.shape(), x.dtype()) : Tensor();
 
   constexpr int64_t kChunkSize = 1 << 21, kFewestRows = 256;  // with fewer rows, reading the weight would dominate
   const int64_t chunk = std::max(kFewestRows, kChunkSize / std::max<int64_t>(classes, 1));
-  const bool bf16 = rounds_to_bf16();
+  const bool bf16 = rounds_to_bf16() && x.dtype() == DType::f32;
   const double share = 1 / static_cast<double>(std::max<int64_t>(count, 1));
   double loss = 0;
   for (int64_t first = 0; first < count; first += chunk) {
     const int64_t size = std::min(chunk, count - first);
     const Tensor logits = uninitialized({size, classes}, x.dtype());
-    const kernels::Matrix z = rows(logits), input = rows(x).take_rows(first, size);
+    // Rows of an even length start at a whole pair.
+    const Tensor dlogits = bf16 ? uninitialized({size, classes + classes % 2}, DType::bf16) : logits;
+    const kernels::Matrix z = rows(logits), dz = rows(dlogits).take_columns(0, classes),
+                          input = rows(x).take_rows(first, size);
     device().matmul({z, input, rows(weight).transposed(), bf16, false, rows(bias)});
-    loss += share * device().cross_entropy(z, targets.subspan(first, size), share);  // z holds dz from here on
-    if (dx) device().matmul({rows(dx).take_rows(first, size), z, rows(weight), bf16});
-    if (dweight) device().matmul({rows(dweight), z.transposed(), input, bf16, first > 0});
-    if (dbias) dbias = binary(kOp.name, Binary::add, dbias, sum_to(logits, bias.shape()));
+    loss += share * device().cross_entropy(dz, z, targets.subspan(first, size), share);
+    if (dx) device().matmul({rows(dx).take_rows(first, size), dz, rows(weight), bf16});
+    if (!dweight) continue;
+    const Tensor sums = dbias ? uninitialized({classes}, x.dtype()) : Tensor();
+    device().matmul({.c = rows(dweight),
+                     .a = dz.transposed(),
+                     .b = input,
+                     .bf16 = bf16,
+                     .accumulate = first > 0,
+                     .a_sums = rows(sums)});
+    if (dbias) dbias = binary(kOp.name, Binary::add, dbias, sums);
   }
 
   const std::array gradients{dx, dweight, dbias};
