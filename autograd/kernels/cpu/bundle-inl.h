@@ -12,7 +12,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
-constexpr int64_t kBundled = kLanes == kLine ? 4 : 2;
+constexpr int64_t kBundled = 4;
 
 struct Bundle {
   Vec parts[kBundled];
@@ -45,17 +45,9 @@ HWY_INLINE void store_bundle(Half* to, const Bundle& bundle) {
     store_pairs(to + i * kLanes, pairs_along(bundle.parts[i], bundle.parts[i + 1]));
 }
 
-template <typename Join>
-HWY_INLINE Vec joined(const Bundle& bundle, const Join& join) {
-  const Vec front = join(bundle.parts[0], bundle.parts[1]);
-  return kBundled == 2 ? front : join(front, join(bundle.parts[kBundled - 2], bundle.parts[kBundled - 1]));
-}
-
-HWY_INLINE Vec total_of(const Bundle& bundle) {
-  return joined(bundle, [](Vec a, Vec b) HEED_INLINE_LAMBDA { return a + b; });
-}
-HWY_INLINE Vec largest_of(const Bundle& bundle) {
-  return joined(bundle, [](Vec a, Vec b) HEED_INLINE_LAMBDA { return hn::Max(a, b); });
+HWY_INLINE Vec total_of(const Bundle& x) { return (x.parts[0] + x.parts[1]) + (x.parts[2] + x.parts[3]); }
+HWY_INLINE Vec largest_of(const Bundle& x) {
+  return hn::Max(hn::Max(x.parts[0], x.parts[1]), hn::Max(x.parts[2], x.parts[3]));
 }
 
 template <typename... Operands>

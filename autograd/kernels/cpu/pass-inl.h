@@ -80,10 +80,12 @@ class Pass {
   void run_strip(Left a, int64_t row, int64_t rows) {
     const Matrix &c = product_.c, &slope = product_.slope;
     const bool activates = is_last_ && product_.activation != Activation::none;
-    HWY_ALIGN float tile[kTileRows * kPanelWidth];
+    constexpr int64_t kSpan = 4 * kLine;  // columns that are fetched, multiplied and activated together
+    HWY_ALIGN float tile[kTileRows * kSpan];
     Strip strip{a, b_, {}, rows, 0, words_, product_.bf16, {}, nullptr, &upcoming_};
-    for (int64_t j = 0; j < c.columns; j += kPanelWidth, strip.b.data += b_.stride) {
-      strip.columns = std::min(kPanelWidth, c.columns - j);
+    for (int64_t j = 0; j < c.columns; j += kSpan) {
+      strip.b = b_.from_column(j);
+      strip.columns = std::min(kSpan, c.columns - j);
       prefetch_rows(c, row, rows, j, strip.columns);
       if (activates && slope) prefetch_rows(slope, row, rows, j, strip.columns);
 
@@ -91,10 +93,10 @@ class Pass {
       strip.addend = !is_first_ || product_.accumulate ? place
                      : product_.bias                   ? Rows{product_.bias.f32() + j, 0}
                                                        : Rows{};
-      strip.c = activates ? Rows{tile, kPanelWidth} : place;
+      strip.c = activates ? Rows{tile, kSpan} : place;
       strip.narrow_c = activates || c.is_f32() ? nullptr : row_of<Half>(c, row) + j;
       multiply(strip);
-      if (activates) activate_block(product_.activation, {tile, kPanelWidth, rows, strip.columns}, c, slope, row, j);
+      if (activates) activate_block(product_.activation, {tile, kSpan, rows, strip.columns}, c, slope, row, j);
     }
   }
 
