@@ -11,7 +11,7 @@ namespace heed {
 // Whether fused() runs a shortcut's kernel, or the textbook lines that it stands for.
 enum class Mode { fused, composed };
 
-// What the operands of matrix products are rounded to. Sums, weights, gradients and all else stay f32.
+// What the operands of matrix products are rounded to. Sums, weights and the weights' gradients stay f32.
 enum class Precision { f32, bf16 };
 
 bool grad_enabled();
