@@ -9,10 +9,10 @@ namespace heed {
 namespace detail {
 namespace {
 
-// Adding in place only saves memory and time: the sums are the same.
+// Adding in place only saves memory and time: the sums are the same. A bf16 copy of the tensor would go stale.
 bool may_overwrite(const Tensor& tensor) {
   return tensor && TensorData::is_only_handle(tensor) && is_contiguous(tensor) && tensor.dtype() != DType::bf16 &&
-         !TensorData::of(tensor).storage->narrow.copy;
+         TensorData::of(tensor).storage->narrow.empty();
 }
 
 BackwardStep describe(const Node& node, const Tensor& dy, const std::vector<Tensor>& parts) {

@@ -5,6 +5,7 @@
 #include <heed/autograd/sequences.h>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace heed::data {
@@ -46,7 +47,7 @@ class TrainingBatches {
  private:
   int64_t window_start(int64_t example) const;
 
-  std::vector<int32_t> tokens_;
+  std::shared_ptr<const std::vector<int32_t>> tokens_;
   int64_t examples_;
   int64_t window_length_;
   RandomKey key_;

@@ -71,13 +71,19 @@ Tensor narrowed(const Tensor& tensor) {
   static std::mutex mutex;  // threads may share a model
   const std::lock_guard lock(mutex);
   const TensorData& data = TensorData::of(tensor);
-  Storage::Narrow& narrow = data.storage->narrow;
-  if (!narrow.copy || narrow.version != data.storage->version || narrow.offset != data.offset ||
-      narrow.size != tensor.size()) {
-    narrow = {};
-    narrow = {TensorData::of(copy_of(tensor, DType::bf16)).storage, data.offset, tensor.size(), data.storage->version};
+  constexpr size_t kMostParts = 4;  // as when query, key and value are loaded as one
+  Storage& storage = *data.storage;
+  const auto as_tensor = [&](const Storage::Narrow& part) {
+    return TensorData{part.copy, DType::bf16, data.shape, row_major_strides(data.shape)}.into_tensor();
+  };
+  if (storage.narrow_version != storage.version) storage.narrow.clear();
+  storage.narrow_version = storage.version;
+  for (const Storage::Narrow& part : storage.narrow) {
+    if (part.offset == data.offset && part.size == tensor.size()) return as_tensor(part);
   }
-  return TensorData{narrow.copy, DType::bf16, data.shape, row_major_strides(data.shape)}.into_tensor();
+  if (storage.narrow.size() == kMostParts) storage.narrow.clear();
+  storage.narrow.push_back({data.offset, tensor.size(), TensorData::of(copy_of(tensor, DType::bf16)).storage});
+  return as_tensor(storage.narrow.back());
 }
 
 }  // namespace heed::detail

@@ -23,12 +23,13 @@ struct Storage {
   std::shared_ptr<void> lender;  // owns the bytes, if the allocator does not: a mapped file
   uint64_t version = 0;          // counts writes, so that a saved value can tell that it has changed
 
-  // What narrowed() last made of these bytes.
+  // What narrowed() has made of parts of these bytes, at one version.
   struct Narrow {
+    int64_t offset, size;
     std::shared_ptr<Storage> copy;
-    int64_t offset = 0, size = 0;
-    uint64_t version = 0;
-  } narrow;
+  };
+  std::vector<Narrow> narrow;
+  uint64_t narrow_version = 0;
 };
 
 // Element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ... in the storage.

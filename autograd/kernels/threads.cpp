@@ -53,7 +53,8 @@ int usable_processors() {
     std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
     std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
   }
-  if (quota > 0 && period > 0) count = std::min<int64_t>(count, divide_up(quota, period));
+  if (quota > 0 && period > 0)
+    count = std::min<int64_t>(count, (quota + period / 10) / period);  // no thread on a sliver
 #endif
   return std::max(count, 1);
 }

@@ -116,8 +116,7 @@ Origin<Config> find_origin(const Request& request, const Load& load, const Start
   check_not_same_folder(from, request.folder);
   const auto model = load(from);
   if (request.settings.is_modern() && !model.config().gated) {
-    request.warn(
-        fmt::format("--from keeps the classic blocks of {}, so --recipe modern changes only how it is trained", from));
+    request.warn(fmt::format("--from keeps the classic blocks of {}, whatever --recipe says", from));
   }
   return {fit_to_model(request.settings, model.config()), tokenizer_of_model(from, model.config().vocabulary),
           model.config(), model.parameters()};

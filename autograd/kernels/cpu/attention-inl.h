@@ -104,8 +104,10 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
   Element* output = row_of<Element>(head.of_queries(all.output), 0);
   for_vectors(size, [&](int64_t i, auto lanes) {
     Vec mixed = zero(), other = zero();
-    for (int64_t j = 0; j < keys; ++j)
-      mixed = std::exchange(other, hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i, lanes), mixed));
+    for (int64_t j = 0; j < keys; ++j) {
+      mixed = hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i, lanes), mixed);
+      std::swap(mixed, other);  // two sums, so that neither waits
+    }
     store(output + i, (mixed + other) * splat(share), lanes);
   });
   head.statistics().f32()[0] = most;

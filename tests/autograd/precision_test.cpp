@@ -1,0 +1,37 @@
+#include <heed/autograd/autograd.h>
+#include <heed/autograd/fused.h>
+
+#include "support/check.h"
+
+using namespace heed;
+
+TEST_CASE("the bf16 copy of a weight follows the weight, and each part of it") {
+  const UsePrecision precision(Precision::bf16);
+  const Tensor both = tensor({1, 2, 3, 4}, {2, 2}), x = ones({1, 2});
+  const auto through = [&](int64_t row) { return shortcut::Linear{x, slice(both, 0, row, row + 1)}.run().item(); };
+  CHECK(through(0) == 3);
+  CHECK(through(1) == 7);
+  CHECK(through(0) == 3);
+  both.set({0, 1}, 5);
+  CHECK(through(0) == 6);
+  x.set({0, 0}, 2);
+  CHECK(through(1) == 10);
+}
+
+TEST_CASE("only what feeds a product is kept in bf16, and a variable's gradient never") {
+  const Tensor x = variable(ones({3, 2})), weight = variable(tensor({1, 2, 3, 4}, {2, 2}));
+  const shortcut::Linear between{.x = x, .weight = weight, .feeds_product = true};
+  {
+    const UsePrecision precision(Precision::f32);
+    CHECK(between.run().dtype() == DType::f32);
+  }
+  const UsePrecision precision(Precision::bf16);
+  CHECK(shortcut::Linear{x, weight}.run().dtype() == DType::f32);
+  const Tensor y = between.run(), squares = y * y;
+  CHECK(squares.dtype() == DType::bf16);
+  CHECK((y + y).dtype() == DType::f32);
+
+  sum(squares).backward();  // each of 3 rows is y = (3, 7), and dW = sum(2 y x)
+  CHECK(weight.grad().dtype() == DType::f32);
+  CHECK(weight.grad().to_vector<double>() == std::vector<double>{18, 18, 42, 42});
+}
