@@ -232,7 +232,7 @@ def test_what_cannot_be_used_is_named_before_weights_are_downloaded(online, hub,
     assert f"has no {WEIGHTS}" in error_with({}, [WEIGHTS, "pytorch_model.bin"])
     assert "has no config.json" in error_with({}, ["config.json"])
     assert "has no tokenizer.json" in error_with({}, ["tokenizer.json"])
-    assert '"llama"' in error_with({"config.json": b'{"model_type": "llama"}'})
+    assert '"mamba"' in error_with({"config.json": b'{"model_type": "mamba"}'})
     assert "PhobertTokenizer" in error_with({"tokenizer_config.json": b'{"tokenizer_class": "PhobertTokenizer"}'})
     hub.fail("HEAD", "config.json", setting(status=401, headers={"X-Error-Code": "GatedRepo"}))
     assert "is gated: accept its terms" in error_with({})
