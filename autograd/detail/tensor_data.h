@@ -3,6 +3,7 @@
 
 #include <heed/autograd/tensor.h>
 
+#include <atomic>
 #include <cstddef>
 
 namespace heed::detail {
@@ -30,6 +31,7 @@ struct Storage {
   };
   std::vector<Narrow> narrow;
   uint64_t narrow_version = 0;
+  std::atomic<int> reads_as_weight = 0;  // by products of a few rows
 };
 
 // Element (i, j, ...) is at offset + i * strides[0] + j * strides[1] + ... in the storage.

@@ -9,13 +9,21 @@ TEST_CASE("the bf16 copy of a weight follows the weight, and each part of it") {
   const UsePrecision precision(Precision::bf16);
   const Tensor both = tensor({1, 2, 3, 4}, {2, 2}), x = ones({1, 2});
   const auto through = [&](int64_t row) { return shortcut::Linear{x, slice(both, 0, row, row + 1)}.run().item(); };
-  CHECK(through(0) == 3);
-  CHECK(through(1) == 7);
-  CHECK(through(0) == 3);
+  for (int i = 0; i < 4; ++i) {  // the copy is made after the first few
+    CHECK(through(0) == 3);
+    CHECK(through(1) == 7);
+  }
   both.set({0, 1}, 5);
   CHECK(through(0) == 6);
   x.set({0, 0}, 2);
   CHECK(through(1) == 10);
+}
+
+TEST_CASE("a few rows get the same bits from a weight and from its bf16 copy") {
+  const UsePrecision precision(Precision::bf16);
+  const shortcut::Linear linear{normal({3, 263}, RandomKey(1)), normal({131, 263}, RandomKey(2))};
+  const std::vector<float> first = linear.run().to_vector<float>();
+  for (int i = 0; i < 4; ++i) CHECK(linear.run().to_vector<float>() == first);
 }
 
 TEST_CASE("only what feeds a product is kept in bf16, and a variable's gradient never") {

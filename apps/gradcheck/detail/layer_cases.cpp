@@ -356,6 +356,7 @@ Cases large_cases() {
     cases.push_back(product(std::array{307, 101, 211, 67}[layout], 67, 293, transpose_a, transpose_b));
   }
   cases.push_back(product(277, 263, 311, false, false));
+  cases.push_back(linear({1102, 70}, 37, Activation::none));  // the weight's gradient is summed in two halves
 
   for (size_t activation = 1; activation < kActivations.size(); ++activation) {
     cases.push_back({kActivations[activation],

@@ -18,7 +18,7 @@ constexpr int64_t kDotRows = 4, kDotColumns = 3;  // 12 sums, 3 vectors of B and
 // Adding up a vector's lanes at the end of each dot pays only if the dot is long.
 inline bool suits_dots(const Product& product) {
   const Matrix &a = product.a, &b = product.b;
-  const bool in_words = !product.bf16 || (!a.is_f32() && !b.is_f32());
+  const bool in_words = !product.bf16 || !a.is_f32();
   return a.rows <= rows_summed_as_one(a.columns) && in_words && a.column_stride == 1 && b.row_stride == 1 &&
          !product.a_sums;
 }
@@ -26,11 +26,13 @@ inline bool suits_dots(const Product& product) {
 // Writes the products from (row, column) on to `to`. Past B's last column, that one is computed again.
 template <typename Source, typename Arithmetic, int64_t kRows>
 HWY_NOINLINE void multiply_dot_tile(const Product& product, int64_t row, int64_t column, Rows to) {
+  using SourceOfA = std::conditional_t<Source::kPerWord == 1, PlainFloats, PlainHalves>;
   using Element = typename Source::Element;
   constexpr int64_t kStep = kLanes * Source::kPerWord;
   const Matrix columns = product.b.transposed();
   const int64_t a_stride = product.a.row_stride, ahead = kDotColumns * columns.row_stride, depth = columns.columns;
-  const Element *a = row_of<Element>(product.a, row), *b[kDotColumns];
+  const auto* a = row_of<typename SourceOfA::Element>(product.a, row);
+  const Element* b[kDotColumns];
   for (int64_t j = 0; j < kDotColumns; ++j) b[j] = row_of<Element>(columns, std::min(column + j, columns.rows - 1));
 
   Vec sums[kRows][kDotColumns];
@@ -45,7 +47,7 @@ HWY_NOINLINE void multiply_dot_tile(const Product& product, int64_t row, int64_t
     }
 #pragma GCC unroll 4
     for (int64_t i = 0; i < kRows; ++i) {
-      const Vec from_a = Source::along(a + i * a_stride + k, left...);
+      const Vec from_a = SourceOfA::along(a + i * a_stride + k, left...);
 #pragma GCC unroll 4
       for (int64_t j = 0; j < kDotColumns; ++j) sums[i][j] = Arithmetic::multiply_add(from_a, from_b[j], sums[i][j]);
     }
@@ -77,12 +79,13 @@ inline void multiply_by_dots(const Product& product) {
   const Matrix& c = product.c;
   const int64_t stride = round_up(c.columns, kDotColumns);
   const Rows sums{scratch(c.rows * stride), stride};
-  if (!product.bf16) {
-    multiply_dots<PlainFloats, F32>(product, sums);
-  } else {
-    (has_native_bf16() ? multiply_dots<PlainHalves, NativeBf16> : multiply_dots<PlainHalves, WidenedBf16>)(product,
-                                                                                                           sums);
-  }
+  with_source(product.b, product.bf16, [&]<typename Source>(Source) {
+    if constexpr (Source::kPerWord == 1) {
+      multiply_dots<Source, F32>(product, sums);
+    } else {
+      (has_native_bf16() ? multiply_dots<Source, NativeBf16> : multiply_dots<Source, WidenedBf16>)(product, sums);
+    }
+  });
   for (int64_t i = 0; (product.accumulate || product.bias) && i < c.rows; ++i)
     add_row(sums.data + i * stride, product.accumulate ? c.f32(i) : product.bias.f32(), c.columns);
   activate_block(product.activation, {sums.data, stride, c.rows, c.columns}, c, product.slope, 0, 0);

@@ -10,6 +10,7 @@
 #include <heed/autograd/kernels/cpu/pass-inl.h>
 
 #include <atomic>
+#include <memory>
 #include <optional>
 
 HWY_BEFORE_NAMESPACE();
@@ -29,9 +30,10 @@ struct BlockShape {
 
 // Each block needs its own columns of B packed and its own rows of A read, so the squarer the less is repeated. Cutting
 // by rows has the edge, since the operations before and after cut by rows too.
-inline BlockShape choose_block_shape(const Matrix& c, int64_t depth, int64_t widest, int64_t row_unit) {
+inline BlockShape choose_block_shape(const Matrix& c, int64_t depth, int64_t widest, int64_t row_unit,
+                                     int64_t most_threads) {
   constexpr int64_t kCostOfColumn = 8, kCostOfRow = 12, kSmallestTask = 1 << 17;  // in multiply-adds
-  const int64_t threads = std::clamp<int64_t>(c.rows * c.columns * depth / kSmallestTask, 1, free_threads());
+  const int64_t threads = std::clamp<int64_t>(c.rows * c.columns * depth / kSmallestTask, 1, most_threads);
   BlockShape best{};
   int64_t lowest = INT64_MAX;
   for (int64_t row_parts = threads; row_parts >= 1; --row_parts) {
@@ -65,12 +67,15 @@ struct CurrentPass {
 };
 
 // A task is a few rows of a block, so that a thread that is ahead, as on a faster core, can take over from another.
-inline void multiply_blocks(const Product& product, int64_t pass_depth, BlockShape shape) {
+// The products have one shape.
+inline void multiply_blocks(std::span<const Product> products, int64_t pass_depth, BlockShape shape) {
   constexpr int64_t kTaskSize = 1 << 20;  // in multiply-adds of words
   static std::atomic<int64_t> next_id = 0;
+  const Product& product = products.front();
   const int64_t depth = product.a.columns, threads = free_threads();
-  const int64_t across = divide_up(product.c.columns, shape.columns),
-                blocks = divide_up(product.c.rows, shape.rows) * across;
+  const int64_t across = divide_up(product.c.columns, shape.columns);
+  const int64_t per_product = divide_up(product.c.rows, shape.rows) * across,
+                blocks = per_product * std::ssize(products);
   const int64_t fewest_rows =
       std::max(divide_up(kTaskSize, shape.columns * words_in(pass_depth, product.bf16)), kRowsPackedAtOnce);
   const int64_t task_rows =
@@ -78,7 +83,8 @@ inline void multiply_blocks(const Product& product, int64_t pass_depth, BlockSha
   const int64_t per_block = divide_up(shape.rows, task_rows), per_thread = divide_up(blocks, threads);
 
   const auto part = [&](int64_t block) {
-    return part_of(product, block / across * shape.rows, block % across * shape.columns, shape);
+    return part_of(products[block / per_product], block % per_product / across * shape.rows,
+                   block % across * shape.columns, shape);
   };
   const auto depth_from = [&](int64_t k) { return std::min(pass_depth, depth - k); };
   const auto b_after = [&](int64_t block, int64_t k) {
@@ -101,23 +107,57 @@ inline void multiply_blocks(const Product& product, int64_t pass_depth, BlockSha
   }
 }
 
-// All of m, n and k are at least 1.
-inline void matmul(const Product& product) {
+inline void multiply_all(std::span<const Product> products) {
+  const Product& product = products.front();
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns, all_words = words_in(depth, product.bf16);
-  if (suits_dots(product)) {
-    return parallel_ranges(
-        c.columns, round_up(rows_per_task(depth), kDotColumns * kLine),
-        [&](int64_t begin, int64_t end) { multiply_by_dots(part_of(product, 0, begin, {c.rows, end - begin})); });
-  }
-
   // A narrow C cannot hold a sum that is still growing.
   const bool at_once = !c.is_f32() || panels_size(all_words, c.columns) <= kBlockSize;
   const int64_t pass_depth = piece_size(depth, at_once ? 1 : divide_up(all_words, kDeepestBlock), 2);
   const int64_t block_size = packs_a(product) ? kWideBlockSize : kBlockSize;
   const int64_t widest =
       round_up(std::clamp<int64_t>(block_size / words_in(pass_depth, product.bf16), 1, 1024), kPanelWidth);
-  multiply_blocks(product, pass_depth, choose_block_shape(c, depth, widest, packs_a(product) ? kLine : kTileRows));
+  const int64_t threads = divide_up(free_threads(), std::ssize(products));
+  multiply_blocks(products, pass_depth,
+                  choose_block_shape(c, depth, widest, packs_a(product) ? kLine : kTileRows, threads));
+}
+
+// A weight's gradient sums over tokens, and each half of those was last touched by other cores. If C is small, less
+// moves between the cores when each half is summed where it lies.
+inline bool suits_halves(const Product& product) {
+  const Matrix& c = product.c;
+  const int64_t depth = product.a.columns;
+  return packs_a(product) && c.is_f32() && product.activation == Activation::none && depth % 2 == 0 &&
+         depth >= kDeepestBlock && 6 * c.rows * c.columns <= (c.rows + c.columns) * depth;
+}
+
+inline void multiply_by_halves(const Product& product) {
+  const Matrix& c = product.c;
+  const int64_t half = product.a.columns / 2, size = c.rows * c.columns;
+  const std::unique_ptr<std::byte, decltype(&release)> memory(allocate((size + c.rows) * sizeof(float)), release);
+  const Matrix rest{{memory.get()}, c.rows, c.columns, c.columns}, rest_sums{rest.data + size, 1, c.rows, c.rows};
+  std::array halves{
+      product,
+      Product{.c = rest, .a = {}, .b = {}, .bf16 = product.bf16, .a_sums = product.a_sums ? rest_sums : Matrix{}}};
+  for (int64_t i = 0; i < 2; ++i) {
+    halves[i].a = product.a.take_columns(i * half, half);
+    halves[i].b = product.b.take_rows(i * half, half);
+  }
+  multiply_all(halves);
+  parallel_ranges(c.rows, rows_per_task(c.columns), [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) add_row(c.f32(i), rest.f32(i), c.columns);
+  });
+  if (product.a_sums) add_row(product.a_sums.f32(), rest_sums.f32(), c.rows);
+}
+
+// All of m, n and k are at least 1.
+inline void matmul(const Product& product) {
+  if (suits_halves(product)) return multiply_by_halves(product);
+  if (!suits_dots(product)) return multiply_all({&product, 1});
+  const int64_t grain = round_up(rows_per_task(product.a.columns), kDotColumns * kLine);
+  parallel_ranges(product.c.columns, grain, [&](int64_t begin, int64_t end) {
+    multiply_by_dots(part_of(product, 0, begin, {product.c.rows, end - begin}));
+  });
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

@@ -19,6 +19,14 @@ Shape projected_shape(std::string_view op, const Tensor& x, const Tensor& weight
   return shape;
 }
 
+// Counts this reading. One short text, or the first token of a long one, should not wait for a copy of every weight.
+bool is_read_often(const Tensor& weight) {
+  constexpr int kOften = 3;
+  std::atomic<int>& reads = TensorData::of(weight).storage->reads_as_weight;
+  if (reads < kOften) ++reads;
+  return reads >= kOften;
+}
+
 void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bool bf16, Gradients& d) {
   if (d.wants(0)) {
     const auto [dx, accumulate] = d.sink(0);
@@ -50,7 +58,7 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activat
   // reads.
   const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
   const Tensor input = bf16 && (trains || generates) ? narrowed(x) : x;
-  const Tensor matrix = bf16 && generates ? narrowed(weight) : weight;
+  const Tensor matrix = bf16 && generates && is_read_often(weight) ? narrowed(weight) : weight;
   device().matmul({rows(y), rows(input), rows(matrix).transposed(), bf16, false, rows(bias), activation, rows(slope)});
 
   const auto rule = [input = Saved(input), weight = Saved(weight), slope, bf16](Dy dy, Gradients& d) {
