@@ -59,6 +59,21 @@ int usable_processors() {
   return std::max(count, 1);
 }
 
+#ifdef __linux__
+int current_core() { return sched_getcpu(); }
+
+void leave_core(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#else
+int current_core() { return -1; }
+void leave_core(int /*core*/) {}
+#endif
+
 // The tasks that are left for one thread. It takes them from the front, and idle threads take them from the back.
 class alignas(64) Share {
  public:
@@ -85,11 +100,13 @@ class Crowding {
   void slept(Clock::duration time) { since_ += time; }
 
   // How long this thread should rest now, which is mostly not at all.
-  Clock::duration advice() {
+  Clock::duration advice(int callers_core) {
     const Clock::duration awake = Clock::now() - since_;
     if (awake < kWindow) return {};
     const Clock::duration on_core = time_on_core();
     const bool is_crowded = on_core - on_core_ < awake * 4 / 5;
+    // The system may leave two threads on one core for seconds, while another is idle.
+    if (is_crowded && current_core() == callers_core) leave_core(callers_core);
     since_ += awake, on_core_ = on_core;
     crowded_windows_ = is_crowded ? crowded_windows_ + 1 : 0;
     return crowded_windows_ < kPatience ? Clock::duration()
@@ -130,6 +147,7 @@ class Pool {
 
   void run(int64_t count, Job job) {
     job_ = job;
+    callers_core_.store(current_core(), std::memory_order_relaxed);
     unfinished_.store(count, std::memory_order_relaxed);
     const int64_t threads = std::ssize(shares_);
     for (int64_t t = 0; t < threads; ++t)
@@ -168,7 +186,7 @@ class Pool {
     [[maybe_unused]] const FlushSubnormals flush;
     Crowding crowding;
     for (uint64_t seen = 0; !stopping_; work(self)) {
-      const Clock::duration rest = crowding.advice();
+      const Clock::duration rest = crowding.advice(callers_core_);
       const Clock::time_point start = Clock::now(), bedtime = start + kAwake;
       if (rest > Clock::duration()) {
         std::unique_lock lock(mutex_);
@@ -209,7 +227,7 @@ class Pool {
   std::vector<std::thread> workers_;
   alignas(64) std::atomic<uint64_t> jobs_ = 0;
   Job job_ = {};
-  std::atomic<int> sleepers_ = 0;
+  std::atomic<int> sleepers_ = 0, callers_core_ = -1;
   std::atomic<bool> stopping_ = false;
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
   std::exception_ptr failure_;
