@@ -1,6 +1,6 @@
 #include <heed/apps/bench/bench.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/next_token.h>
-#include <heed/apps/train/seq2seq.h>
 #include <heed/apps/train/step.h>
 #include <heed/apps/train/stopwatch.h>
 #include <heed/autograd/create.h>
@@ -82,8 +82,8 @@ std::unique_ptr<train::Objective> objective_of(const Workload& work, uint64_t se
                               seed));
   }
   if (work.family == Family::t5) {
-    return std::make_unique<train::SourceToTarget>(
-        train::Seq2Seq(nn::T5(config_of<nn::T5Config>(work), nn::Builder(seed))),
+    return std::make_unique<train::detail::SourceToTarget>(
+        train::detail::Seq2Seq(nn::T5(config_of<nn::T5Config>(work), nn::Builder(seed))),
         data::ExampleOrder(kTextTokens / work.length + work.batch, work.batch, seed),
         [work, key](data::ExampleOrder::Draw draw) {
           return data::SourceAndTarget{random_tokens(work.length, work.vocabulary, key / draw.index / "source"),

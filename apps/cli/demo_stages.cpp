@@ -1,7 +1,7 @@
 #include <heed/apps/cli/demo_stages.h>
+#include <heed/apps/train/detail/encoder_scores.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/encoder_outputs.h>
-#include <heed/apps/train/encoder_scores.h>
-#include <heed/apps/train/seq2seq.h>
 #include <heed/data/toy.h>
 #include <heed/nn/nn.h>
 
@@ -64,7 +64,8 @@ DemoResult guess_words(const TrainedToy& toy) {
 
 DemoResult judge_reviews(const TrainedToy& toy) {
   const nn::BertClassifier model = nn::load_bert_classifier(toy.folder);
-  const auto held_out = train::evaluate(model, toy.tokenizer, data::read_labelled_texts(held_out_twin(toy)).rows);
+  const auto held_out =
+      train::detail::evaluate(model, toy.tokenizer, data::read_labelled_texts(held_out_twin(toy)).rows);
   DemoResult result{{},
                     score_named(held_out.findings.scores, "accuracy"),
                     held_out.examples,
@@ -93,8 +94,9 @@ DemoResult translate_sentences(const TrainedToy& toy) {
     sources.push_back(source);
     references.push_back(target);
   }
-  DemoResult result{
-      {}, score_named(train::score_outputs(references, translate(sources)), "exact_match"), std::ssize(sources)};
+  DemoResult result{{},
+                    score_named(train::detail::score_outputs(references, translate(sources)), "exact_match"),
+                    std::ssize(sources)};
   for (const std::string& text : unseen_inputs(toy)) result.answers.push_back({text, translate({text}).at(0)});
   return result;
 }

@@ -1,6 +1,6 @@
 #include <heed/apps/cli/encoder_folder.h>
 #include <heed/apps/cli/output.h>
-#include <heed/apps/train/encoder_scores.h>
+#include <heed/apps/train/detail/encoder_scores.h>
 
 namespace heed::cli {
 namespace {
@@ -97,7 +97,7 @@ void warn_of_unknown_characters(const data::Tokenizer& tokenizer, const std::vec
 }
 
 void warn_of_truncation(int64_t truncated, size_t texts, int64_t context) {
-  if (truncated > 0) warn("{}", train::describe_truncation(truncated, static_cast<int64_t>(texts), context));
+  if (truncated > 0) warn("{}", train::detail::describe_truncation(truncated, static_cast<int64_t>(texts), context));
 }
 
 }  // namespace heed::cli

@@ -3,7 +3,7 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
-#include <heed/apps/train/encoder_scores.h>
+#include <heed/apps/train/detail/encoder_scores.h>
 #include <heed/nn/detail/bert_start.h>
 
 #include <algorithm>
@@ -38,19 +38,21 @@ std::optional<data::Table<data::ScoredPair>> as_scored_pairs(const std::string& 
   }
 }
 
-train::Evaluation evaluate_labels(const OpenedEncoder<train::Classifier>& opened, const std::string& file,
-                                  const data::TableOptions& reading) {
+train::detail::Evaluation evaluate_labels(const OpenedEncoder<train::Classifier>& opened, const std::string& file,
+                                          const data::TableOptions& reading) {
   const auto rows = announced_rows(data::read_labelled_texts(file, reading));
   if (opened.model.reads_pairs == true && rows[0].second.empty())
     warn("the model was trained on pairs of texts; name two columns with --text A,B");
-  return train::evaluate(opened.model, opened.tokenizer, rows);
+  return train::detail::evaluate(opened.model, opened.tokenizer, rows);
 }
 
-train::Evaluation evaluate_head(const std::string& folder, const std::string& file, const data::TableOptions& reading) {
+train::detail::Evaluation evaluate_head(const std::string& folder, const std::string& file,
+                                        const data::TableOptions& reading) {
   const nn::ModelKind kind = open_kind(folder);
   if (kind == nn::ModelKind::bert_tagger) {
     const auto [model, tokenizer] = open_tagger(folder);
-    return train::evaluate(model, tokenizer, announced_rows(data::read_conll(file, reading.encoding, reading.form)));
+    return train::detail::evaluate(model, tokenizer,
+                                   announced_rows(data::read_conll(file, reading.encoding, reading.form)));
   }
   if (kind == nn::ModelKind::bert_classifier) return evaluate_labels(open_classifier(folder), file, reading);
   const auto [model, tokenizer] = open_masked_lm(folder);
@@ -58,9 +60,9 @@ train::Evaluation evaluate_head(const std::string& folder, const std::string& fi
                                              ? announced_rows(data::read_text_column(file, reading))
                                              : std::vector{data::read_text(file, reading.encoding, reading.form)};
   warn_of_unknown_characters(tokenizer, texts);
-  const auto examples = train::masked_lm_examples(texts, tokenizer, model.config().context);
+  const auto examples = train::detail::masked_lm_examples(texts, tokenizer, model.config().context);
   if (examples.empty()) fail("{} has no word that the model knows, and so none to mask", file);
-  return train::evaluate(model, tokenizer, examples);
+  return train::detail::evaluate(model, tokenizer, examples);
 }
 
 Json json_of(const std::vector<metrics::ClassScore>& classes) {
@@ -72,7 +74,7 @@ Json json_of(const std::vector<metrics::ClassScore>& classes) {
   return Json::object(fields);
 }
 
-void print_evaluation_record(const train::Evaluation& result) {
+void print_evaluation_record(const train::detail::Evaluation& result) {
   const train::Findings& findings = result.findings;
   std::vector<JsonField> fields{{"examples", result.examples}};
   if (result.targets > 0) fields.push_back({"loss", result.loss});
@@ -93,12 +95,12 @@ void print_evaluation_record(const train::Evaluation& result) {
   print_json(fields);
 }
 
-void print_evaluation(const train::Evaluation& result, const std::string& folder, const std::string& file,
+void print_evaluation(const train::detail::Evaluation& result, const std::string& folder, const std::string& file,
                       int64_t context, bool json) {
   if (result.targets > 0 && !std::isfinite(result.loss))
     fail("{}: the loss is {}, so the model's weights are damaged", folder, result.loss);
   warn_of_truncation(result.truncated, result.examples, context);
-  if (!result.unseen_labels.empty()) warn("{}", train::describe_unseen_labels(result.unseen_labels, file));
+  if (!result.unseen_labels.empty()) warn("{}", train::detail::describe_unseen_labels(result.unseen_labels, file));
 
   if (json) return print_evaluation_record(result);
   print_line("examples       {}", with_commas(result.examples));
@@ -122,8 +124,9 @@ void eval_encoder(const std::string& folder, const std::string& file, const data
   if (config.reads_pairs)
     warn("the numbers in {} are not the model's labels, so they are taken as scores of similarity", file);
   const OpenedEmbedder opened = open_embedder(folder);
-  print_evaluation(train::evaluate(opened.model, opened.tokenizer, announced_rows(std::move(*pairs)), opened.recipe),
-                   folder, file, opened.most_tokens(), json);
+  print_evaluation(
+      train::detail::evaluate(opened.model, opened.tokenizer, announced_rows(std::move(*pairs)), opened.recipe), folder,
+      file, opened.most_tokens(), json);
 }
 
 }  // namespace heed::cli

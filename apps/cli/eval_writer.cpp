@@ -15,7 +15,7 @@ void warn_of_unknown(const data::Tokenizer& tokenizer, std::string_view text, co
 
 std::vector<data::TextPair> read_scored_rows(const data::Tokenizer& tokenizer, const std::string& file,
                                              const data::TableOptions& reading) {
-  data::Table<data::TextPair> table = train::read_pairs_table(file, reading);
+  data::Table<data::TextPair> table = train::detail::read_pairs_table(file, reading);
   note("{}", table.description);
   for (const std::string& warning : table.warnings) warn("{}", warning);
   std::string cells;
@@ -26,44 +26,45 @@ std::vector<data::TextPair> read_scored_rows(const data::Tokenizer& tokenizer, c
 
 // Against the rows' own targets, which are whole even where the pairs were cut.
 std::vector<train::Findings::Score> score_writing(const OpenedWriter& opened, const std::vector<data::TextPair>& rows,
-                                                  const train::Pairs& pairs, const nn::GenerationOptions& options) {
+                                                  const train::detail::Pairs& pairs,
+                                                  const nn::GenerationOptions& options) {
   std::vector<std::vector<int32_t>> sources;
   for (const data::SourceAndTarget& pair : pairs) sources.push_back(pair.source);
   const std::vector<nn::Generation> written = opened.model.write(sources, options);
   std::vector<std::string> references, outputs;
   for (size_t i = 0; i < rows.size(); ++i) {
     references.push_back(rows[i].target);
-    outputs.push_back(train::text_of_written(opened.tokenizer, written[i].ids));
+    outputs.push_back(train::detail::text_of_written(opened.tokenizer, written[i].ids));
   }
-  return train::score_outputs(references, outputs);
+  return train::detail::score_outputs(references, outputs);
 }
 
 }  // namespace
 
 bool is_scored_on_replies(const std::string& folder, const std::string& file, const data::TableOptions& reading) {
-  return train::replies(open_tokenizer(folder)) || data::is_table(file, reading);
+  return train::detail::replies(open_tokenizer(folder)) || data::is_table(file, reading);
 }
 
 void eval_writer(const std::string& folder, const std::string& file, const data::TableOptions& reading,
                  const WritingFlags& writing, bool json) {
   OpenedWriter opened = open_writer(folder);
   auto& [model, tokenizer, generation_config] = opened;
-  if (!model.has_encoder() && !train::replies(tokenizer)) {
+  if (!model.has_encoder() && !train::detail::replies(tokenizer)) {
     warn("{} learned from running text, not from a table, so it has not been taught to reply", shell_quote(folder));
     tokenizer = tokenizer.with_end_after_text(true);
   }
   const nn::GenerationOptions options = writing.options(opened);
 
   std::vector<data::TextPair> rows;
-  train::Pairs pairs;
+  train::detail::Pairs pairs;
   if (tokenizer.sentinel_id(0) && !data::is_table(file, reading)) {
     const std::string text = data::read_text(file, reading.encoding, reading.form);
     warn_of_unknown(tokenizer, text, file);
-    pairs = train::with_fixed_spans(data::cut_into_examples(text, tokenizer, model.context()), tokenizer);
+    pairs = train::detail::with_fixed_spans(data::cut_into_examples(text, tokenizer, model.context()), tokenizer);
     if (pairs.empty()) fail("{} gives the model no tokens; give more text", file);
   } else {
     rows = read_scored_rows(tokenizer, file, reading);
-    pairs = train::encode_pairs(rows, tokenizer);
+    pairs = train::detail::encode_pairs(rows, tokenizer);
   }
   if (const int64_t cut = model.cut(pairs, model.context()); cut > 0)
     warn("{} of {} rows are longer than the context of {} tokens, and are cut short", cut, pairs.size(),
@@ -71,7 +72,7 @@ void eval_writer(const std::string& folder, const std::string& file, const data:
 
   const double loss = model.held_out_loss(pairs);
   if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder, loss);
-  const int64_t tokens = train::size_of(pairs).targets;
+  const int64_t tokens = train::detail::size_of(pairs).targets;
   std::vector<train::Findings::Score> scores;
   if (!rows.empty()) scores = score_writing(opened, rows, pairs, options);
 

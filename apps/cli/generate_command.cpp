@@ -29,7 +29,7 @@ std::string escape_line_breaks(std::string_view text) {
 }
 
 void print_generation(const data::Tokenizer& tokenizer, const nn::Generation& written) {
-  print_json({{"text", train::text_of_written(tokenizer, written.ids)},
+  print_json({{"text", train::detail::text_of_written(tokenizer, written.ids)},
               {"ids", written.ids},
               {"stop_reason", written.stop_reason == nn::StopReason::end_token ? "end_token" : "max_tokens"}});
 }
@@ -57,7 +57,7 @@ class Generate final : public Command {
     inputs_.open(common);
     folder_ = find_model(folder_);
     const OpenedWriter opened = open_writer(folder_);
-    const bool continues = !opened.model.has_encoder() && !train::replies(opened.tokenizer);
+    const bool continues = !opened.model.has_encoder() && !train::detail::replies(opened.tokenizer);
     options_ = writing_.options(opened);
     options_.same_as_alone = true;
 
@@ -138,7 +138,7 @@ class Generate final : public Command {
     for (const std::string& text : texts) {
       const nn::Generation& one = text.find_first_not_of(kSpaces) == std::string::npos ? blank : *next++;
       common.json ? print_generation(opened.tokenizer, one)
-                  : print_line("{}", shown(train::text_of_written(opened.tokenizer, one.ids)));
+                  : print_line("{}", shown(train::detail::text_of_written(opened.tokenizer, one.ids)));
     }
     const auto unfinished = std::count_if(written.begin(), written.end(), [](const nn::Generation& one) {
       return one.stop_reason == nn::StopReason::max_tokens;

@@ -1,13 +1,13 @@
 #include <heed/apps/cli/encoder_folder.h>
 #include <heed/apps/cli/subject_flags.h>
-#include <heed/apps/explain/lessons/wording.h>
+#include <heed/apps/explain/detail/lessons/wording.h>
 #include <heed/autograd/files.h>
 #include <heed/autograd/scopes.h>
 
 namespace heed::cli {
 namespace {
 
-namespace lessons = explain::lessons;
+namespace lessons = explain::detail::lessons;
 
 class Learn final : public Command {
   Usage usage() override {

@@ -101,7 +101,7 @@ std::string find_model(const std::string& model, bool with_weights) {
 
 data::Tokenizer open_fitting_tokenizer(const std::string& folder, int64_t vocabulary) {
   data::Tokenizer tokenizer = open_tokenizer(folder);
-  train::check_tokenizer_fits(tokenizer, vocabulary, folder);
+  train::detail::check_tokenizer_fits(tokenizer, vocabulary, folder);
   return tokenizer;
 }
 
@@ -137,8 +137,8 @@ OpenedWriter open_writer(const std::string& folder) {
          : kind == bert_body      ? "embed"
                                   : "classify");
   }
-  const train::Seq2Seq model =
-      kind == t5 ? train::Seq2Seq(nn::load_encoder_decoder(folder)) : train::Seq2Seq(nn::load_gpt2(folder));
+  const train::detail::Seq2Seq model = kind == t5 ? train::detail::Seq2Seq(nn::load_encoder_decoder(folder))
+                                                  : train::detail::Seq2Seq(nn::load_gpt2(folder));
   return {model, open_fitting_tokenizer(folder, model.vocabulary()), nn::read_generation_config(folder)};
 }
 

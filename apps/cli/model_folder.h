@@ -2,7 +2,7 @@
 #pragma once
 
 #include <heed/apps/cli/command.h>
-#include <heed/apps/train/seq2seq.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/data/tokenizer.h>
 #include <heed/nn/models/checkpoint.h>
 
@@ -23,7 +23,7 @@ OpenedModel open_model(const std::string& folder);
 
 // A GPT, a T5 or a BART. For any other model, the error names the command that suits it.
 struct OpenedWriter {
-  train::Seq2Seq model;
+  train::detail::Seq2Seq model;
   data::Tokenizer tokenizer;
   std::string generation_config;  // may be empty
 };

@@ -6,6 +6,7 @@
 #include <heed/apps/cli/training_display.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/data_task.h>
+#include <heed/apps/train/detail/checkpoint.h>
 #include <heed/data/hub.h>
 
 #include <algorithm>

@@ -15,11 +15,11 @@ void add_under_heading(std::vector<Flag>& flags, std::vector<Flag> more) {
 // The model's own options, over heed's defaults.
 nn::GenerationOptions options_of_model(const OpenedWriter& opened, bool samples) {
   const auto& [model, tokenizer, config] = opened;
-  const bool is_reply = !model.has_encoder() && train::replies(tokenizer);
+  const bool is_reply = !model.has_encoder() && train::detail::replies(tokenizer);
   nn::GenerationOptions options{.sampling = {.temperature = samples ? kUsualTemperature : 0}};
   if (model.has_encoder() || is_reply) options.max_tokens = model.context();
   // A model that has a file names its own banned tokens. Only the rows that no token has are added.
-  options.banned_tokens = train::unwritable_tokens(tokenizer, model.vocabulary());
+  options.banned_tokens = train::detail::unwritable_tokens(tokenizer, model.vocabulary());
   if (!config.empty() || model.has_encoder())
     std::erase_if(options.banned_tokens, [size = tokenizer.size()](int32_t id) { return id < size; });
 
@@ -75,7 +75,7 @@ nn::GenerationOptions WritingFlags::options(const OpenedWriter& opened) const {
     options.early_stopping = early_stopping_ == "true" ? at_once : early_stopping_ == "never" ? never : if_behind;
   }
   override_sampling(options);
-  train::keep_characters_whole(options, opened.tokenizer);
+  train::detail::keep_characters_whole(options, opened.tokenizer);
   return options;
 }
 

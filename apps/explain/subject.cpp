@@ -1,8 +1,8 @@
 #include <heed/apps/explain/detail/answers.h>
 #include <heed/apps/explain/detail/dimensions.h>
 #include <heed/apps/explain/subject.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/encoder_outputs.h>
-#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/autograd.h>
 #include <heed/nn/models/decoding.h>
 
@@ -129,7 +129,7 @@ Subject decoder_classifier(const Model& model, const data::Tokenizer& tokenizer,
 template <typename Model>
 Subject open_with(const Model& model, const std::filesystem::path& folder, const Example& example) {
   const data::Tokenizer tokenizer = data::Tokenizer::load(folder);
-  train::check_tokenizer_fits(tokenizer, model.config().vocabulary, folder.string());
+  train::detail::check_tokenizer_fits(tokenizer, model.config().vocabulary, folder.string());
   return subject_of(model, tokenizer, example);
 }
 
@@ -197,7 +197,7 @@ Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& token
     const int64_t most = std::min({kLongestPredictedTarget, config.context, example.most_tokens});
     const UsePrecision exact(Precision::f32);
     nn::GenerationOptions greedy{.max_tokens = most, .sampling = {.temperature = 0}};
-    greedy.banned_tokens = train::unwritable_tokens(tokenizer, config.vocabulary);
+    greedy.banned_tokens = train::detail::unwritable_tokens(tokenizer, config.vocabulary);
     // A BART's target starts as its source does, with <s>.
     if (const int32_t first = tokenizer.with_template(Ids{-1})[0]; first >= 0) greedy.forced_first = first;
     const nn::Generation own = nn::generate_each(model, {source}, greedy)[0];

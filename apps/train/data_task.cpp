@@ -45,7 +45,7 @@ std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& file
   check_settings_suit(kind, given);
   // The least that the flags could come to: no data can make that fit, so a large file is not read in vain.
   detail::check_memory({.layers = given.layers.value_or(1), .width = given.width.value_or(1)}, 1);
-  if (const Checkpoint* saved = folder.saved();
+  if (const detail::Checkpoint* saved = folder.saved();
       saved && saved->identity.contains("kind") && saved->identity.at("kind") != kind) {
     fail("cannot resume {}: its kind was {}, and this one is {}", folder.path().string(), saved->identity.at("kind"),
          kind);

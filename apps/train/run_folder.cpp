@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/run_folder.h>
 #include <heed/autograd/error.h>
 
@@ -13,6 +14,7 @@ namespace heed::train {
 namespace {
 
 namespace fs = std::filesystem;
+using detail::Checkpoint;
 
 constexpr const char* kCheckpoint = "resume.safetensors";
 constexpr const char* kMetrics = "metrics.jsonl";
@@ -54,7 +56,7 @@ RunFolder::RunFolder(fs::path path, IfUsed if_used) : path_(std::move(path)), if
   try {
     claim();
     if (if_used_ == IfUsed::resume && fs::exists(path_ / kCheckpoint)) {
-      saved_ = std::make_unique<Checkpoint>(load_checkpoint(path_ / kCheckpoint));
+      saved_ = std::make_unique<Checkpoint>(detail::load_checkpoint(path_ / kCheckpoint));
     }
   } catch (...) {
     if (lock_ >= 0) ::close(lock_);

@@ -5,11 +5,16 @@
 //   metrics.jsonl        a line for each step and each validation
 #pragma once
 
-#include <heed/apps/train/checkpoint.h>
+#include <heed/apps/train/settings.h>
+#include <heed/apps/train/task.h>
 
 #include <fstream>
 
 namespace heed::train {
+
+namespace detail {
+struct Checkpoint;
+}
 
 // What to do with a folder that holds a run already.
 enum class IfUsed { refuse, resume, overwrite };
@@ -25,14 +30,14 @@ class RunFolder {
   const std::filesystem::path& path() const { return path_; }
 
   // The checkpoint to resume from, until begin(); null if the run starts afresh.
-  const Checkpoint* saved() const { return saved_.get(); }
+  const detail::Checkpoint* saved() const { return saved_.get(); }
   // `given`, or the saved run's settings. Fails if `given` contradicts them.
   Settings settings_for(const Settings& given) const;
 
   // For the loop. begin() makes the folder, and clears away what the run replaces.
   void begin();
   int64_t log(const std::string& line);  // returns the size of metrics.jsonl
-  void save(const Checkpoint& checkpoint, const Task& task);
+  void save(const detail::Checkpoint& checkpoint, const Task& task);
 
  private:
   void claim();
@@ -42,7 +47,7 @@ class RunFolder {
   std::filesystem::path path_;
   IfUsed if_used_;
   int lock_ = -1;  // the folder itself, held open; the system lets go of it however the process ends
-  std::unique_ptr<Checkpoint> saved_;
+  std::unique_ptr<detail::Checkpoint> saved_;
   std::ofstream metrics_;
   int64_t metrics_bytes_ = 0;
   int64_t model_step_ = -1;  // of the weights in model.safetensors

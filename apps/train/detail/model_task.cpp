@@ -1,5 +1,5 @@
 #include <heed/apps/train/detail/model_task.h>
-#include <heed/apps/train/seq2seq.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <heed/apps/train/data_task.h>
+#include <heed/apps/train/detail/checkpoint.h>
 
 namespace heed::train::detail {
 

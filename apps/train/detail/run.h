@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/closing_cost.h>
 #include <heed/apps/train/detail/pace.h>
 #include <heed/apps/train/loop.h>

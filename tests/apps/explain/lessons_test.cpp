@@ -1,13 +1,13 @@
-#include <heed/apps/explain/lessons/toys.h>
-#include <heed/apps/explain/lessons/watch.h>
-#include <heed/apps/explain/lessons/wording.h>
+#include <heed/apps/explain/detail/lessons/toys.h>
+#include <heed/apps/explain/detail/lessons/watch.h>
+#include <heed/apps/explain/detail/lessons/wording.h>
 
 #include <doctest/doctest.h>
 
 #include <cmath>
 #include <set>
 
-namespace heed::explain::lessons {
+namespace heed::explain::detail::lessons {
 namespace {
 
 bool mentions(const std::string& text, const std::string& part) { return text.find(part) != std::string::npos; }
@@ -114,4 +114,4 @@ TEST_CASE("a watch sees what each layer gives, and its edit takes effect") {
 }
 
 }  // namespace
-}  // namespace heed::explain::lessons
+}  // namespace heed::explain::detail::lessons

@@ -1,4 +1,5 @@
 // The loop, on a task that is no Transformer: one weight w, pulled towards a number that each example holds.
+#include <heed/apps/train/detail/checkpoint.h>
 #include <heed/autograd/autograd.h>
 
 #include "apps/train/support.h"
@@ -100,7 +101,7 @@ TEST_CASE("a NaN stops the run before the update, names the operation and keeps 
   }
   run(sound, kTwentySteps, scratch / "sound", IfUsed::refuse, 5);
   CHECK(task.weight.w.item() == sound.weight.w.item());
-  CHECK(load_checkpoint(scratch / "run" / "resume.safetensors").step == 4);
+  CHECK(detail::load_checkpoint(scratch / "run" / "resume.safetensors").step == 4);
 }
 
 TEST_CASE("a save that fails leaves a whole model, and a run that resumes to the same end") {

@@ -1,9 +1,11 @@
-#include <heed/apps/train/seq2seq.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/autograd/autograd.h>
 
 #include "apps/train/support.h"
 
 namespace heed::train::testing {
+
+using detail::Pairs, detail::Seq2Seq, detail::SourceToTarget, detail::score_outputs, detail::size_of;
 namespace seq2seq_test {
 
 using Ids = std::vector<int32_t>;

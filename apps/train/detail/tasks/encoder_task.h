@@ -1,9 +1,9 @@
 // What the tasks of a BERT share, whatever its head.
 #pragma once
 
+#include <heed/apps/train/detail/encoder_scores.h>
 #include <heed/apps/train/detail/model_task.h>
 #include <heed/apps/train/detail/tasks/encoder_picks.h>
-#include <heed/apps/train/encoder_scores.h>
 
 namespace heed::train::detail {
 

@@ -1,9 +1,9 @@
 // A GPT that learns to continue a text.
 #include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/next_token.h>
-#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 #include <heed/data/detail/unicode.h>

@@ -1,9 +1,9 @@
 // A T5, a BART or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
 #include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/detail/tasks/seq2seq_picks.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/detail/tasks/writer_tuning.h>
-#include <heed/apps/train/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 #include <heed/data/labels.h>

@@ -1,0 +1,95 @@
+#include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/detail/numbers.h>
+#include <heed/autograd/safetensors.h>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr const char* kVersionKey = "heed_resume_version";
+constexpr std::string_view kVersion = "1";
+
+// The layout of the file, for saving and loading alike.
+void lay_out(auto& checkpoint, auto& file) {
+  file.number("step", checkpoint.step);
+  file.number("finished", checkpoint.finished);
+  file.number("seconds", checkpoint.seconds);
+  file.number("metrics_bytes", checkpoint.metrics_bytes);
+  file.number("best_step", checkpoint.best_step);
+  file.number("best_loss", checkpoint.best_loss);
+  file.number("highest_score", checkpoint.highest_score);
+  file.number("stale_validations", checkpoint.stale_validations);
+  file.record("identity/", checkpoint.identity);
+  file.record("notes/", checkpoint.notes);
+  file.tensors("weights/", checkpoint.weights);
+  file.tensors("optimizer/", checkpoint.optimizer);
+  file.tensors("best/", checkpoint.best_weights);
+}
+
+struct Writer {
+  Safetensors contents;
+
+  void number(const std::string& key, auto value) { contents.metadata[key] = fmt::format("{}", +value); }
+  void record(const std::string& prefix, const Record& entries) {
+    for (const auto& [key, value] : entries) contents.metadata[prefix + key] = value;
+  }
+  void tensors(const std::string& prefix, const NamedTensors& group) {
+    for (const auto& [name, tensor] : group) contents.tensors.push_back({prefix + name, tensor});
+  }
+};
+
+struct Reader {
+  Safetensors contents;
+
+  void number(const std::string& key, auto& value) {
+    const auto read = parse_number<decltype(+value)>(contents.metadata[key], key);
+    if (!(read >= 0)) fail("{}: expected a number of at least 0, got {}", key, read);
+    value = read;
+  }
+  void record(const std::string& prefix, Record& entries) const {
+    for (const auto& [key, value] : contents.metadata) {
+      if (key.starts_with(prefix)) entries[key.substr(prefix.size())] = value;
+    }
+  }
+  void tensors(const std::string& prefix, NamedTensors& group) const {
+    for (const auto& [name, tensor] : contents.tensors) {
+      if (name.starts_with(prefix)) group.push_back({name.substr(prefix.size()), tensor});
+    }
+  }
+};
+
+}  // namespace
+
+void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint) {
+  Writer writer;
+  Record& metadata = writer.contents.metadata;
+  metadata.emplace(kVersionKey, kVersion);
+  Settings settings = checkpoint.settings;
+  for (const Setting& setting : list_settings(settings)) {
+    if (!setting.text().empty()) metadata[std::string(setting.flag)] = setting.text();
+  }
+  lay_out(checkpoint, writer);
+  save_safetensors(file, writer.contents);
+}
+
+Checkpoint load_checkpoint(const std::filesystem::path& file) {
+  Reader reader{load_safetensors(file)};
+  Record& metadata = reader.contents.metadata;
+  if (metadata[kVersionKey] != kVersion) {
+    fail("{}: expected a checkpoint of format version {}, got \"{}\"; resume it with the heed that wrote it",
+         file.string(), kVersion, metadata[kVersionKey]);
+  }
+  Checkpoint checkpoint;
+  try {
+    for (const Setting& setting : list_settings(checkpoint.settings)) {
+      const std::string& text = metadata[std::string(setting.flag)];
+      if (!text.empty()) setting.parse(text);
+    }
+    check_settings(checkpoint.settings);
+    lay_out(checkpoint, reader);
+  } catch (const Error& error) {
+    fail("{} is damaged: {}", file.string(), error.what());
+  }
+  return checkpoint;
+}
+
+}  // namespace heed::train::detail

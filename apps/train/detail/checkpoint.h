@@ -1,0 +1,31 @@
+// All that resuming needs, in one file, so that weights and moments never come from different steps.
+#pragma once
+
+#include <heed/apps/train/settings.h>
+#include <heed/apps/train/task.h>
+
+namespace heed::train::detail {
+
+struct Checkpoint {
+  Settings settings = {};
+  Record identity = {}, notes = {};  // the task's
+
+  int64_t step = 0;  // steps done, which is also the place in the data
+  bool finished = false;
+  double seconds = 0;         // spent of --time
+  int64_t metrics_bytes = 0;  // of metrics.jsonl, up to this step
+  NamedTensors weights = {}, optimizer = {};
+
+  // The weights with the lowest validation loss so far, or the latest whose score is within noise of the highest. None
+  // before the first validation.
+  NamedTensors best_weights = {};
+  int64_t best_step = 0;
+  double best_loss = std::numeric_limits<double>::infinity();
+  double highest_score = 0;
+  int64_t stale_validations = 0;  // since the loss or the score last improved
+};
+
+void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint);
+Checkpoint load_checkpoint(const std::filesystem::path& file);
+
+}  // namespace heed::train::detail

@@ -1,0 +1,184 @@
+#include <heed/apps/train/detail/encoder_batches.h>
+#include <heed/apps/train/detail/encoder_scores.h>
+#include <heed/apps/train/encoder_outputs.h>
+#include <heed/apps/train/metrics/correlation.h>
+#include <heed/apps/train/metrics/entities.h>
+#include <heed/autograd/create.h>
+#include <heed/autograd/error.h>
+#include <heed/data/objectives.h>
+
+#include <algorithm>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr size_t kMostMistakes = 10;
+
+// Adds up the loss of answers whose right label is known by name.
+class LossByName {
+ public:
+  LossByName(const std::vector<std::string>& labels, Evaluation& result) : result_(result) {
+    for (size_t i = 0; i < labels.size(); ++i) places_.emplace(labels[i], i);
+  }
+
+  void add(const std::string& label, const std::vector<double>& probabilities) {
+    const auto found = places_.find(label);
+    if (found == places_.end()) return void(++result_.unseen_labels[label]);
+    sum_ -= std::log(std::max(probabilities[found->second], std::numeric_limits<double>::min()));
+    result_.loss = sum_ / ++result_.targets;
+  }
+
+ private:
+  Evaluation& result_;
+  std::map<std::string, size_t> places_;
+  double sum_ = 0;
+};
+
+void keep_if_confident(std::vector<Findings::Mistake>& kept, Findings::Mistake mistake) {
+  const auto is_less_sure = [&](const Findings::Mistake& other) { return other.confidence < mistake.confidence; };
+  const auto place = std::find_if(kept.begin(), kept.end(), is_less_sure);
+  kept.insert(place, std::move(mistake));
+  if (kept.size() > kMostMistakes) kept.pop_back();
+}
+
+// "lives in [Huế] with her"
+std::string among_neighbours(const std::vector<std::string>& words, int64_t place) {
+  constexpr int64_t kReach = 4;
+  std::string text;
+  for (int64_t i = std::max<int64_t>(0, place - kReach); i < std::min(std::ssize(words), place + kReach + 1); ++i) {
+    text += (text.empty() ? "" : " ") + (i == place ? '[' + words[i] + ']' : words[i]);
+  }
+  return text;
+}
+
+}  // namespace
+
+Evaluation evaluate(const Classifier& model, const data::Tokenizer& tokenizer,
+                    const std::vector<data::LabelledText>& rows) {
+  std::vector<TextOrPair> inputs;
+  inputs.reserve(rows.size());
+  for (const data::LabelledText& row : rows) inputs.push_back({row.text, row.second});
+  const std::vector<Classified> answers = classify(model, tokenizer, inputs);
+
+  Evaluation result{.examples = std::ssize(rows)};
+  LossByName loss(model.labels, result);
+  std::vector<std::string> gold, predicted;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto& [text, second, expected] = rows[i];
+    const auto& [label, probabilities, truncated] = answers[i];
+    loss.add(expected, probabilities);
+    gold.push_back(expected);
+    predicted.push_back(label);
+    result.truncated += truncated ? 1 : 0;
+    if (label == expected) continue;
+    keep_if_confident(result.findings.mistakes, {second.empty() ? text : fmt::format("{} | {}", text, second), expected,
+                                                 label, probabilities[detail::likeliest(probabilities)]});
+  }
+  const metrics::Classification& scores =
+      result.findings.classification.emplace(metrics::score_labels(gold, predicted));
+  result.findings.scores = {
+      {"accuracy", scores.accuracy}, {"majority_baseline", scores.majority_baseline}, {"macro_f1", scores.macro_f1}};
+  return result;
+}
+
+Evaluation evaluate(const nn::BertTagger& model, const data::Tokenizer& tokenizer,
+                    const std::vector<data::TaggedSentence>& sentences) {
+  std::vector<detail::Question> questions;
+  std::vector<metrics::Tags> gold, predicted(sentences.size());
+  for (const data::TaggedSentence& sentence : sentences) {
+    auto& [input, places] = questions.emplace_back();
+    input = tokenizer.encode_words(sentence.words);
+    places = data::first_tokens(input);
+    gold.push_back(sentence.tags);
+  }
+
+  const std::vector<std::string>& labels = model.config().labels;
+  Evaluation result{.examples = std::ssize(sentences)};
+  LossByName loss(labels, result);
+  detail::answer(model, questions, [&](int64_t i, const std::vector<double>& probabilities) {
+    const int64_t word = std::ssize(predicted[i]), best = detail::likeliest(probabilities);
+    loss.add(gold[i].at(word), probabilities);
+    predicted[i].push_back(labels[best]);
+    if (labels[best] == gold[i][word]) return;
+    keep_if_confident(result.findings.mistakes,
+                      {among_neighbours(sentences[i].words, word), gold[i][word], labels[best], probabilities[best]});
+  });
+
+  const auto [overall, types, accuracy] = metrics::score_entities(gold, predicted);
+  if (tags_are_entities(labels)) {
+    result.findings.scores = {{"entity_f1", overall.f1}, {"precision", overall.precision}, {"recall", overall.recall}};
+    result.findings.entity_types = types;
+  }
+  result.findings.scores.push_back({"accuracy", accuracy});
+  return result;
+}
+
+Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
+                    const std::vector<std::vector<int32_t>>& examples) {
+  const RandomKey key = RandomKey(kDefaultSeed) / "validation masks";
+  std::vector<data::Example> masked;
+  masked.reserve(examples.size());
+  for (const std::vector<int32_t>& ids : examples)
+    masked.push_back(data::mask_tokens(ids, tokenizer, key / masked.size()));
+
+  Evaluation result{.examples = std::ssize(examples)};
+  double sum = 0;
+  detail::for_each_batch(model, masked, [&](const data::Batch& batch, const data::Group&) {
+    const int64_t count =
+        std::ssize(batch.targets) - std::count(batch.targets.begin(), batch.targets.end(), data::kNoTarget);
+    sum += count * model.loss(detail::tokens_of(batch), tensor(batch.targets)).item();
+    result.targets += count;
+  });
+  if (result.targets > 0) result.loss = sum / result.targets;
+  return result;
+}
+
+Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, const std::vector<data::ScoredPair>& pairs,
+                    const nn::SentenceRecipe& recipe) {
+  std::vector<std::string> texts;
+  for (const data::ScoredPair& pair : pairs) texts.insert(texts.end(), {pair.first, pair.second});
+  const std::vector<Embedded> vectors = embed(model, tokenizer, texts, {}, recipe);
+
+  Evaluation result{.examples = std::ssize(pairs)};
+  std::vector<double> gold, cosines;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    const Embedded &first = vectors[2 * i], &second = vectors[2 * i + 1];
+    gold.push_back(pairs[i].score);
+    cosines.push_back(cosine(first, second));
+    result.truncated += first.truncated || second.truncated ? 1 : 0;
+  }
+  result.findings.scores = {{"spearman", metrics::spearman(gold, cosines)}};
+  return result;
+}
+
+std::vector<std::vector<int32_t>> masked_lm_examples(const std::vector<std::string>& texts,
+                                                     const data::Tokenizer& tokenizer, int64_t context) {
+  const auto is_special = [&](int32_t id) { return tokenizer.is_special(id); };
+  std::vector<std::vector<int32_t>> examples;
+  for (const std::string& text : texts) {
+    for (std::vector<int32_t>& ids : data::cut_into_examples(text, tokenizer, context)) {
+      if (!std::all_of(ids.begin(), ids.end(), is_special)) examples.push_back(std::move(ids));
+    }
+  }
+  return examples;
+}
+
+std::string describe_unseen_labels(const std::map<std::string, int64_t>& labels, std::string_view source) {
+  constexpr int kMostShown = 8;
+  if (labels.empty()) return "";
+  std::string list;
+  int shown = 0;
+  for (const auto& [name, count] : labels) {
+    list += shown < kMostShown ? fmt::format("{}\"{}\" ({})", shown > 0 ? ", " : "", name, count) : " ...";
+    if (shown++ == kMostShown) break;
+  }
+  return fmt::format("{}: labels that were unseen in training count as mistakes: {}", source, list);
+}
+
+std::string describe_truncation(int64_t truncated, int64_t texts, int64_t context) {
+  if (truncated == 0) return "";
+  return fmt::format("{} of {} inputs are longer than the context of {} tokens, and are truncated to it", truncated,
+                     texts, context);
+}
+
+}  // namespace heed::train::detail

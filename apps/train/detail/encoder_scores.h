@@ -1,0 +1,49 @@
+// How well a BERT does on data with known answers. Validation, the findings of a run and `heed eval` all measure here.
+#pragma once
+
+#include <heed/apps/train/encoder_outputs.h>
+#include <heed/apps/train/findings.h>
+#include <heed/data/conll.h>
+#include <heed/data/tokenizer.h>
+#include <heed/nn/models/sentence_recipe.h>
+
+#include <cmath>
+#include <map>
+
+namespace heed::train::detail {
+
+struct Evaluation {
+  int64_t examples = 0;
+  int64_t targets = 0;  // the answers that the loss is a mean over: those that the model could give
+  double loss = NAN;    // the cross-entropy, in nats
+  Findings findings = {};
+  int64_t truncated = 0;  // texts of which the model read only the start
+  // Labels are matched by name. These the model does not have, so it gets each of them wrong.
+  std::map<std::string, int64_t> unseen_labels = {};
+};
+
+// Scores: accuracy, majority_baseline, macro_f1.
+Evaluation evaluate(const Classifier& model, const data::Tokenizer& tokenizer,
+                    const std::vector<data::LabelledText>& rows);
+
+// Scores: entity_f1 with its precision and recall, if the tags are entities; then accuracy, word by word.
+Evaluation evaluate(const nn::BertTagger& model, const data::Tokenizer& tokenizer,
+                    const std::vector<data::TaggedSentence>& sentences);
+
+// Of what masked_lm_examples() gives. The masks are the same every time.
+Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
+                    const std::vector<std::vector<int32_t>>& examples);
+
+// Score: spearman, between the pairs' scores and the cosines of their embeddings. There is no loss.
+Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, const std::vector<data::ScoredPair>& pairs,
+                    const nn::SentenceRecipe& recipe = {});
+
+// The lines of the texts, cut to fit the context, without those that have no token to mask.
+std::vector<std::vector<int32_t>> masked_lm_examples(const std::vector<std::string>& texts,
+                                                     const data::Tokenizer& tokenizer, int64_t context);
+
+// Warnings; empty if there is nothing to warn of.
+std::string describe_unseen_labels(const std::map<std::string, int64_t>& labels, std::string_view source);
+std::string describe_truncation(int64_t truncated, int64_t texts, int64_t context);
+
+}  // namespace heed::train::detail

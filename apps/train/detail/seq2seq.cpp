@@ -1,0 +1,238 @@
+#include <heed/apps/train/detail/seq2seq.h>
+#include <heed/apps/train/metrics/translation.h>
+#include <heed/autograd/create.h>
+#include <heed/autograd/error.h>
+#include <heed/data/detail/unicode.h>
+#include <heed/data/toy.h>
+
+#include <algorithm>
+#include <cmath>
+#include <filesystem>
+
+namespace heed::train::detail {
+namespace {
+
+constexpr int64_t kTokensPerScoredGroup = 2048;
+
+int64_t tokens_in(const data::SourceAndTarget& pair) { return std::ssize(pair.source) + std::ssize(pair.target); }
+
+data::Example as_one_text(const data::SourceAndTarget& pair, int64_t context = INT64_MAX) {
+  return data::prompt_and_reply(pair.source, std::span(pair.target).first(pair.target.size() - 1), pair.target.back(),
+                                context);
+}
+
+std::vector<std::string_view> words_between_spaces(std::string_view text) {
+  constexpr std::string_view kSpaces = " \t\n\r";
+  std::vector<std::string_view> words;
+  for (size_t start = text.find_first_not_of(kSpaces); start != std::string_view::npos;) {
+    const size_t end = text.find_first_of(kSpaces, start);
+    words.push_back(text.substr(start, end - start));
+    start = text.find_first_not_of(kSpaces, end);
+  }
+  return words;
+}
+
+}  // namespace
+
+data::Table<data::TextPair> read_pairs_table(const std::string& file, const data::TableOptions& reading) {
+  std::error_code ignored;  // the reader says what is wrong with a file that cannot be examined
+  const bool can_tell = file.starts_with(data::kToyPrefix) || std::filesystem::is_regular_file(file, ignored);
+  if (can_tell && !data::is_table(file, reading)) {
+    fail(
+        "{} looks like plain text, and this model needs a table of source and target; if it is one, name its columns "
+        "with --source and --target",
+        file);
+  }
+  return data::read_text_pairs(file, reading);
+}
+
+Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer) {
+  const std::optional<int32_t> end = tokenizer.end_id();
+  if (!end) fail("the model's tokenizer has no end token, so the model cannot learn where a target ends");
+  const bool adds_end = !replies(tokenizer);
+  Pairs pairs;
+  for (const auto& [source, target] : rows) {
+    pairs.push_back(
+        {tokenizer.with_template(tokenizer.encode(source)), tokenizer.with_template(tokenizer.encode(target))});
+    if (adds_end) pairs.back().target.push_back(*end);
+  }
+  return pairs;
+}
+
+Pairs with_fixed_spans(const std::vector<std::vector<int32_t>>& examples, const data::Tokenizer& tokenizer) {
+  const RandomKey key = RandomKey(kDefaultSeed) / "held-out spans";
+  Pairs pairs;
+  for (const std::vector<int32_t>& ids : examples)
+    pairs.push_back(data::corrupt_spans(ids, tokenizer, key / pairs.size()));
+  return pairs;
+}
+
+bool replies(const data::Tokenizer& tokenizer) {
+  const std::vector<int32_t> frame = tokenizer.with_template(std::vector<int32_t>{-1});
+  return frame.back() == tokenizer.end_id();
+}
+
+std::vector<int32_t> unwritable_tokens(const data::Tokenizer& tokenizer, int64_t vocabulary) {
+  std::vector<int32_t> ids;
+  for (const std::optional<int32_t> id : {tokenizer.pad_id(), tokenizer.unknown_id()})
+    if (id && id != tokenizer.end_id()) ids.push_back(*id);
+  for (int64_t id = tokenizer.size(); id < vocabulary; ++id) ids.push_back(static_cast<int32_t>(id));
+  return ids;
+}
+
+void check_tokenizer_fits(const data::Tokenizer& tokenizer, int64_t vocabulary, std::string_view folder) {
+  for (int64_t id = vocabulary; id < tokenizer.size(); ++id) {
+    if (tokenizer.is_special(static_cast<int32_t>(id))) continue;
+    fail("{}: the tokenizer has {} tokens, but the model only {}. Use the tokenizer that it was trained with", folder,
+         tokenizer.size(), vocabulary);
+  }
+}
+
+std::string text_of_written(const data::Tokenizer& tokenizer, std::span<const int32_t> ids) {
+  std::vector<int32_t> own(ids.begin(), ids.end());
+  for (const int32_t id : tokenizer.with_template({})) std::erase(own, id);
+  return tokenizer.decode(own);
+}
+
+std::string_view Seq2Seq::family() const {
+  if (!has_encoder()) return "GPT";
+  return std::get<nn::EncoderDecoder>(model_).config().family == nn::EncoderDecoderFamily::t5 ? "T5" : "BART";
+}
+
+const nn::ModuleBase& Seq2Seq::model() const {
+  return *std::visit([](const nn::ModuleBase& held) { return &held; }, model_);
+}
+
+int64_t Seq2Seq::context() const {
+  return std::visit([](const auto& model) { return model.config().context; }, model_);
+}
+
+int64_t Seq2Seq::vocabulary() const {
+  return std::visit([](const auto& model) { return model.config().vocabulary; }, model_);
+}
+
+int64_t Seq2Seq::cut(Pairs& pairs, int64_t context) const {
+  int64_t shortened = 0;
+  for (data::SourceAndTarget& pair : pairs) {
+    const int64_t before = tokens_in(pair);
+    auto& [source, target] = pair;
+    if (has_encoder()) {
+      if (std::ssize(source) > context) source.erase(source.begin() + context - 1, source.end() - 1);
+      if (std::ssize(target) > context) target.resize(context);
+    } else {
+      const data::Example text = as_one_text(pair, context);
+      const int64_t unscored = std::count(text.targets.begin(), text.targets.end(), data::kNoTarget);
+      source.assign(text.ids.begin(), text.ids.begin() + unscored + 1);
+      target.assign(text.targets.begin() + unscored, text.targets.end());
+    }
+    if (tokens_in(pair) < before) ++shortened;
+  }
+  return shortened;
+}
+
+Tensor Seq2Seq::loss(std::span<const data::SourceAndTarget> pairs) const {
+  std::vector<data::Example> sources, texts;
+  if (const auto* gpt = std::get_if<nn::Gpt2>(&model_)) {
+    for (const data::SourceAndTarget& pair : pairs) texts.push_back(as_one_text(pair));
+    const data::Batch batch = data::pack(texts);
+    return gpt->loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
+  }
+  const auto& t5 = std::get<nn::EncoderDecoder>(model_);
+  for (const auto& [source, target] : pairs) {
+    sources.push_back({source});
+    texts.push_back(data::shift_right(target, t5.config().start_token));
+  }
+  const data::Batch read = data::pack(sources), written = data::pack(texts);
+  return t5.loss({tensor(read.ids), read.sequences}, {tensor(written.ids), written.sequences}, tensor(written.targets));
+}
+
+double Seq2Seq::held_out_loss(const Pairs& pairs, int64_t most_tokens) const {
+  const nn::Evaluating evaluating(model());
+  const int64_t all = std::ssize(pairs), tokens = size_of(pairs).tokens;
+  const int64_t count = most_tokens >= tokens ? all : std::max<int64_t>(1, all * most_tokens / tokens);
+  Pairs taken;
+  std::vector<int64_t> lengths(count);
+  for (int64_t i = 0; i < count; ++i) lengths[i] = tokens_in(taken.emplace_back(pairs[i * all / count]));
+
+  double sum = 0;
+  for (const data::Group& group : data::group_examples(lengths, kTokensPerScoredGroup)) {
+    const auto batch = std::span(taken).subspan(group.first, group.count);
+    sum += loss(batch).item() * static_cast<double>(size_of(batch).targets);
+  }
+  return sum / static_cast<double>(size_of(taken).targets);
+}
+
+std::vector<nn::Generation> Seq2Seq::write(const std::vector<std::vector<int32_t>>& sources,
+                                           const nn::GenerationOptions& options,
+                                           std::span<const RandomKey> keys) const {
+  return std::visit([&](const auto& model) { return nn::generate_each(model, sources, options, keys); }, model_);
+}
+
+PartSize size_of(std::span<const data::SourceAndTarget> pairs) {
+  PartSize size;
+  for (const data::SourceAndTarget& pair : pairs) {
+    size.tokens += tokens_in(pair);
+    size.targets += std::ssize(pair.target);
+  }
+  return size;
+}
+
+Pairs SourceToTarget::pairs(const Part& part) const {
+  Pairs pairs(part.count);
+  for (int64_t i = 0; i < part.count; ++i) pairs[i] = pair_at_(order_.at(part.step, part.first + i));
+  return pairs;
+}
+
+// Adam moves every weight by about the rate, and T5's matrices start at sizes that differ 60-fold: one rate for all
+// would scramble the queries and leave the token table where it is. So each matrix's rate follows its initial size,
+// and the rate as given is that of a usual projection. Its decay is divided likewise, so that all shrink at one pace.
+optim::ParameterGroups SourceToTarget::parameter_groups(double weight_decay) const {
+  if (model_.family() != "T5") return Objective::parameter_groups(weight_decay);
+  // Relative positions are added to attention's scores, and must grow far beyond their start to be felt there.
+  constexpr double kDistancesScale = 16;
+  const NamedTensors parameters = model().parameters();
+  const double usual_std = 1 / std::sqrt(find_tensor(parameters, "tokens.weight").shape(1));
+  optim::ParameterGroups groups;
+  for (const NamedTensor& parameter : parameters) {
+    const auto& [name, values] = parameter;
+    const double start = model().init_of(name).std > 0 ? model().init_of(name).std : usual_std;  // some start at 0
+    const double scale = name.ends_with("distances.weight") ? kDistancesScale : start / usual_std;
+    groups.push_back(values.shape().size() < 2 ? optim::ParameterGroup{{parameter}}
+                                               : optim::ParameterGroup{{parameter}, weight_decay / scale, scale});
+  }
+  return groups;
+}
+
+std::vector<Findings::Score> score_outputs(const std::vector<std::string>& given_references,
+                                           const std::vector<std::string>& given_outputs) {
+  // A letter is the same letter, composed or not.
+  std::vector<std::string> references = given_references, outputs = given_outputs;
+  for (std::string& text : references) text = data::detail::to_nfc(text);
+  for (std::string& text : outputs) text = data::detail::to_nfc(text);
+  const double bleu = metrics::bleu(references, outputs), chrf = metrics::chrf(references, outputs);
+  double words = 0, right_words = 0, right_lines = 0;
+  for (size_t i = 0; i < references.size(); ++i) {
+    const auto expected = words_between_spaces(references[i]), written = words_between_spaces(outputs[i]);
+    for (size_t place = 0; place < std::min(expected.size(), written.size()); ++place)
+      right_words += expected[place] == written[place] ? 1 : 0;
+    words += static_cast<double>(expected.size());
+    right_lines += expected == written ? 1 : 0;
+  }
+  return {{"bleu", bleu},
+          {"chrf", chrf},
+          {"word_accuracy", right_words / std::max(words, 1.0)},
+          {"exact_match", right_lines / std::max<double>(std::ssize(references), 1)}};
+}
+
+void keep_characters_whole(nn::GenerationOptions& options, const data::Tokenizer& tokenizer) {
+  options.may_follow = [tokenizer, most = options.max_tokens](std::span<const int32_t> written, int32_t id) {
+    constexpr size_t kMostWaiting = 3;  // bytes of a character
+    data::StreamDecoder decoder(tokenizer);
+    for (const int32_t earlier : written.last(std::min(written.size(), kMostWaiting))) decoder.push(earlier);
+    std::string piece = decoder.push(id);
+    if (std::ssize(written) + 1 == most) piece += decoder.finish();
+    return piece.find("\uFFFD") == std::string::npos;
+  };
+}
+
+}  // namespace heed::train::detail

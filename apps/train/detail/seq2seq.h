@@ -1,0 +1,95 @@
+// Source to target: what a T5 or a BART does, and a GPT that has learned to reply to a prompt.
+#pragma once
+
+#include <heed/apps/train/findings.h>
+#include <heed/apps/train/objective.h>
+#include <heed/data/objectives.h>
+#include <heed/data/table.h>
+#include <heed/nn/models/decoding.h>
+
+#include <variant>
+
+namespace heed::train::detail {
+
+// Both are within the tokenizer's template. A target ends with the end token, unless it was cut short.
+using Pairs = std::vector<data::SourceAndTarget>;
+
+// As data::read_text_pairs, but it refuses prose, whose commas would pass for separators.
+data::Table<data::TextPair> read_pairs_table(const std::string& file, const data::TableOptions& reading);
+
+Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer);
+// Hides spans of each example; the same ones whenever it is called.
+Pairs with_fixed_spans(const std::vector<std::vector<int32_t>>& examples, const data::Tokenizer& tokenizer);
+
+// Whether the GPT that has this tokenizer replies to a prompt: then the template puts the end token between the two.
+bool replies(const data::Tokenizer& tokenizer);
+
+// The tokens that stand for no text: padding, the unknown one, and any rows of the model that the tokenizer lacks.
+std::vector<int32_t> unwritable_tokens(const data::Tokenizer& tokenizer, int64_t vocabulary);
+
+// Fails if the tokenizer has ordinary tokens that the model lacks. It may have spare special ones, as a BART's <mask>.
+void check_tokenizer_fits(const data::Tokenizer& tokenizer, int64_t vocabulary, std::string_view folder);
+
+// Without the tokens of the template, such as the <s> that a BART writes first.
+std::string text_of_written(const data::Tokenizer& tokenizer, std::span<const int32_t> ids);
+
+class Seq2Seq {
+ public:
+  using Model = std::variant<nn::EncoderDecoder, nn::Gpt2>;
+
+  explicit Seq2Seq(Model model) : model_(std::move(model)) {}
+
+  const nn::ModuleBase& model() const;
+  int64_t context() const;
+  int64_t vocabulary() const;
+  bool has_encoder() const { return std::holds_alternative<nn::EncoderDecoder>(model_); }
+  std::string_view family() const;  // "GPT", "T5" or "BART"
+
+  // Shortens the pairs that exceed `context`: an encoder-decoder's source and target each, a GPT's together. Says how
+  // many did.
+  int64_t cut(Pairs& pairs, int64_t context) const;
+
+  // The mean over the targets' tokens.
+  Tensor loss(std::span<const data::SourceAndTarget> pairs) const;
+  // The same with dropout off, of any number of pairs. More than `most_tokens` are sampled, the same way each time.
+  double held_out_loss(const Pairs& pairs, int64_t most_tokens = INT64_MAX) const;
+
+  std::vector<nn::Generation> write(const std::vector<std::vector<int32_t>>& sources,
+                                    const nn::GenerationOptions& options, std::span<const RandomKey> keys = {}) const;
+
+ private:
+  Model model_;
+};
+
+PartSize size_of(std::span<const data::SourceAndTarget> pairs);
+
+// A model learning pairs, which `pair_at` gives by their index and the epoch.
+class SourceToTarget : public Objective {
+ public:
+  using PairAt = std::function<data::SourceAndTarget(data::ExampleOrder::Draw)>;
+
+  SourceToTarget(Seq2Seq model, data::ExampleOrder order, PairAt pair_at)
+      : model_(std::move(model)), order_(order), pair_at_(std::move(pair_at)) {}
+
+  const nn::ModuleBase& model() const override { return model_.model(); }
+  PartSize size(const Part& part) const override { return size_of(pairs(part)); }
+  Tensor loss(const Part& part) const override { return model_.loss(pairs(part)); }
+  optim::ParameterGroups parameter_groups(double weight_decay) const override;
+
+ private:
+  Pairs pairs(const Part& part) const;
+
+  Seq2Seq model_;
+  data::ExampleOrder order_;
+  PairAt pair_at_;
+};
+
+// "bleu" and "chrf", from 0 to 100. "word_accuracy" is the share of the references' words that the outputs have at the
+// same place, and "exact_match" the share of the outputs that have just their reference's words.
+std::vector<Findings::Score> score_outputs(const std::vector<std::string>& references,
+                                           const std::vector<std::string>& outputs);
+
+// Makes sampling draw again where a byte token would spoil a character, or leave the last one unfinished.
+void keep_characters_whole(nn::GenerationOptions& options, const data::Tokenizer& tokenizer);
+
+}  // namespace heed::train::detail
