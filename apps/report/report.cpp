@@ -1,16 +1,19 @@
 #include <heed/apps/report/detail/page.h>
 #include <heed/apps/report/report.h>
+#include <heed/apps/train/detail/closing_cost.h>
 #include <heed/autograd/files.h>
 
 namespace heed::report {
 
 std::filesystem::path write_report(const std::filesystem::path& folder, const train::DataTask& task,
                                    const train::Outcome& outcome, const train::Findings& findings) {
+  const int64_t sample = train::detail::validation_sample(!task.score_name().empty());
   const detail::RunFacts run{.metrics = read_file(folder / "metrics.jsonl"),
                              .summary = task.summary(),
                              .parameters = task.objective().model().parameter_count(),
                              .outcome = outcome,
-                             .findings = findings};
+                             .findings = findings,
+                             .sampled_tokens = task.valid_tokens() > sample ? sample : 0};
   std::filesystem::path page = folder / "report.html";
   replace_file(page, detail::render_page(run));
   return page;

@@ -94,10 +94,15 @@ std::string curves(const RunFacts& run) {
       R"(<p class="legend"><span class="training">━ training, smoothed{}</span> <span class="validation">● validation)"
       R"(</span> <span class="best">◯ step {}, whose weights are saved</span></p>)",
       is_cut ? ", without its steep start" : "", with_commas(run.outcome.best_step));
-  return section("Loss",
-                 "How surprised the model is by the right answers, step by step. If it falls in training while it "
-                 "rises in validation, the model is learning its data by heart.",
-                 legend + draw_chart("loss", {training, {"validation", thin(validation)}}, best)) +
+  std::string remark =
+      "How surprised the model is by the right answers, step by step. If it falls in training while it rises in "
+      "validation, the model is learning its data by heart.";
+  if (run.sampled_tokens > 0) {
+    remark += fmt::format(
+        " The validation curve reads a fixed sample of about {} tokens, and the loss at the top all of them.",
+        with_commas(run.sampled_tokens));
+  }
+  return section("Loss", remark, legend + draw_chart("loss", {training, {"validation", thin(validation)}}, best)) +
          section("Learning rate", "How far each step moves the weights.",
                  draw_chart("rate", {{"training", thin(logged(run.metrics, "lr"))}}));
 }

@@ -10,6 +10,7 @@ struct RunFacts {
   int64_t parameters = 0;
   train::Outcome outcome = {};
   train::Findings findings = {};
+  int64_t sampled_tokens = 0;  // that each validation during the run read; 0 if it read them all
 };
 
 std::string render_page(const RunFacts& run);

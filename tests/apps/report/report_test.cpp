@@ -44,6 +44,11 @@ TEST_CASE("report: points stand where their values say, and the best step has th
   CHECK(occurrences(page, R"(class="best" cx="50.00%" cy="80.00%")") == 1);
 }
 
+TEST_CASE("report: a validation curve that comes from a sample says so") {
+  CHECK(occurrences(render_page({.metrics = step_line(1, "3"), .sampled_tokens = 8192}), "about 8,192 tokens") == 1);
+  CHECK(occurrences(render_page({.metrics = step_line(1, "3")}), "fixed sample") == 0);
+}
+
 TEST_CASE("report: a run of one step, or with nothing to draw, has no broken number") {
   for (const std::string& metrics : {step_line(1, "3"), step_line(1, "0", 0), step_line(1, "inf"), std::string()}) {
     const std::string page = render_page({.metrics = metrics});
