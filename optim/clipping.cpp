@@ -11,7 +11,10 @@ namespace heed::optim {
 double gradient_norm(const NamedTensors& parameters) {
   double total = 0;
   for (const NamedTensor& parameter : parameters) {
-    if (const Tensor gradient = parameter.tensor.grad()) total += sum_of_squares(gradient).item();
+    const Tensor gradient = parameter.tensor.grad();
+    if (!gradient) continue;
+    const double squares = sum_of_squares(gradient).item();  // in f32, it overflows past a norm of 1.8e19
+    total += std::isinf(squares) ? sum_of_squares(cast(gradient, DType::f64)).item() : squares;
   }
   return std::sqrt(total);
 }
