@@ -4,7 +4,6 @@
 #include <heed/autograd/backward.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
-#include <heed/autograd/fused.h>
 #include <heed/autograd/gradcheck.h>
 #include <heed/autograd/hooks.h>
 #include <heed/autograd/ops.h>

@@ -26,10 +26,10 @@ const Tensor& Saved::operator()() const {
   return tensor_;
 }
 
-Tensor record(const Op& op, const Tensor& output, std::vector<Input> inputs) {
+Tensor record(const Op& op, const Tensor& output, std::vector<OpInput> inputs) {
   std::vector<Tensor> tensors;
-  std::vector<decltype(Input::gradient)> rules;
-  for (Input& input : inputs) {
+  std::vector<decltype(OpInput::gradient)> rules;
+  for (OpInput& input : inputs) {
     tensors.push_back(input.tensor);
     // A constant's rule is dropped here, and with it whatever only that rule has saved.
     rules.push_back(input.tensor && input.tensor.requires_grad() ? std::move(input.gradient) : nullptr);

@@ -1,9 +1,8 @@
 // How an operation joins the graph. The built-in operations and a user's own are written the same way:
 //
 //   Tensor cube(const Tensor& x) {
-//     const Tensor y = x.detach() * x.detach() * x.detach();
-//     return record({"cube", "y = x^3", "dx = dy * 3x^2"}, y,
-//                   {{x, [x = Saved(x)](const Tensor& dy) { return dy * 3 * x() * x(); }}});
+//     return record({"cube", "y = x^3", "dx = dy * 3x^2"}, pow(x.detach(), 3),
+//                   {{x, [x = Saved(x)](const Tensor& dy) { return dy * 3 * square(x()); }}});
 //   }
 //
 // Throughout, `dx` is short for d(loss)/dx.
@@ -35,12 +34,12 @@ class Saved {
 
 // An input of an operation, and its gradient given the output's. If the input was broadcast, the rule may return
 // the broadcast shape: the engine sums it back.
-struct Input {
+struct OpInput {
   Tensor tensor;
   std::function<Tensor(const Tensor& dy)> gradient;
 };
 
 // Returns `output`, as the result of `op` on `inputs`.
-Tensor record(const Op& op, const Tensor& output, std::vector<Input> inputs);
+Tensor record(const Op& op, const Tensor& output, std::vector<OpInput> inputs);
 
 }  // namespace heed

@@ -8,7 +8,7 @@
 
 namespace heed {
 
-// Whether fused() runs a shortcut's kernel, or the textbook lines that it stands for.
+// Whether a layer runs as one fast kernel, or as the textbook lines that the kernel stands for.
 enum class Mode { fused, composed };
 
 // What the operands of matrix products are rounded to. Sums, weights and the weights' gradients stay f32.
@@ -18,6 +18,8 @@ bool grad_enabled();
 Mode mode();
 Precision precision();  // bf16 by default only where the processor is faster with it
 std::string_view module_path();
+
+namespace detail {
 
 // Gives a setting a value, and gives it the old one back at the end of the block.
 template <typename T>
@@ -35,27 +37,29 @@ class [[nodiscard]] Scope {
   T outer_;
 };
 
+}  // namespace detail
+
 // Operations record nothing: for evaluation, generation and weight updates.
-struct NoGrad : Scope<bool> {
+struct NoGrad : detail::Scope<bool> {
   NoGrad();
 };
 
-struct UseMode : Scope<Mode> {
+struct UseMode : detail::Scope<Mode> {
   explicit UseMode(Mode mode);
 };
 
-struct UsePrecision : Scope<Precision> {
+struct UsePrecision : detail::Scope<Precision> {
   explicit UsePrecision(Precision precision);
 };
 
 // Names the module that operations run in, for errors and steps. `path` must outlive the block.
-struct InModule : Scope<std::string_view> {
+struct InModule : detail::Scope<std::string_view> {
   explicit InModule(std::string_view path);
 };
 
 // Says whose rows a [tokens, width] tensor holds, so that dropout gives a sentence one mask in any batch.
 // `sequences` must outlive the block.
-struct PackedRows : Scope<const Sequences*> {
+struct PackedRows : detail::Scope<const Sequences*> {
   explicit PackedRows(const Sequences& sequences);
 };
 

@@ -1,6 +1,7 @@
 // Cuts a text's tokens into windows for next-token training: each token's target is the token that follows it.
 #pragma once
 
+#include <heed/autograd/ops/softmax.h>
 #include <heed/autograd/random.h>
 #include <heed/autograd/sequences.h>
 
@@ -9,8 +10,6 @@
 #include <vector>
 
 namespace heed::data {
-
-inline constexpr int32_t kNoTarget = -100;
 
 // Examples packed end to end, with no padding.
 struct Batch {

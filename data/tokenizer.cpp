@@ -117,6 +117,12 @@ TokenizerFiles Tokenizer::to_files(int64_t model_max_length) const {
   return {detail::write_tokenizer(*pipeline_), detail::write_config(*pipeline_, model_max_length)};
 }
 
+void Tokenizer::save(const std::string& folder, int64_t model_max_length) const {
+  const TokenizerFiles files = to_files(model_max_length);
+  replace_file(std::filesystem::path(folder) / TokenizerFiles::kTokenizerName, files.tokenizer);
+  replace_file(std::filesystem::path(folder) / TokenizerFiles::kConfigName, files.config);
+}
+
 Tokenizer Tokenizer::with_end_after_text(bool adds_end) const {
   if (adds_end && !end_id()) fail("the model's tokenizer has no end token, so nothing can mark where a prompt ends");
   return from_files(

@@ -1,8 +1,8 @@
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/error.h>
-#include <heed/autograd/fused.h>
 #include <heed/autograd/ops.h>
 #include <heed/nn/attention.h>
-#include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/batch_layout.h>
 #include <heed/nn/detail/heads.h>
 
 #include <cmath>
@@ -97,7 +97,7 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, 
 }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, Mask mask) const {
-  return reshape(forward(reshape(x, {-1, x.shape(-1)}), sequences_of_vectors(x), mask), x.shape());
+  return reshape(forward(reshape(x, {-1, x.shape(-1)}), detail::sequences_of_vectors(x), mask), x.shape());
 }
 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,

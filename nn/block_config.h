@@ -48,17 +48,4 @@ int64_t hidden_width(const Config& config) {
   return config.gated ? std::max(config.width, 8 * config.width / 3 / 32 * 32) : 4 * config.width;
 }
 
-// The blocks of a model, as far as every family's configuration says the same of them.
-template <typename Config>
-BlockConfig blocks_of(const Config& config) {
-  return {.width = config.width,
-          .heads = config.heads,
-          .hidden = hidden_width(config),
-          .activation = config.activation,
-          .gated = config.gated,
-          .norm = config.norm,
-          .norm_epsilon = config.norm_epsilon,
-          .dropout = config.dropout};
-}
-
 }  // namespace heed::nn

@@ -12,8 +12,8 @@ class Embedding : public Module<Embedding> {
   Tensor forward(const Tensor& ids) const;  // [...] to [..., width]
 
   Tensor logits(const Tensor& x, const Tensor& bias = {}) const;  // [..., width] to [..., count]
-  Tensor loss(const Tensor& x, const Tensor& targets,
-              const Tensor& bias = {}) const;  // the cross-entropy of those logits
+  // The cross-entropy of those logits. It never holds them all.
+  Tensor loss(const Tensor& x, const Tensor& targets, const Tensor& bias = {}) const;
 
   const Tensor& weight() const { return weight_; }  // [count, width]
 

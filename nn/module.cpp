@@ -8,6 +8,12 @@
 
 namespace heed::nn {
 
+static void check_stored_shape(std::string_view parameter, const Shape& shape, const Tensor& values) {
+  if (values.shape() == shape) return;
+  fail("the parameter {} has the shape {}, but its stored values have {}", parameter, to_string(shape),
+       to_string(values.shape()));
+}
+
 struct Builder::Model {
   uint64_t seed;
   DType dtype;
@@ -37,10 +43,7 @@ Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init) 
   if (find_tensor(model_->parameters, path))
     fail("two parameters are named {}; give each module its own place, as in at / \"name\"", path);
   Tensor values = model_->source ? model_->source(path, shape) : Tensor();
-  if (values && values.shape() != shape) {
-    fail("the parameter {} has the shape {}, but its stored values have {}", path, to_string(shape),
-         to_string(values.shape()));
-  }
+  if (values) check_stored_shape(path, shape, values);
   if (values && model_->stored == Stored::copied) values = clone(cast(values, dtype()));
   if (!values && init.std == 0) values = full(shape, init.mean, dtype());
   if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
@@ -60,6 +63,19 @@ int64_t ModuleBase::parameter_count() const {
   int64_t count = 0;
   for (const NamedTensor& parameter : parameters()) count += parameter.tensor.size();
   return count;
+}
+
+void ModuleBase::load_parameters(const NamedTensors& stored) const {
+  const NamedTensors own = parameters();
+  for (const auto& [name, parameter] : own) {
+    const Tensor values = find_tensor(stored, name);
+    if (!values) fail("the stored tensors lack the parameter {}", name);
+    check_stored_shape(name, parameter.shape(), values);
+  }
+  for (const NamedTensor& values : stored) {
+    if (!find_tensor(own, values.name)) fail("the stored tensor {} has no place in the model", values.name);
+  }
+  for (const auto& [name, parameter] : own) parameter.assign(find_tensor(stored, name));
 }
 
 Init ModuleBase::init_of(std::string_view parameter) const {

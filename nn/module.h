@@ -45,6 +45,9 @@ class ModuleBase {
   // Those of this module and all within it, by path, in the order they were made.
   NamedTensors parameters() const;
   int64_t parameter_count() const;
+  // Takes stored values, named as parameters() are. A tensor that is missing, misshapen or left over is an error, and
+  // then nothing changes.
+  void load_parameters(const NamedTensors& stored) const;
   Init init_of(std::string_view parameter) const;  // how it starts when it is fresh
 
   // Dropout acts only in training, which is how a new model starts. The switch is for the whole model.

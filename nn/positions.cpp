@@ -32,7 +32,7 @@ Tensor PositionEmbedding::forward(const Tensor& x, const Tensor& places) const {
   return (token_scale_ == 1 ? x : x * token_scale_) + detail::lookup_with_padding(table_, places, padding_);
 }
 
-RelativePositions::RelativePositions(const Builder& at, int64_t heads, const Options& options)
+RelativePositions::RelativePositions(const Builder& at, int64_t heads, const RelativePositionsOptions& options)
     : Module(at),
       options_(options),
       table_(at.parameter("weight", {options.buckets, heads}, {.std = options.init_std})) {

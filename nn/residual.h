@@ -13,9 +13,11 @@ class Residual : public Module<Residual> {
 
   Residual(const Builder& at, const BlockConfig& config, bool with_dropout = true);
   Tensor forward(const Tensor& x, const Sublayer& sublayer) const;
-  Tensor sublayer_input(const Tensor& x) const { return placement_ == Norm::pre ? norm_(x) : x; }
 
  private:
+  friend class TransformerLayer;
+  Tensor sublayer_input(const Tensor& x) const { return placement_ == Norm::pre ? norm_(x) : x; }
+
   Norm placement_;
   LayerNorm norm_;
   Dropout dropout_;

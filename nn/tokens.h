@@ -15,4 +15,7 @@ struct Tokens {
 // Ids [batch, time], or [time].
 Tokens tokens_of(const Tensor& ids);
 
+// Of each sequence: [tokens, width] to [sequences, width].
+Tensor first_rows(const Tensor& x, const Sequences& sequences);
+
 }  // namespace heed::nn

@@ -1,5 +1,6 @@
 #include <heed/autograd/ops.h>
-#include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/batch_layout.h>
+#include <heed/nn/tokens.h>
 #include <heed/nn/transformer_layer.h>
 
 namespace heed::nn {
@@ -26,7 +27,7 @@ Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask
 }
 
 Tensor TransformerLayer::forward(const Tensor& x, Mask mask) const {
-  return reshape(forward(reshape(x, {-1, x.shape(-1)}), sequences_of_vectors(x), mask), x.shape());
+  return reshape(forward(reshape(x, {-1, x.shape(-1)}), detail::sequences_of_vectors(x), mask), x.shape());
 }
 
 // The other tokens still offer their keys and values. They need no queries, and no feed-forward layer.

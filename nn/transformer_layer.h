@@ -14,10 +14,12 @@ class TransformerLayer : public Module<TransformerLayer> {
   Tensor forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache = nullptr,
                  const Tensor& bias = {}) const;
   Tensor forward(const Tensor& x, Mask mask) const;  // x: [batch, time, width], or [time, width]
+
+ private:
+  friend class Bert;
   // The same as bidirectional forward(), but only at each sequence's first row: [sequences, width].
   Tensor first_tokens(const Tensor& x, const Sequences& sequences) const;
 
- private:
   Residual attend_;
   MultiHeadAttention attention_;
   Residual transform_;

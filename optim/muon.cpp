@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
@@ -15,7 +16,7 @@ constexpr double kLeastNorm = 1e-7;
 Tensor orthogonalised(Tensor x, std::span<const Quintic> quintics) {
   if (x.shape(0) > x.shape(1)) return transpose(orthogonalised(transpose(x), quintics));  // for a smaller x x^T
   x = x / (sqrt(sum_of_squares(x)) + kLeastNorm);  // no singular value is above 1 now
-  for (const auto [a, b, c] : quintics) {
+  for (const auto& [a, b, c] : quintics) {
     const Tensor gram = matmul(x, transpose(x));
     x = a * x + matmul(b * gram + c * matmul(gram, gram), x);
   }
@@ -31,7 +32,7 @@ Muon::Muon(const ParameterGroups& groups, const NamedTensors& matrices, const Mu
     : AdamW(groups, options.adam), momentum_(options.momentum), quintics_(options.quintics) {
   if (!(momentum_ >= 0 && momentum_ < 1)) fail("Muon: expected a momentum from 0 to below 1, got {}", momentum_);
   if (quintics_.empty() ||
-      std::any_of(quintics_.begin(), quintics_.end(), [](const Quintic& quintic) { return quintic.c == 0; }))
+      std::any_of(quintics_.begin(), quintics_.end(), [](const Quintic& quintic) { return quintic.back() == 0; }))
     fail("Muon: expected at least one quintic, and each with a fifth power");
   for (const auto& [name, matrix] : matrices) {
     if (matrix.rank() != 2) fail("Muon: expected {} to be a matrix, got {}", name, to_string(matrix.shape()));

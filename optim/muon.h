@@ -1,11 +1,14 @@
 #pragma once
 
-#include <heed/autograd/fused.h>
 #include <heed/optim/adam.h>
 
+#include <array>
 #include <set>
 
 namespace heed::optim {
+
+// {a, b, c} takes each singular value s of a matrix to a s + b s^3 + c s^5.
+using Quintic = std::array<double, 3>;
 
 struct MuonOptions {
   AdamOptions adam = {};  // its rate serves the matrices too

@@ -48,9 +48,11 @@ class Optimizer {
   Optimizer(const ParameterGroups& groups, double rate, std::vector<std::string> moment_names);
   virtual void apply(const Update& update) const = 0;
   virtual void apply_all(std::span<const Update> updates) const;  // applies each in turn
-  void keep_first_moment_only(std::string_view parameter);
 
  private:
+  friend class Muon;
+  void keep_first_moment_only(std::string_view parameter);
+
   struct Slot {
     NamedTensor parameter;
     double weight_decay, rate_scale;

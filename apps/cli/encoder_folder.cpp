@@ -12,7 +12,7 @@ struct KindNames {
 KindNames names_of(nn::ModelKind kind) {
   switch (kind) {
     case nn::ModelKind::gpt2: return {"a GPT", "generate"};
-    case nn::ModelKind::t5: return {"a T5 or a BART", "generate"};
+    case nn::ModelKind::encoder_decoder: return {"a T5 or a BART", "generate"};
     case nn::ModelKind::gpt2_classifier:
     case nn::ModelKind::bart_classifier:
     case nn::ModelKind::bert_classifier: return {"a classifier", "classify"};
@@ -24,7 +24,7 @@ KindNames names_of(nn::ModelKind kind) {
 
 bool has_decoder(nn::ModelKind kind) {
   using enum nn::ModelKind;
-  return kind == gpt2 || kind == t5 || kind == gpt2_classifier || kind == bart_classifier;
+  return kind == gpt2 || kind == encoder_decoder || kind == gpt2_classifier || kind == bart_classifier;
 }
 
 // With no `wanted` kind, any BERT will do.

@@ -21,7 +21,7 @@ OpenedEncoder<nn::Bert> open_body(const std::string& folder);  // whatever its h
 struct OpenedEmbedder : OpenedEncoder<nn::Bert> {
   nn::SentenceRecipe recipe;
 
-  int64_t most_tokens() const { return std::min(model.config().context, recipe.most_tokens); }
+  int64_t most_tokens() const { return std::min(model.config().context, recipe.max_tokens); }
   std::vector<train::Embedded> embed(const std::vector<std::string>& texts) const;  // as typed, and with warnings
 };
 

@@ -28,7 +28,7 @@ class Eval final : public Command {
     const data::TableOptions reading = columns_.options(common, /*model_exists=*/true);
     folder_ = find_model(folder_);
     const nn::ModelKind kind = open_kind(folder_);
-    if (kind != nn::ModelKind::gpt2 && kind != nn::ModelKind::t5)
+    if (kind != nn::ModelKind::gpt2 && kind != nn::ModelKind::encoder_decoder)
       return eval_encoder(folder_, file_, reading, common.json);
     if (kind == nn::ModelKind::gpt2 && !is_scored_on_replies(folder_, file_, reading)) return eval_on_text(common);
     eval_writer(folder_, file_, reading, writing_, common.json);

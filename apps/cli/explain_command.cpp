@@ -11,7 +11,7 @@ class Explain final : public Command {
     return {.name = "explain",
             .summary = "Write a page that walks through a model's forward and backward pass",
             .flags = {{"MODEL", &model_, kModelHelp},
-                      {"TEXT", &example_.text, fmt::format("A text of at most {} tokens", explain::kMostPageTokens)},
+                      {"TEXT", &example_.text, fmt::format("A text of at most {} tokens", explain::kMaxPageTokens)},
                       {"--out PAGE.html", &out_, "The page to write"},
                       target_flag(example_.target),
                       language_.flag()},
@@ -31,7 +31,7 @@ class Explain final : public Command {
   }
 
   std::string model_, out_;
-  explain::Example example_{.text = "", .most_tokens = explain::kMostPageTokens};
+  explain::SubjectText example_{.text = "", .max_tokens = explain::kMaxPageTokens};
   LanguageFlag language_;
 };
 

@@ -141,7 +141,7 @@ Description description_of(const std::string& folder) {
   switch (open_kind(folder)) {
     case gpt2: return description_of(nn::load_gpt2(folder), {});
     case gpt2_classifier: return description_of(nn::load_gpt2_classifier(folder), classifier);
-    case t5: return description_of(nn::load_encoder_decoder(folder));
+    case encoder_decoder: return description_of(nn::load_encoder_decoder(folder));
     case bart_classifier:
       return description_of(nn::load_bart_classifier(folder), {"-classifier", " classifier, in each half"});
     case bert_classifier: return description_of(nn::load_bert_classifier(folder), classifier);

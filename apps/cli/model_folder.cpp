@@ -128,7 +128,7 @@ OpenedModel open_model(const std::string& folder) {
 OpenedWriter open_writer(const std::string& folder) {
   using enum nn::ModelKind;
   const nn::ModelKind kind = open_kind(folder);
-  if (kind != gpt2 && kind != t5) {
+  if (kind != gpt2 && kind != encoder_decoder) {
     const bool is_bert = kind != gpt2_classifier && kind != bart_classifier;
     fail("{} holds a {}, which reads text but does not write it; use `{}`, or a GPT, a T5 or a BART",
          shell_quote(folder), is_bert ? "BERT" : "classifier",
@@ -137,8 +137,9 @@ OpenedWriter open_writer(const std::string& folder) {
          : kind == bert_body      ? "embed"
                                   : "classify");
   }
-  const train::detail::Seq2Seq model = kind == t5 ? train::detail::Seq2Seq(nn::load_encoder_decoder(folder))
-                                                  : train::detail::Seq2Seq(nn::load_gpt2(folder));
+  const train::detail::Seq2Seq model = kind == encoder_decoder
+                                           ? train::detail::Seq2Seq(nn::load_encoder_decoder(folder))
+                                           : train::detail::Seq2Seq(nn::load_gpt2(folder));
   return {model, open_fitting_tokenizer(folder, model.vocabulary()), nn::read_generation_config(folder)};
 }
 

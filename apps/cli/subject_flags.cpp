@@ -1,5 +1,6 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/subject_flags.h>
+#include <heed/apps/explain/detail/html_page.h>
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/autograd/ops.h>
 
@@ -9,8 +10,8 @@
 
 namespace heed::cli {
 
-explain::Subject open_subject(const std::string& model, const explain::Example& example) {
-  explain::Example decoded = example;
+explain::Subject open_subject(const std::string& model, const explain::SubjectText& example) {
+  explain::SubjectText decoded = example;
   decoded.text = data::decode_text(example.text, "TEXT", data::kDefaultEncoding, data::TextForm::as_written);
   if (example.target)
     decoded.target = data::decode_text(*example.target, "--target", data::kDefaultEncoding, data::TextForm::as_written);
@@ -36,6 +37,8 @@ std::filesystem::path page_file(const std::string& out) {
     fail("--out {}: there is no such folder; make it first", shell_quote(out));
   if (access(file.parent_path().c_str(), W_OK) != 0)
     fail("--out {}: its folder cannot be written to; choose another", shell_quote(out));
+  if (fs::exists(file, ignored) && !fs::is_empty(file, ignored) && !explain::detail::is_own_page(file))
+    fail("--out {} exists, and is no page of `explain` or `learn`; name another file, or remove it", shell_quote(out));
   return file;
 }
 

@@ -22,9 +22,10 @@ inline Flag target_flag(std::optional<std::string>& target) {
 }
 
 // Of the arguments MODEL, TEXT and --target as they were typed.
-explain::Subject open_subject(const std::string& model, const explain::Example& example);
+explain::Subject open_subject(const std::string& model, const explain::SubjectText& example);
 
-// Where the page of --out goes. Call it before the work: it fails if no file can be written there.
+// Where the page of --out goes. Call it before the work: it fails if no file can be written there, or if
+// the page would replace anything but an earlier one.
 std::filesystem::path page_file(const std::string& out);
 
 // `loss`, and `parameters`: the norm of each gradient, by the checkpoint's tensor name.

@@ -2,7 +2,6 @@
 #include <heed/data/batches.h>
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
-#include <heed/nn/models/decoding.h>
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>
 
@@ -21,7 +20,7 @@ int main() {
 
   for (int64_t step = 0; step < schedule.steps; ++step) {
     const data::Batch batch = batches.at(step);
-    const Tensor loss = model.loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);  // how wrong is it?
+    const Tensor loss = model.loss({tensor(batch.ids), batch.sequences}, tensor(batch.targets));  // how wrong is it?
 
     optimizer.zero_grad();
     loss.backward();  // which way would each weight make it worse?

@@ -1,7 +1,6 @@
 // A small T5 learns the toy translations, then translates a sentence that is not among them.
 #include <heed/data/objectives.h>
 #include <heed/data/table.h>
-#include <heed/nn/models/decoding.h>
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>
 

@@ -98,7 +98,7 @@ Subject layer_example(DType dtype, const Words& words) {
                       .activation = Activation::relu},
                      nn::Builder(kDefaultSeed, dtype, in_tenths));
   const auto loss = [=] {
-    const Tensor logits = gpt(arange(read), Sequences({read}));
+    const Tensor logits = gpt(nn::Tokens{arange(read), Sequences({read})});
     return called(detail::kLossModule, [&] { return cross_entropy(logits, slice(arange(read + 1), 0, 1, read + 1)); });
   };
   Subject subject{.kind = SubjectKind::gpt, .parameters = gpt.parameters(), .loss = loss};

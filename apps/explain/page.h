@@ -7,7 +7,7 @@
 namespace heed::explain {
 
 // Of a text, and of a target. A page holds every attention weight, and their number grows as the square of this.
-inline constexpr int64_t kMostPageTokens = 64;
+inline constexpr int64_t kMaxPageTokens = 64;
 
 struct PageOptions {
   std::string title = "heed";  // what the page calls the model

@@ -15,13 +15,13 @@ using detail::Ids;
 
 constexpr int64_t kLongestPredictedTarget = 24;
 
-void check_token_count(std::string_view what, size_t tokens, int64_t context, const Example& example) {
-  if (static_cast<int64_t>(tokens) <= std::min(context, example.most_tokens)) return;
+void check_token_count(std::string_view what, size_t tokens, int64_t context, const SubjectText& example) {
+  if (static_cast<int64_t>(tokens) <= std::min(context, example.max_tokens)) return;
   fail("the {} has {} tokens, but {} at most {}; shorten it", what, tokens,
-       context <= example.most_tokens ? "the model reads" : "this can show", std::min(context, example.most_tokens));
+       context <= example.max_tokens ? "the model reads" : "this can show", std::min(context, example.max_tokens));
 }
 
-data::Encoding read_example(const data::Tokenizer& tokenizer, const Example& example, int64_t context,
+data::Encoding read_example(const data::Tokenizer& tokenizer, const SubjectText& example, int64_t context,
                             bool may_be_pair = false) {
   constexpr data::InputOptions kAsTyped{.parse_special_tokens = true};
   const std::string_view text = example.text;
@@ -108,7 +108,7 @@ Subject start_encoder(SubjectKind kind, nn::ModelKind stored_as, const nn::BertC
 
 // Such a classifier answers at its last token.
 template <typename Model>
-Subject decoder_classifier(const Model& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject decoder_classifier(const Model& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   const auto& config = model.config();
   const Ids ids = read_example(tokenizer, example, config.context, /*may_be_pair=*/true).ids;
   Subject subject = start_subject(SubjectKind::classifier, tokenizer, ids);
@@ -127,7 +127,7 @@ Subject decoder_classifier(const Model& model, const data::Tokenizer& tokenizer,
 }
 
 template <typename Model>
-Subject open_with(const Model& model, const std::filesystem::path& folder, const Example& example) {
+Subject open_with(const Model& model, const std::filesystem::path& folder, const SubjectText& example) {
   const data::Tokenizer tokenizer = data::Tokenizer::load(folder);
   train::detail::check_tokenizer_fits(tokenizer, model.config().vocabulary, folder.string());
   return subject_of(model, tokenizer, example);
@@ -135,7 +135,7 @@ Subject open_with(const Model& model, const std::filesystem::path& folder, const
 
 }  // namespace
 
-Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   if (example.target) fail("a GPT takes no target: it predicts each next token of the text itself");
   const Ids ids = read_example(tokenizer, example, model.config().context).ids;
   if (ids.size() < 2) fail("a GPT needs two tokens or more, one to read and one to predict; the text has one");
@@ -145,15 +145,15 @@ Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, cons
   };
   // Nothing follows the last token, so its row has no answer.
   const auto logits = [text = as_batch(ids)](const nn::Gpt2& gpt) {
-    const Tensor all = gpt(text.ids, text.sequences);
+    const Tensor all = gpt(text);
     const InModule scope(detail::kLossModule);
     return slice(all, 0, 0, -1);
   };
   return with_model(subject, model, logits, count_up_to(ids.size() - 1), {ids.begin() + 1, ids.end()});
 }
 
-Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const Example& example) {
-  const Example masked{train::with_own_masks(example.text, tokenizer), example.target, example.most_tokens};
+Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
+  const SubjectText masked{train::with_own_masks(example.text, tokenizer), example.target, example.max_tokens};
   const Ids ids = read_example(tokenizer, masked, model.config().context).ids;
   const Ids rows = detail::masked_rows(tokenizer, ids);
   const auto logits = [text = as_batch(ids), at = tensor(rows)](const nn::BertMaskedLm& bert) {
@@ -164,7 +164,7 @@ Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokeniz
       logits, rows, detail::masked_answers(tokenizer, masked, ids, rows));
 }
 
-Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   const data::Encoding input = read_example(tokenizer, example, model.config().context, model.config().reads_pairs);
   const auto logits = [text = as_batch(input.ids, input.segments)](const nn::BertClassifier& bert) {
     return bert(text);
@@ -174,7 +174,7 @@ Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& token
       model, logits, {0}, example.target ? Ids{detail::label_id(model.config().labels, *example.target)} : Ids());
 }
 
-Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   const data::Encoding input = read_example(tokenizer, example, model.config().context);
   const Ids rows = detail::word_rows(input);
   const auto logits = [text = as_batch(input.ids), at = tensor(rows)](const nn::BertTagger& bert) {
@@ -187,14 +187,14 @@ Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer
       logits, rows, detail::tag_answers(model.config().labels, example, rows.size()));
 }
 
-Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   const nn::EncoderDecoderConfig& config = model.config();
   const Ids source = read_example(tokenizer, example, config.context).ids;
   Ids target;
   if (example.target) {
     target = tokenizer.encode_input(*example.target, {.parse_special_tokens = true}).ids;
   } else {
-    const int64_t most = std::min({kLongestPredictedTarget, config.context, example.most_tokens});
+    const int64_t most = std::min({kLongestPredictedTarget, config.context, example.max_tokens});
     const UsePrecision exact(Precision::f32);
     nn::GenerationOptions greedy{.max_tokens = most, .sampling = {.temperature = 0}};
     greedy.banned_tokens = train::detail::unwritable_tokens(tokenizer, config.vocabulary);
@@ -221,20 +221,20 @@ Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& token
   return with_model(subject, model, logits, count_up_to(target.size()), target);
 }
 
-Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   return decoder_classifier(model, tokenizer, example);
 }
 
-Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const Example& example) {
+Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
   return decoder_classifier(model, tokenizer, example);
 }
 
-Subject open_subject(const std::filesystem::path& folder, const Example& example) {
+Subject open_subject(const std::filesystem::path& folder, const SubjectText& example) {
   switch (nn::model_kind(folder)) {
     case nn::ModelKind::gpt2: return open_with(nn::load_gpt2(folder), folder, example);
     case nn::ModelKind::bert_classifier: return open_with(nn::load_bert_classifier(folder), folder, example);
     case nn::ModelKind::bert_tagger: return open_with(nn::load_bert_tagger(folder), folder, example);
-    case nn::ModelKind::t5: return open_with(nn::load_encoder_decoder(folder), folder, example);
+    case nn::ModelKind::encoder_decoder: return open_with(nn::load_encoder_decoder(folder), folder, example);
     case nn::ModelKind::gpt2_classifier: return open_with(nn::load_gpt2_classifier(folder), folder, example);
     case nn::ModelKind::bart_classifier: return open_with(nn::load_bart_classifier(folder), folder, example);
     case nn::ModelKind::bert_body:

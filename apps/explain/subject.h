@@ -37,24 +37,24 @@ struct Subject {
 };
 
 // Special tokens are parsed in both texts.
-struct Example {
+struct SubjectText {
   std::string text;  // for a classifier, a tab parts the two texts of a pair
   // The masked words, a T5's target, a label, or a tag for each word. The model's own prediction if not given.
   std::optional<std::string> target = {};
-  int64_t most_tokens = 512;  // a longer text or target is refused, as is one longer than the model's context
+  int64_t max_tokens = 512;  // a longer text or target is refused, as is one longer than the model's context
 };
 
 // The loss is next-token for a GPT, at the masks for a masked-LM model, over the target for an encoder-decoder, and
 // against the labels for a classifier or a tagger. Dropout is switched off. The subject shares the model's parameters.
-Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const Example& example);
-Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const Example& example);
+Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::BertClassifier& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::BertTagger& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::EncoderDecoder& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::Gpt2Classifier& model, const data::Tokenizer& tokenizer, const SubjectText& example);
+Subject subject_of(const nn::BartClassifier& model, const data::Tokenizer& tokenizer, const SubjectText& example);
 
 // Of the model in a Hugging Face folder, whatever its kind.
-Subject open_subject(const std::filesystem::path& folder, const Example& example);
+Subject open_subject(const std::filesystem::path& folder, const SubjectText& example);
 
 }  // namespace heed::explain

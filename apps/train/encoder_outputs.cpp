@@ -114,7 +114,7 @@ std::vector<Classified> classify(const Classifier& model, const data::Tokenizer&
 std::vector<Embedded> embed(const nn::Bert& model, const data::Tokenizer& tokenizer,
                             const std::vector<std::string>& texts, const data::EncodeOptions& options,
                             const nn::SentenceRecipe& recipe) {
-  const data::InputOptions reading{std::min(model.config().context, recipe.most_tokens), options.parse_special_tokens};
+  const data::InputOptions reading{std::min(model.config().context, recipe.max_tokens), options.parse_special_tokens};
   std::vector<Embedded> results;
   std::vector<data::Example> examples;
   for (const std::string& text : texts) {

@@ -12,7 +12,7 @@ constexpr int64_t kTokensPerScoredBatch = 1024;
 constexpr int64_t kShortWindows = 4;  // in place of a whole one
 
 Tensor loss_of(const nn::Gpt2& model, const data::Batch& batch) {
-  return model.loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
+  return model.loss({tensor(batch.ids), batch.sequences}, tensor(batch.targets));
 }
 
 }  // namespace

@@ -42,6 +42,7 @@ Tensor unary(kernels::Unary function, const Tensor& x) {
 Tensor binary(std::string_view op, kernels::Binary function, const Tensor& a, const Tensor& b) {
   using enum kernels::Binary;
   DType dtype = common_dtype(a.dtype(), b.dtype());
+  if (function == multiply && stays_narrow({a, b})) dtype = DType::bf16;  // a gate, between two products
   if (function == divide || function == power) dtype = real_dtype(dtype);
   if (function == less || function == less_equal || function == equal || function == not_equal) dtype = DType::i32;
   Tensor y = uninitialized(broadcast_shapes(op, a.shape(), b.shape()), dtype);

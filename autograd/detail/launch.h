@@ -4,10 +4,21 @@
 #include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/kernels/kernels.h>
 #include <heed/autograd/ops/arithmetic.h>
+#include <heed/autograd/scopes.h>
+
+#include <algorithm>
 
 namespace heed::detail {
 
 inline const kernels::Kernels& device() { return kernels::active(); }
+
+inline bool rounds_to_bf16() { return precision() == Precision::bf16; }
+
+// Whether an operation on these tensors leaves its result in bf16, as it does on the way from one product to the next.
+inline bool stays_narrow(std::initializer_list<Tensor> tensors) {
+  const auto is_bf16 = [](const Tensor& x) { return x.dtype() == DType::bf16; };
+  return rounds_to_bf16() && mode() == Mode::fused && std::all_of(tensors.begin(), tensors.end(), is_bf16);
+}
 
 kernels::View view(const Tensor& tensor);
 kernels::View view(const Tensor& tensor, const Shape& shape);  // broadcast to that shape

@@ -66,6 +66,11 @@ Tensor contiguous(const Tensor& tensor, DType dtype) {
   return tensor.dtype() == dtype && is_contiguous(tensor) ? tensor.detach() : copy_of(tensor, dtype);
 }
 
+void write_back(const Tensor& target, const Tensor& working) {
+  if (bytes_of(working) != bytes_of(target)) target.assign(working);  // it was a copy
+  ++TensorData::of(target).storage->version;
+}
+
 Tensor narrowed(const Tensor& tensor) {
   if (tensor.dtype() == DType::bf16) return tensor.detach();
   static std::mutex mutex;  // threads may share a model

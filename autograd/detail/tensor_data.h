@@ -59,6 +59,9 @@ bool is_contiguous(const Tensor& tensor);
 // The values in row order and in `dtype`, with no history. They are copied only if they must be.
 Tensor contiguous(const Tensor& tensor, DType dtype);
 
+// After a kernel has written to `working`, which contiguous() made of `target`: the target takes those values.
+void write_back(const Tensor& target, const Tensor& working);
+
 // A contiguous tensor in bf16, for reading only. The copy stays with the storage until that is written to, so several
 // products of one input share it, and so do all the tokens that a weight generates.
 Tensor narrowed(const Tensor& tensor);

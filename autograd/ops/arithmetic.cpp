@@ -43,9 +43,7 @@ Tensor operator-(const Operand& left, const Operand& right) {
 Tensor operator*(const Operand& left, const Operand& right) {
   constexpr Op kOp{"multiply", "y = a * b", "da = dy * b, db = dy * a"};
   const Tensor a = tensor_of(left, right), b = tensor_of(right, left);
-  const Tensor y = uninitialized(broadcast_shapes(kOp.name, a.shape(), b.shape()),
-                                 stays_narrow({a, b}) ? DType::bf16 : common_dtype(a.dtype(), b.dtype()));
-  device().binary(Binary::multiply, view(y), view(a, y.shape()), view(b, y.shape()));
+  const Tensor y = binary(kOp.name, Binary::multiply, a, b);
   return with_narrow_gradient(record(
       kOp, y, {{a, [b = Saved(b)](Dy dy) { return dy * b(); }}, {b, [a = Saved(a)](Dy dy) { return dy * a(); }}}));
 }

@@ -86,7 +86,7 @@ Tensor concat(const std::vector<Tensor>& parts, int64_t axis) {
   shape[axis] = edges.back();
 
   const Tensor y = uninitialized(shape, dtype);
-  std::vector<Input> inputs;
+  std::vector<OpInput> inputs;
   for (size_t i = 0; i < parts.size(); ++i) {
     const auto its_slice = [axis, begin = edges[i], end = edges[i + 1]](const Tensor& whole) {
       return slice(whole, axis, begin, end);

@@ -25,6 +25,9 @@ Config checked(std::string_view family, const Config& config, bool has_relative_
   return config;
 }
 
+// Whether these come from a table with a row for each place, so that a text cannot be longer than the model's context.
+inline bool has_longest_text(Positions kind) { return kind != Positions::none && kind != Positions::relative; }
+
 inline void check_fits(std::string_view family, int64_t tokens, int64_t context) {
   if (tokens > context) fail("{}: {} tokens do not fit in its context of {}", family, tokens, context);
 }

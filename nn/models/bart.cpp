@@ -1,4 +1,5 @@
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/blocks.h>
 #include <heed/nn/detail/design.h>
 #include <heed/nn/detail/last_rows.h>
 #include <heed/nn/models/bart.h>

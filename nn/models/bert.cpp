@@ -1,5 +1,5 @@
 #include <heed/autograd/ops.h>
-#include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/blocks.h>
 #include <heed/nn/detail/config_checks.h>
 #include <heed/nn/models/bert.h>
 
@@ -30,7 +30,7 @@ Tensor places_of(const Tokens& text, const BertConfig& config) {
 }
 
 BlockConfig bert_blocks(const BertConfig& config, DType dtype) {
-  BlockConfig blocks = blocks_of(config);
+  BlockConfig blocks = detail::blocks_of(config);
   blocks.norm_kind = config.norm_kind;
   blocks.bias = config.bias;
   blocks.attention_dropout = config.attention_dropout.value_or(config.dropout);

@@ -11,13 +11,13 @@
 namespace heed::nn {
 
 // The kinds of BERT take in its relatives. A body has no head, as is usual for a model of sentence vectors.
-// `gpt2` is any decoder that writes, so a Llama too, and `t5` any such encoder-decoder, so a BART too.
+// `gpt2` is any decoder that writes, so a Llama too, and `encoder_decoder` is a T5 or a BART.
 enum class ModelKind {
   gpt2,
   bert_masked_lm,
   bert_classifier,
   bert_tagger,
-  t5,
+  encoder_decoder,
   bert_body,
   gpt2_classifier,
   bart_classifier

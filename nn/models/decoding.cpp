@@ -1,6 +1,7 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/kernels/kernels.h>
 #include <heed/autograd/ops.h>
+#include <heed/nn/detail/config_checks.h>
 #include <heed/nn/detail/drafts.h>
 
 #include <algorithm>
@@ -232,7 +233,7 @@ std::vector<Generation> generate_each(const EncoderDecoder& model, const Texts& 
   for (const std::vector<int32_t>& source : sources)
     if (source.empty()) fail("generate: a source is empty. Give at least the end token");
   GenerationOptions fitted = options;
-  if (has_longest_text(config.positions)) fitted.max_tokens = std::min(options.max_tokens, config.context);
+  if (detail::has_longest_text(config.positions)) fitted.max_tokens = std::min(options.max_tokens, config.context);
   return write_in_batches<Targets>(model, sources, fitted, keys);
 }
 

@@ -33,9 +33,8 @@ struct GenerationOptions {
   int64_t min_length = 0, max_length = INT64_MAX;
   double length_penalty = 1;  // beam search compares texts by log-probability / tokens^length_penalty
   EarlyStopping early_stopping = EarlyStopping::if_behind;
-  double repetition_penalty =
-      1;                        // of tokens in the text so far: it divides a positive score, and multiplies a negative
-  int64_t no_repeat_ngram = 0;  // no run of this many tokens comes twice; 0 allows any
+  double repetition_penalty = 1;  // of tokens so far: it divides a positive score, and multiplies a negative one
+  int64_t no_repeat_ngram = 0;    // no run of this many tokens comes twice; 0 allows any
   std::vector<std::vector<int32_t>> banned_runs = {};
   std::vector<int32_t> banned_at_start = {};
   std::optional<int32_t> start_token = {};   // in place of an encoder-decoder's own

@@ -24,7 +24,7 @@ detail::Design design_of(const EncoderDecoderConfig& config, DType dtype) {
 }
 
 void check_length(const EncoderDecoderConfig& config, int64_t tokens) {
-  if (has_longest_text(config.positions)) detail::check_fits(family_name(config), tokens, config.context);
+  if (detail::has_longest_text(config.positions)) detail::check_fits(family_name(config), tokens, config.context);
 }
 
 }  // namespace
@@ -36,7 +36,7 @@ EncoderDecoder::Half<Layer>::Half(const Builder& at, const EncoderDecoderConfig&
       positions(at / "positions", config.positions, first_place + config.context, config.width, design.table_std),
       dropout(at / "dropout", config.dropout) {
   const BlockConfig& block = design.block;
-  const RelativePositions::Options relative{is_encoder, config.buckets, config.farthest, block.init_std};
+  const RelativePositionsOptions relative{is_encoder, config.buckets, config.farthest, block.init_std};
   if (config.positions == Positions::relative) distances.emplace(at / "distances", config.heads, relative);
   if (design.norms_first)
     embedding_norm.emplace(at / "embedding_norm", block.width, block.norm_epsilon, block.norm_kind);

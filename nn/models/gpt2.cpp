@@ -1,7 +1,7 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
-#include <heed/nn/batch_layout.h>
+#include <heed/nn/detail/blocks.h>
 #include <heed/nn/detail/config_checks.h>
 #include <heed/nn/detail/last_rows.h>
 #include <heed/nn/models/gpt2.h>
@@ -15,7 +15,7 @@ namespace {
 constexpr double kGptStd = 0.02;  // of the first weights
 
 BlockConfig gpt_blocks(const Gpt2Config& config, DType dtype) {
-  BlockConfig blocks = blocks_of(config);
+  BlockConfig blocks = detail::blocks_of(config);
   blocks.norm_kind = config.norm_kind;
   blocks.bias = config.bias;
   if (config.positions == Positions::rotary)
@@ -51,24 +51,21 @@ Gpt2::Gpt2(const Gpt2Config& config, const Builder& at)
   if (!config.tied) output_.emplace(at / "output", config.vocabulary, config.width);
 }
 
-Tensor Gpt2::read(const Tensor& ids, const Sequences& sequences, Cache* cache) const {
+Tensor Gpt2::read(const Tokens& text, Cache* cache) const {
+  const Sequences& sequences = text.sequences;
   const std::vector<int32_t> places = cache ? cache->front().places(sequences) : sequences.positions();
   detail::check_fits("GPT-2", detail::length_to_reach(places), config_.context);
   const PackedRows rows(sequences);
 
-  Tensor x = dropout_(positions_(tokens_(ids), tensor(places)));
+  Tensor x = dropout_(positions_(tokens_(text.ids), tensor(places)));
   for (size_t i = 0; i < layers_.size(); ++i)
     x = layers_[i](x, sequences, Mask::causal, cache ? &(*cache)[i] : nullptr);
   return final_norm_ ? (*final_norm_)(x) : x;
 }
 
-Tensor Gpt2::forward(const Tensor& ids, const Sequences& sequences) const {
-  return output().logits(read(ids, sequences));
-}
+Tensor Gpt2::forward(const Tokens& text) const { return output().logits(read(text)); }
 
-Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets, const Sequences& sequences) const {
-  return output().loss(read(ids, sequences), targets);
-}
+Tensor Gpt2::loss(const Tokens& text, const Tensor& targets) const { return output().loss(read(text), targets); }
 
 Tensor Gpt2::next_logits(const Tokens& text, Cache& cache) const {
   const NoGrad no_grad;
@@ -76,7 +73,7 @@ Tensor Gpt2::next_logits(const Tokens& text, Cache& cache) const {
   std::vector<int32_t> last_rows;
   for (int64_t i = 0; i < text.sequences.count(); ++i)
     if (text.sequences.length(i) > 0) last_rows.push_back(static_cast<int32_t>(text.sequences.start(i + 1) - 1));
-  return output().logits(lookup(read(text.ids, text.sequences, &cache), tensor(last_rows)));
+  return output().logits(lookup(read(text, &cache), tensor(last_rows)));
 }
 
 Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
@@ -87,14 +84,14 @@ Tensor Gpt2::next_logits(const Tensor& ids, Cache& cache) const {
 Tensor Gpt2::forward(const Tensor& ids) const {
   Shape shape = ids.shape();
   shape.push_back(config_.vocabulary);
-  return reshape(forward(reshape(ids, {-1}), sequences_of_ids(ids)), shape);
+  return reshape(forward(tokens_of(ids)), shape);
 }
 
 Tensor Gpt2::loss(const Tensor& ids, const Tensor& targets) const {
   if (ids.shape() != targets.shape()) {
     fail("GPT-2: expected targets {}, one for each id, got {}", to_string(ids.shape()), to_string(targets.shape()));
   }
-  return loss(reshape(ids, {-1}), reshape(targets, {-1}), sequences_of_ids(ids));
+  return loss(tokens_of(ids), reshape(targets, {-1}));
 }
 
 Gpt2Classifier::Gpt2Classifier(const Gpt2Config& config, const Builder& at)
@@ -103,7 +100,7 @@ Gpt2Classifier::Gpt2Classifier(const Gpt2Config& config, const Builder& at)
       classifier_(at / "classifier", config.width, std::ssize(config.labels), {.bias = false}) {}
 
 Tensor Gpt2Classifier::forward(const Tokens& text) const {
-  return classifier_(lookup(body_.read(text.ids, text.sequences), detail::last_rows(text, config().pad_token)));
+  return classifier_(lookup(body_.read(text), detail::last_rows(text, config().pad_token)));
 }
 
 }  // namespace heed::nn

@@ -46,13 +46,13 @@ class Gpt2 : public Module<Gpt2> {
 
   explicit Gpt2(const Gpt2Config& config, const Builder& at = Builder());
 
-  // The next token's logits at each place: packed ids [tokens] give [tokens, vocabulary].
-  Tensor forward(const Tensor& ids, const Sequences& sequences) const;
+  // The next token's logits at each place: [tokens, vocabulary].
+  Tensor forward(const Tokens& text) const;
   // The same for ids [batch, time], or [time].
   Tensor forward(const Tensor& ids) const;
 
   // The mean cross-entropy. targets[i] is the token after ids[i], or kNoTarget.
-  Tensor loss(const Tensor& ids, const Tensor& targets, const Sequences& sequences) const;
+  Tensor loss(const Tokens& text, const Tensor& targets) const;
   Tensor loss(const Tensor& ids, const Tensor& targets) const;  // both [batch, time], or [time]
 
   // Reads ids [time] after those in the cache, and gives the logits of the one token to follow: [vocabulary].
@@ -60,8 +60,8 @@ class Gpt2 : public Module<Gpt2> {
   Tensor next_logits(const Tensor& ids, Cache& cache) const;
   Tensor next_logits(const Tokens& text, Cache& cache) const;  // of any lengths: a row for each that is not empty
 
-  // A vector for each token, made from it and the tokens before it: [tokens] to [tokens, width].
-  Tensor read(const Tensor& ids, const Sequences& sequences, Cache* cache = nullptr) const;
+  // A vector for each token, made from it and the tokens before it: [tokens, width].
+  Tensor read(const Tokens& text, Cache* cache = nullptr) const;
 
   const Gpt2Config& config() const { return config_; }
 

@@ -71,7 +71,7 @@ SentenceRecipe load_sentence_recipe(const std::filesystem::path& folder) try {
   optional_config(folder / "tokenizer_config.json").bind("model_max_length", limit);
   reading.bind("max_seq_length", limit);
   if (limit < 1) fail("expected max_seq_length to be at least 1, got {}", limit);
-  if (limit < INT32_MAX) recipe.most_tokens = static_cast<int64_t>(limit);
+  if (limit < INT32_MAX) recipe.max_tokens = static_cast<int64_t>(limit);
 
   const detail::ConfigFile whole = optional_config(folder / "config_sentence_transformers.json");
   for (const char* key : {"default_prompt_name", "truncate_dim"}) {

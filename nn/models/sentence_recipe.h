@@ -10,8 +10,8 @@ namespace heed::nn {
 struct SentenceRecipe {
   Pooling pooling = Pooling::mean;
   bool unit_length = false;
-  bool lowercase = false;           // before the tokenizer sees the text
-  int64_t most_tokens = INT64_MAX;  // the rest of a text is left out, even if the model's context has room for it
+  bool lowercase = false;          // before the tokenizer sees the text
+  int64_t max_tokens = INT64_MAX;  // the rest of a text is left out, even if the model's context has room for it
 };
 
 // From the files of `sentence-transformers`. A folder with no modules.json has the plain recipe.

@@ -14,7 +14,7 @@ std::optional<ModelKind> detail::writer_kind(const std::filesystem::path& folder
   for (const char* writer :
        {"", "GPT2LMHeadModel", "GPT2Model", "LlamaForCausalLM", "LlamaModel", "T5ForConditionalGeneration",
         "T5WithLMHeadModel", "T5Model", "BartForConditionalGeneration", "BartModel"}) {
-    if (head == writer) return is_gpt ? ModelKind::gpt2 : ModelKind::t5;
+    if (head == writer) return is_gpt ? ModelKind::gpt2 : ModelKind::encoder_decoder;
   }
   fail("cannot load {}: the architecture is {}, which heed does not implement", folder.string(), head);
 }

@@ -1,5 +1,5 @@
 #include <heed/autograd/autograd.h>
-#include <heed/autograd/fused.h>
+#include <heed/autograd/detail/fused.h>
 
 #include "support/check.h"
 
@@ -42,4 +42,17 @@ TEST_CASE("only what feeds a product is kept in bf16, and a variable's gradient 
   sum(squares).backward();  // each of 3 rows is y = (3, 7), and dW = sum(2 y x)
   CHECK(weight.grad().dtype() == DType::f32);
   CHECK(weight.grad().to_vector<double>() == std::vector<double>{18, 18, 42, 42});
+}
+
+TEST_CASE("the projected loss gives a bias its gradient when the weight is not trained") {
+  const Tensor x = normal({300, 4}, RandomKey(1)), weight = normal({8193, 4}, RandomKey(2));  // two chunks of rows
+  const Tensor targets = arange(300), expected = variable(zeros({8193}));
+  for (const Precision rounding : {Precision::f32, Precision::bf16}) {
+    const UsePrecision precision(rounding);
+    const Tensor bias = variable(zeros({8193}));
+    expected.zero_grad();
+    shortcut::ProjectedLoss{x, weight, bias, targets}.run().backward();
+    cross_entropy(matmul(x, transpose(weight)) + expected, targets).backward();
+    CHECK(test::distance(bias.grad(), expected.grad()) < (rounding == Precision::f32 ? 1e-5 : 1e-2));
+  }
 }

@@ -383,6 +383,19 @@ def test_out_is_checked_before_the_model_is_opened(heed, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_out_replaces_only_a_page(heed, tmp_path):
+    out = tmp_path / "kept.html"
+    for command in (("explain", FIXTURES / "bart", "ab"), ("learn", "scale")):
+        out.write_text("<!DOCTYPE html> by hand")
+        assert "no page of" in heed.error(*command, "--out", out)
+        assert out.read_text() == "<!DOCTYPE html> by hand"
+    out.write_text("")
+    for text in ("ab", "abc"):
+        before = out.read_text()
+        heed("explain", FIXTURES / "bart", text, "--target", "c", "--out", out)
+        assert out.read_text() != before
+
+
 def test_both_languages_have_the_same_keys_and_blanks():
     def blanks(language):
         pieces = re.split(r"^\[([\w.]+)\]", (TEXTS / f"page.{language}.txt").read_text(), flags=re.M)

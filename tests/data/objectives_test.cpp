@@ -7,6 +7,7 @@
 #include <set>
 
 using namespace heed::data;
+using heed::kNoTarget;
 using heed::RandomKey;
 
 namespace {

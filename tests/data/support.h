@@ -4,13 +4,13 @@
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
+#include "support/scratch_folder.h"
+
 #include <doctest/doctest.h>
 
-#include <filesystem>
-#include <fstream>
-#include <random>
 #include <string>
-#include <string_view>
+
+using heed::test::ScratchFolder;
 
 // Checks that the expression throws heed::Error with `part` in its message.
 #define CHECK_FAILS(expression, part) CHECK_THROWS_WITH_AS(expression, doctest::Contains(part), heed::Error)
@@ -34,24 +34,3 @@ Json describe(const heed::data::Encoding& input) {
   }
   return rows;
 }
-
-// A new folder that lasts as long as this object.
-class ScratchFolder {
- public:
-  ScratchFolder() { std::filesystem::create_directory(path_); }
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  std::string path() const { return path_.string(); }
-
-  // Returns the file's path.
-  std::string write(std::string_view name, std::string_view bytes) const {
-    std::ofstream(path_ / name, std::ios::binary) << bytes;
-    return (path_ / name).string();
-  }
-
- private:
-  std::filesystem::path path_ = std::filesystem::temp_directory_path() / fmt::format("heed-{}", std::random_device()());
-};

@@ -51,15 +51,15 @@ TEST_CASE("invalid bytes are reported with their line and the remedy") {
 
 TEST_CASE("what is not a text file gets one clear message") {
   const ScratchFolder folder;
-  CHECK_FAILS(read_text(folder.path() + "/missing.txt"), "missing.txt: no such file");
+  CHECK_FAILS(read_text(folder / "missing.txt"), "missing.txt: no such file");
   CHECK_FAILS(read_text(folder.path()), "is a folder");
   CHECK_FAILS(read_text(folder.write("empty.txt", "")), "empty.txt is empty");
   CHECK_FAILS(read_text(folder.write("mark.txt", "\xEF\xBB\xBF")), "mark.txt is empty");
   CHECK_FAILS(read_text(folder.write("blank.txt", " \r\n\t\u00A0\n")), "blank.txt holds only white space");
   CHECK_FAILS(read_text(folder.write("photo.png", "\x89PNG\r\n\x1A\n\0\0\0\rIHDR"sv)), "photo.png is binary");
   CHECK_FAILS(read_text(folder.write("unmarked.txt", "h\0i\0"sv)), "--encoding utf-16le");
-  std::filesystem::create_symlink("loop", folder.path() + "/loop");
-  CHECK_FAILS(read_text(folder.path() + "/loop"), "cannot read");
+  std::filesystem::create_symlink("loop", folder / "loop");
+  CHECK_FAILS(read_text(folder / "loop"), "cannot read");
 }
 
 TEST_CASE("a file past the limit is refused") {

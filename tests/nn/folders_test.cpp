@@ -243,15 +243,15 @@ TEST_CASE("a folder's recipe for sentence vectors is read in its old form and it
   folder.write("1_Pooling/config.json", {{"pooling_mode", "max"}});
   folder.write("tokenizer_config.json", {{"model_max_length", 1e30}});
   recipe = load_sentence_recipe(folder.path());
-  CHECK((recipe.pooling == Pooling::max && !recipe.unit_length && recipe.most_tokens == INT64_MAX));
+  CHECK((recipe.pooling == Pooling::max && !recipe.unit_length && recipe.max_tokens == INT64_MAX));
   folder.write("tokenizer_config.json", {{"model_max_length", 9}});
-  CHECK(load_sentence_recipe(folder.path()).most_tokens == 9);
+  CHECK(load_sentence_recipe(folder.path()).max_tokens == 9);
 
   folder.write_modules({"Transformer", "Pooling", "Normalize"});
   folder.write("1_Pooling/config.json", {{"pooling_mode_cls_token", true}, {"pooling_mode_mean_tokens", false}});
   folder.write("sentence_bert_config.json", {{"max_seq_length", 7}, {"do_lower_case", true}});
   recipe = load_sentence_recipe(folder.path());
-  CHECK((recipe.pooling == Pooling::first && recipe.unit_length && recipe.lowercase && recipe.most_tokens == 7));
+  CHECK((recipe.pooling == Pooling::first && recipe.unit_length && recipe.lowercase && recipe.max_tokens == 7));
 }
 
 TEST_CASE("a recipe for sentence vectors that heed does not implement is refused by name") {

@@ -59,7 +59,7 @@ TEST_CASE("a token changes no prediction before it") {
 TEST_CASE("a sentence gets the same prediction alone, among longer ones, and in a batch") {
   for_each_variant([](const Gpt2& model) {
     const Tensor ids = random_ids({4}), alone = model(ids);
-    const Tensor among = model(concat({random_ids({9}), ids, random_ids({20})}), Sequences({9, 4, 20}));
+    const Tensor among = model(Tokens{concat({random_ids({9}), ids, random_ids({20})}), Sequences({9, 4, 20})});
     CHECK(distance(slice(among, 0, 9, 13), alone) < 1e-5);
     CHECK(distance(select(model(stack({random_ids({4}), ids})), 0, 1), alone) < 1e-5);
   });
@@ -95,7 +95,7 @@ TEST_CASE("accumulated parts of 3 and 30 targets give the gradient of one batch 
     const auto loss = [&](int64_t first_example, int64_t begin, const Sequences& sequences) {
       set_random_state({.step = 7, .first_example = first_example});
       const int64_t end = begin + sequences.tokens();
-      return model.loss(slice(ids, 0, begin, end), slice(targets, 0, begin, end), sequences);
+      return model.loss({slice(ids, 0, begin, end), sequences}, slice(targets, 0, begin, end));
     };
     const Tensor whole = loss(0, 0, Sequences({3, 12, 18}));
     whole.backward();

@@ -70,6 +70,17 @@ TEST_CASE("a builder takes stored values, and refuses a wrong shape or a name us
   check_error([&] { at.parameter("fresh", {2}, {}); }, {"fresh"});
 }
 
+TEST_CASE("a module takes stored parameters, all or none") {
+  const Linear layer(Builder() / "up", 1, 2);
+  const NamedTensor weight{"up.weight", tensor({1, 2}, {2, 1})}, bias{"up.bias", tensor({3, 4})};
+  check_error([&] { layer.load_parameters({bias}); }, {"lack", "up.weight"});
+  check_error([&] { layer.load_parameters({bias, {"up.weight", ones({2})}}); }, {"up.weight", "[2, 1]", "[2]"});
+  check_error([&] { layer.load_parameters({weight, bias, {"down.bias", ones({2})}}); }, {"down.bias"});
+  CHECK(length(layer.bias()) == 0);
+  layer.load_parameters({bias, weight});
+  CHECK(numbers(layer(tensor({10}))) == Numbers{13, 24});
+}
+
 TEST_CASE("Linear") {
   in_every_way([] {
     const Linear layer(Builder(), 2, 3, {.activation = Activation::relu});

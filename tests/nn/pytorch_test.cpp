@@ -205,8 +205,7 @@ TEST_CASE("Flan-T5, BART, Llama and an untied GPT-2 equal PyTorch's, once loaded
     });
   }
   for (const char* name : {"gpt2_untied", "llama"})
-    check_writer(name, load_gpt2,
-                 [](const Gpt2& model, const Tokens& text) { return model(text.ids, text.sequences); });
+    check_writer(name, load_gpt2, [](const Gpt2& model, const Tokens& text) { return model(text); });
 }
 
 TEST_CASE("the classifiers of GPT-2, Llama and BART equal PyTorch's in logits, loss and every gradient") {

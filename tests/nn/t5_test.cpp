@@ -111,7 +111,7 @@ TEST_CASE("T5: a saved model loads as it was") {
     save_model(model, folder.path());
     const bool is_stock = config.positions == Positions::relative;
     CHECK((read_file(folder / "config.json").find("heed-t5") == std::string::npos) == is_stock);
-    CHECK(model_kind(folder.path()) == ModelKind::t5);
+    CHECK(model_kind(folder.path()) == ModelKind::encoder_decoder);
 
     const T5 loaded = load_t5(folder.path());
     CHECK(loaded.config().dropout == config.dropout);

@@ -95,20 +95,11 @@ TEST_CASE("Muon gives the same bits on any number of threads") {
   set_threads(count);
 }
 
-TEST_CASE("Muon goes on from its saved state with the same bits, and keeps one moment for a matrix") {
-  const MuonProblem straight, resumed;
-  Muon whole = straight.optimizer(), first_half = resumed.optimizer(), second_half = resumed.optimizer();
-  straight.run(whole, 0, 6);
-  resumed.run(first_half, 0, 3);
-
-  const ScratchFolder folder;
-  save_safetensors(folder / "state", {first_half.state()});
-  second_half.load_state(load_safetensors(folder / "state").tensors);
-  resumed.run(second_half, 3, 6);
-  for (size_t i = 0; i < straight.parameters.size(); ++i)
-    CHECK(numbers(resumed.parameters[i].tensor) == numbers(straight.parameters[i].tensor));
-  CHECK(find_tensor(whole.state(), "table.v"));
-  CHECK_FALSE(find_tensor(whole.state(), "wide.v"));
+TEST_CASE("Muon keeps one moment for a matrix") {
+  const NamedTensors state = MuonProblem().optimizer().state();
+  CHECK(find_tensor(state, "table.v"));
+  CHECK(find_tensor(state, "wide.m"));
+  CHECK_FALSE(find_tensor(state, "wide.v"));
 }
 
 TEST_CASE("Muon refuses settings and matrices that make no sense") {

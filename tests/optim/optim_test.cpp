@@ -58,10 +58,10 @@ void check_optimizer(const std::string& name, const Options& options, bool clip 
   }
 }
 
-template <typename Kind, typename Options>
-void check_resuming(const Options& options) {
+template <typename Make>
+void check_resuming(const Make& make) {
   const Problem straight, resumed;
-  Kind whole(straight.groups(), options), first_half(resumed.groups(), options), second_half(resumed.groups(), options);
+  auto whole = make(straight), first_half = make(resumed), second_half = make(resumed);
   straight.run(whole, 0, 12);
   resumed.run(first_half, 0, 6);
 
@@ -152,6 +152,7 @@ TEST_CASE("the gradient norm shows gradients that are not finite") {
     };
     CHECK(gradient_norm({{"x", x}}) == 0);
     CHECK(norm_of(3e18, 4e18) == doctest::Approx(5e18));
+    CHECK(norm_of(3e37, 4e37) == doctest::Approx(5e37));  // whose square is no f32
     CHECK(std::isnan(norm_of(1, NAN)));
     CHECK(std::isinf(norm_of(1, INFINITY)));
   });
@@ -181,8 +182,9 @@ TEST_CASE("a schedule stays at its floor past the end, and in range when the run
 }
 
 TEST_CASE("an optimizer goes on from its saved state with the same bits") {
-  check_resuming<Sgd>(kMomentum);
-  check_resuming<AdamW>(kAdam);
+  check_resuming([](const Problem& problem) { return Sgd(problem.groups(), kMomentum); });
+  check_resuming([](const Problem& problem) { return AdamW(problem.groups(), kAdam); });
+  check_resuming([](const Problem& problem) { return Muon(problem.groups(), {{"matrix", problem.matrix}}); });
 }
 
 TEST_CASE("a state that lacks a tensor, or has it in another shape, is refused by name") {

@@ -11,7 +11,7 @@ int main(int count, char** arguments) try {
   using namespace heed;
   if (count != 5) fail("expected FOLDER TEXT TARGET FILE");
   const UsePrecision exact(Precision::f32);
-  explain::Example example{arguments[2]};
+  explain::SubjectText example{arguments[2]};
   if (*arguments[3] != '\0') example.target = arguments[3];
   const explain::Subject subject = explain::open_subject(arguments[1], example);
   Tensor logits;

@@ -33,7 +33,7 @@ Ids masked_rows(const data::Tokenizer& tokenizer, const Ids& ids) {
   return rows;
 }
 
-Ids masked_answers(const data::Tokenizer& tokenizer, const Example& example, const Ids& ids, const Ids& rows) {
+Ids masked_answers(const data::Tokenizer& tokenizer, const SubjectText& example, const Ids& ids, const Ids& rows) {
   if (!example.target) return {};
 
   // A word's token may depend on the space before it, so the words are first tried in their masks' places.
@@ -75,7 +75,7 @@ Ids word_rows(const data::Encoding& input) {
   return rows;
 }
 
-Ids tag_answers(const std::vector<std::string>& tags, const Example& example, size_t words) {
+Ids tag_answers(const std::vector<std::string>& tags, const SubjectText& example, size_t words) {
   if (!example.target) return {};
   Ids answers;
   for (const std::string& tag : words_of(*example.target)) answers.push_back(label_id(tags, tag));

@@ -3,8 +3,12 @@
 #include <heed/apps/explain/detail/html_page.h>
 #include <heed/apps/explain/detail/texts.h>
 
+#include <fstream>
+
 namespace heed::explain::detail {
 namespace {
+
+constexpr std::string_view kPageMark = R"(<meta name="generator" content="heed">)";
 
 std::string joined_assets(const std::vector<std::string_view>& names) {
   std::string all;
@@ -22,11 +26,18 @@ std::string without_tags(std::string_view json) {
 
 }  // namespace
 
+bool is_own_page(const std::filesystem::path& file) {
+  std::string start(256, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start.starts_with("<!DOCTYPE html>") && start.find(kPageMark) != std::string::npos;
+}
+
 std::string to_html(const HtmlPage& page) {
   return fmt::format(R"(<!DOCTYPE html>
 <html lang="{}">
 <head>
 <meta charset="utf-8">
+{}
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
@@ -41,7 +52,7 @@ std::string to_html(const HtmlPage& page) {
 </body>
 </html>
 )",
-                     code_of(page.language), apps::escape(page.title), joined_assets(page.styles),
+                     code_of(page.language), kPageMark, apps::escape(page.title), joined_assets(page.styles),
                      without_tags(page.data.text()), joined_assets(page.scripts));
 }
 

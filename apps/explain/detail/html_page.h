@@ -3,6 +3,8 @@
 #include <heed/apps/detail/json.h>
 #include <heed/apps/explain/language.h>
 
+#include <filesystem>
+
 namespace heed::explain::detail {
 
 // A page that needs no other file, and whose content security policy lets it ask for none.
@@ -14,5 +16,8 @@ struct HtmlPage {
 };
 
 std::string to_html(const HtmlPage& page);
+
+// Whether to_html() wrote this file.
+bool is_own_page(const std::filesystem::path& file);
 
 }  // namespace heed::explain::detail

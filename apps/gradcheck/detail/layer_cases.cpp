@@ -1,6 +1,6 @@
 // The small cases of the fused shortcuts, and the large cases, which are the same ones at other sizes.
 #include <heed/apps/gradcheck/detail/cases.h>
-#include <heed/autograd/fused.h>
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/print.h>
 #include <heed/nn/nn.h>
 
@@ -98,8 +98,8 @@ Case gpt2(const std::string& name, const nn::Gpt2Config& config, const Shape& le
   return {"GPT-2: " + name, [=](In in) {
             const Sequences sequences(lengths);
             const Shape rows = {sequences.tokens()};
-            return in.layer<nn::Gpt2>(config).loss(in.ids(rows, config.vocabulary), in.targets(rows, config.vocabulary),
-                                                   sequences);
+            return in.layer<nn::Gpt2>(config).loss({in.ids(rows, config.vocabulary), sequences},
+                                                   in.targets(rows, config.vocabulary));
           }};
 }
 

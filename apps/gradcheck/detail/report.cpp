@@ -88,7 +88,7 @@ std::vector<GradientReport> check_model(const std::filesystem::path& folder, Gra
     const nn::Tokens text = nn::tokens_of(tokens("text", model));
     return check_parameters(model, options, [&] { return model.loss(text, tokens("targets", model)); });
   }
-  if (kind == nn::ModelKind::t5) {
+  if (kind == nn::ModelKind::encoder_decoder) {
     const nn::EncoderDecoder model = nn::load_encoder_decoder(folder, DType::f64);
     const nn::Tokens source = nn::tokens_of(tokens("text", model)), written = nn::tokens_of(tokens("written", model));
     return check_parameters(model, options, [&] { return model.loss(source, written, tokens("targets", model)); });

@@ -124,8 +124,7 @@ Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokeni
   Evaluation result{.examples = std::ssize(examples)};
   double sum = 0;
   detail::for_each_batch(model, masked, [&](const data::Batch& batch, const data::Group&) {
-    const int64_t count =
-        std::ssize(batch.targets) - std::count(batch.targets.begin(), batch.targets.end(), data::kNoTarget);
+    const int64_t count = std::ssize(batch.targets) - std::count(batch.targets.begin(), batch.targets.end(), kNoTarget);
     sum += count * model.loss(detail::tokens_of(batch), tensor(batch.targets)).item();
     result.targets += count;
   });

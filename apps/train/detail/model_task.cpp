@@ -24,12 +24,6 @@ data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary
   return tokenizer;
 }
 
-void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std::filesystem::path& folder) {
-  const data::TokenizerFiles files = tokenizer.to_files(context);
-  replace_file(folder / data::TokenizerFiles::kTokenizerName, files.tokenizer);
-  replace_file(folder / data::TokenizerFiles::kConfigName, files.config);
-}
-
 void warn_of_wordpiece(const Request& request) {
   if (request.settings.tokenizer != "wordpiece") return;
   request.warn("wordpiece forgets line breaks and the spaces around punctuation; bpe would let the model write them");

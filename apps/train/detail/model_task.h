@@ -86,7 +86,6 @@ void read_note(const std::string& note, const std::string& what, T& value) {
 data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder);
 void check_not_same_folder(const std::string& from, const RunFolder& out);
 data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary);
-void save_tokenizer(const data::Tokenizer& tokenizer, int64_t context, const std::filesystem::path& folder);
 
 // For a model that writes: warns of what WordPiece cannot write back.
 void warn_of_wordpiece(const Request& request);
@@ -134,7 +133,7 @@ class ModelTask : public DataTask {
 
   void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
     nn::save_model(make_model(model_.config(), kDefaultSeed, weights), folder);
-    save_tokenizer(tokenizer_, model_.config().context, folder);
+    tokenizer_.save(folder, model_.config().context);
   }
 
   Record notes() const override {

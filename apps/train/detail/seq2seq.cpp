@@ -121,7 +121,7 @@ int64_t Seq2Seq::cut(Pairs& pairs, int64_t context) const {
       if (std::ssize(target) > context) target.resize(context);
     } else {
       const data::Example text = as_one_text(pair, context);
-      const int64_t unscored = std::count(text.targets.begin(), text.targets.end(), data::kNoTarget);
+      const int64_t unscored = std::count(text.targets.begin(), text.targets.end(), kNoTarget);
       source.assign(text.ids.begin(), text.ids.begin() + unscored + 1);
       target.assign(text.targets.begin() + unscored, text.targets.end());
     }
@@ -135,7 +135,7 @@ Tensor Seq2Seq::loss(std::span<const data::SourceAndTarget> pairs) const {
   if (const auto* gpt = std::get_if<nn::Gpt2>(&model_)) {
     for (const data::SourceAndTarget& pair : pairs) texts.push_back(as_one_text(pair));
     const data::Batch batch = data::pack(texts);
-    return gpt->loss(tensor(batch.ids), tensor(batch.targets), batch.sequences);
+    return gpt->loss({tensor(batch.ids), batch.sequences}, tensor(batch.targets));
   }
   const auto& t5 = std::get<nn::EncoderDecoder>(model_);
   for (const auto& [source, target] : pairs) {

@@ -1,5 +1,5 @@
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/detail/op.h>
-#include <heed/autograd/fused.h>
 
 #include <cmath>
 
@@ -27,10 +27,7 @@ void AdamUpdate::run() const {
                  .step_size = rate / (1 - std::pow(beta1, step)),
                  .v_scale = 1 / std::sqrt(1 - std::pow(beta2, step)),
                  .epsilon = epsilon});
-  for (size_t i = 0; i < targets.size(); ++i) {
-    if (bytes_of(working[i]) != bytes_of(targets[i])) targets[i].assign(working[i]);  // it was a copy
-    ++TensorData::of(targets[i]).storage->version;
-  }
+  for (size_t i = 0; i < targets.size(); ++i) write_back(targets[i], working[i]);
 }
 
 }  // namespace heed::shortcut

@@ -1,5 +1,5 @@
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/detail/op.h>
-#include <heed/autograd/fused.h>
 
 namespace heed::shortcut {
 
@@ -77,8 +77,7 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
   const auto memory_for = [&](const Tensor& input) {
     return count == 0 ? zeros(input.shape(), x.dtype()) : uninitialized(input.shape(), x.dtype());
   };
-  const Tensor dx = wanted(x) ? memory_for(x) : Tensor(),
-               dweight = wanted(weight) || wanted(bias) ? memory_for(weight) : Tensor();
+  const Tensor dx = wanted(x) ? memory_for(x) : Tensor(), dweight = wanted(weight) ? memory_for(weight) : Tensor();
   Tensor dbias = wanted(bias) ? zeros(bias.shape(), x.dtype()) : Tensor();
 
   constexpr int64_t kChunkSize = 1 << 21, kFewestRows = 256;  // with fewer rows, reading the weight would dominate
@@ -96,14 +95,18 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
     device().matmul({z, input, rows(weight).transposed(), bf16, false, rows(bias)});
     loss += share * device().cross_entropy(dz, z, targets.subspan(first, size), share);
     if (dx) device().matmul({rows(dx).take_rows(first, size), dz, rows(weight), bf16});
-    if (!dweight) continue;
-    const Tensor sums = dbias ? uninitialized({classes}, x.dtype()) : Tensor();
-    device().matmul({.c = rows(dweight),
-                     .a = dz.transposed(),
-                     .b = input,
-                     .bf16 = bf16,
-                     .accumulate = first > 0,
-                     .a_sums = rows(sums)});
+    Tensor sums;  // of the rows of dz
+    if (dweight) {
+      if (dbias) sums = uninitialized({classes}, x.dtype());
+      device().matmul({.c = rows(dweight),
+                       .a = dz.transposed(),
+                       .b = input,
+                       .bf16 = bf16,
+                       .accumulate = first > 0,
+                       .a_sums = rows(sums)});
+    } else if (dbias) {
+      sums = sum_to(contiguous(view_of(dlogits, {size, classes}, {dlogits.shape(1), 1}), x.dtype()), {classes});
+    }
     if (dbias) dbias = binary(kOp.name, Binary::add, dbias, sums);
   }
 

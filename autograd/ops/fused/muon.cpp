@@ -1,7 +1,7 @@
 // The matrices are small and many, so each is one task: its products stay in one core's cache, and no thread waits for
 // another between them.
+#include <heed/autograd/detail/fused.h>
 #include <heed/autograd/detail/op.h>
-#include <heed/autograd/fused.h>
 #include <heed/autograd/kernels/threads.h>
 
 #include <cmath>
@@ -44,7 +44,7 @@ void update_matrix(const MuonUpdate::Matrix& matrix, const MuonUpdate& muon, boo
   const bool is_wide = w.shape(0) <= w.shape(1);
   const int64_t side = std::min(w.shape(0), w.shape(1));
   const Tensor gram = uninitialized({side, side}, w.dtype()), mix = uninitialized({side, side}, w.dtype());
-  for (const Quintic& quintic : muon.quintics) {
+  for (const auto& quintic : muon.quintics) {
     const auto [a, b, c] = quintic;
     const kernels::Matrix wide = is_wide ? rows(x) : rows(x).transposed();
     device().matmul({rows(gram), wide, wide.transposed(), bf16});
@@ -76,13 +76,9 @@ void MuonUpdate::run() const {
   const bool bf16 = rounds_to_bf16();
   kernels::parallel_for(std::ssize(working), [&](int64_t i) { update_matrix(working[i], *this, bf16); });
 
-  const auto store = [](const Tensor& target, const Tensor& result) {
-    if (bytes_of(result) != bytes_of(target)) target.assign(result);  // it was a copy
-    ++TensorData::of(target).storage->version;
-  };
   for (size_t i = 0; i < matrices.size(); ++i) {
-    store(matrices[i].weight, working[i].weight);
-    store(matrices[i].m, working[i].m);
+    write_back(matrices[i].weight, working[i].weight);
+    write_back(matrices[i].m, working[i].m);
   }
 }
 

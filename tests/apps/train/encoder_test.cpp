@@ -23,7 +23,7 @@ TEST_CASE("a word of only one text gives that text no evidence") {
       "abc", {.method = data::TokenizerMethod::characters, .family = data::TokenizerFamily::bert});
   const std::vector<int32_t> ids = tokenizer.encode("abc");
   const int32_t a = ids.at(0), b = ids.at(1), c = ids.at(2);
-  const std::vector<data::Example> examples{{{a, b}, {0, data::kNoTarget}}, {{a, c}, {1, data::kNoTarget}}};
+  const std::vector<data::Example> examples{{{a, b}, {0, kNoTarget}}, {{a, c}, {1, kNoTarget}}};
   const detail::WordEvidence evidence({.vocabulary = tokenizer.size(), .width = 4, .labels = {"x", "y"}}, tokenizer,
                                       examples, 1);
   const Tensor vectors = evidence.vectors(), own = evidence.own_part(data::pack(examples));

@@ -11,7 +11,8 @@
 namespace heed::train::testing {
 namespace {
 
-Outcome run(const Scratch& scratch, const Settings& settings, const std::string& name, int64_t stop_after = 1 << 30) {
+Outcome run(const ScratchFolder& scratch, const Settings& settings, const std::string& name,
+            int64_t stop_after = 1 << 30) {
   std::ofstream(scratch / "text") << data::toy_text("stories").substr(0, 4000);
   RunFolder folder(scratch / name, IfUsed::resume);
   StopAfter observer(stop_after);
@@ -30,7 +31,7 @@ Settings picked(Settings given, int64_t tokens) {
 
 TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
   for (const char* optimizer : {"adamw", "adam", "sgd", "muon"}) {
-    const Scratch scratch;
+    const ScratchFolder scratch;
     Settings settings = kSmall;
     settings.optimizer = optimizer;
     if (settings.optimizer == "muon") {
@@ -49,7 +50,7 @@ TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
 }
 
 TEST_CASE("a batch taken in uneven parts trains the same model, dropout and all") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   const UsePrecision f32(Precision::f32);
   Settings whole = kSmall;
   whole.short_windows = 0.5;

@@ -80,7 +80,7 @@ TEST_CASE("a step clips its gradient") {
 }
 
 TEST_CASE("a run ends with its best weights, not its last") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   Pull task;
   task.valid_goal = 0.2;  // Adam moves w by about the rate, 0.05, in each step
   const Outcome outcome = run(task, kTwentySteps, scratch / "run");
@@ -92,7 +92,7 @@ TEST_CASE("a run ends with its best weights, not its last") {
 }
 
 TEST_CASE("a NaN stops the run before the update, names the operation and keeps the checkpoint") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   Pull task, sound;
   task.bad_step = 5;
   const std::string message = error_of([&] { run(task, kTwentySteps, scratch / "run"); });
@@ -105,7 +105,7 @@ TEST_CASE("a NaN stops the run before the update, names the operation and keeps 
 }
 
 TEST_CASE("a save that fails leaves a whole model, and a run that resumes to the same end") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   run(Pull(), kTwentySteps, scratch / "whole");
   run(Pull(), kTwentySteps, scratch / "run", IfUsed::refuse, 4);
   const std::string model = read_file(scratch / "run" / "model.safetensors");
@@ -122,7 +122,7 @@ TEST_CASE("a save that fails leaves a whole model, and a run that resumes to the
 }
 
 TEST_CASE("resuming names what differs") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   run(Pull(), kTwentySteps, scratch / "run", IfUsed::refuse, 3);
   CHECK_FAILS(run(Pull(), {.lr = 0.5, .steps = 20}, scratch / "run", IfUsed::resume), "--lr 0.05, not 0.5");
   Pull other;
@@ -131,7 +131,7 @@ TEST_CASE("resuming names what differs") {
 }
 
 TEST_CASE("a folder is held by one run at a time") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   {
     RunFolder first(scratch / "run"), made_meanwhile(scratch / "run");
     CHECK_FALSE(fs::exists(scratch / "run"));
@@ -143,7 +143,7 @@ TEST_CASE("a folder is held by one run at a time") {
 }
 
 TEST_CASE("settings out of range are refused before a folder is made") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   CHECK_FAILS(run(Pull(), {}, scratch / "run"), "needs a length");
   CHECK_FAILS(run(Pull(), {.steps = 0}, scratch / "run"), "--steps");
   CHECK_FAILS(run(Pull(), {.lr = NAN, .steps = 1}, scratch / "run"), "--lr");

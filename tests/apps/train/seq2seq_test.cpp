@@ -80,7 +80,7 @@ TEST_CASE("words count where they stand, and lines only if all their words do") 
 }
 
 TEST_CASE("a stopped and resumed run of each kind ends with the bytes of an unbroken one") {
-  const Scratch scratch;
+  const ScratchFolder scratch;
   {
     std::ofstream table(scratch / "pairs.tsv"), text(scratch / "text.txt");
     table << "source\ttarget\n";

@@ -138,9 +138,8 @@ class PageWriter {
 
 std::string to_page(Trace& trace, const PageOptions& options) {
   const Subject& subject = trace.subject();
-  if (const int64_t tokens = std::max(std::ssize(subject.tokens), std::ssize(subject.written));
-      tokens > kMostPageTokens)
-    fail("a page shows at most {} tokens, but the text has {}; shorten it", kMostPageTokens, tokens);
+  if (const int64_t tokens = std::max(std::ssize(subject.tokens), std::ssize(subject.written)); tokens > kMaxPageTokens)
+    fail("a page shows at most {} tokens, but the text has {}; shorten it", kMaxPageTokens, tokens);
   if (!std::isfinite(trace.loss()))
     fail("the loss is {}, so there is no gradient to show; check the weights", trace.loss());
   trace.finish();

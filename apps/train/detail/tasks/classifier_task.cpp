@@ -69,7 +69,7 @@ void add_labelled_examples(EncoderPlan& plan, const SplitRows<data::LabelledText
       example = {input.ids, {}, input.segments};
       ++truncated;
     }
-    example.targets.assign(example.ids.size(), data::kNoTarget);
+    example.targets.assign(example.ids.size(), kNoTarget);
     example.targets.at(0) = static_cast<int32_t>(
         std::lower_bound(base.labels.begin(), base.labels.end(), rows.train[i].label) - base.labels.begin());
   }

@@ -33,7 +33,7 @@ InheritedBert with_labels(InheritedBert model, const std::vector<std::string>& l
 InheritedBert inherit_bert(const std::string& from, nn::ModelKind kind, const std::vector<std::string>& labels) {
   using enum nn::ModelKind;
   const nn::ModelKind saved = nn::model_kind(from);
-  if (saved == gpt2 || saved == t5 || saved == gpt2_classifier || saved == bart_classifier) {
+  if (saved == gpt2 || saved == encoder_decoder || saved == gpt2_classifier || saved == bart_classifier) {
     fail("--from: {} holds a {}, and this kind of training starts from a BERT; make one with `train bert`", from,
          saved == gpt2 || saved == gpt2_classifier ? "GPT" : "T5 or a BART");
   }

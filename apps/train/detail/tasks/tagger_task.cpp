@@ -81,7 +81,7 @@ std::map<std::string, int64_t> count_tags(const Sentences& sentences) {
 // parts of "O'Neill" are words of their own. They have no target if the tags have no way to say that.
 std::vector<int32_t> targets_of(const data::Encoding& input, const metrics::Tags& tags,
                                 const std::vector<std::string>& labels) {
-  std::vector<int32_t> targets(input.ids.size(), data::kNoTarget);
+  std::vector<int32_t> targets(input.ids.size(), kNoTarget);
   for (size_t place = 0; place < targets.size(); ++place) {
     const int32_t word = input.words[place];
     if (word == data::Encoding::kNoWord) continue;
@@ -116,8 +116,8 @@ void add_tagged_examples(EncoderPlan& plan, const SplitRows<data::TaggedSentence
       data::Example part{{ids.begin() + begin, ids.begin() + end}, {targets.begin() + begin, targets.begin() + end}};
       part.ids.front() = ids.front();
       part.ids.back() = ids.back();
-      part.targets.front() = part.targets.back() = data::kNoTarget;
-      if (std::count(part.targets.begin(), part.targets.end(), data::kNoTarget) < end - begin)
+      part.targets.front() = part.targets.back() = kNoTarget;
+      if (std::count(part.targets.begin(), part.targets.end(), kNoTarget) < end - begin)
         plan.examples.push_back(std::move(part));
     }
   }

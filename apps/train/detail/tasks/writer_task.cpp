@@ -19,8 +19,9 @@ void require_writer(const std::string& from, nn::ModelKind wanted) {
   const nn::ModelKind kind = nn::model_kind(from);
   if (kind == wanted) return;
   const char* other = kind == nn::ModelKind::gpt2 ? "a GPT; use `train gpt`"
-                      : kind == nn::ModelKind::t5 ? "a T5 or a BART; use `train t5`"
-                                                  : "a model that does not write; start from a GPT, a T5 or a BART";
+                      : kind == nn::ModelKind::encoder_decoder
+                          ? "a T5 or a BART; use `train t5`"
+                          : "a model that does not write; start from a GPT, a T5 or a BART";
   fail("--from: {} holds {}", from, other);
 }
 
@@ -36,7 +37,7 @@ Origin<nn::Gpt2Config> find_gpt_origin(const Request& request, const FreshStart<
 
 Origin<nn::T5Config> find_encoder_decoder_origin(const Request& request, const FreshStart<nn::T5Config>& start_fresh) {
   const auto load = [](const std::string& from) {
-    require_writer(from, nn::ModelKind::t5);
+    require_writer(from, nn::ModelKind::encoder_decoder);
     return nn::load_encoder_decoder(from);
   };
   auto origin = find_origin<nn::T5Config>(request, load, start_fresh);

@@ -10,6 +10,7 @@
 #include <heed/autograd/sequences.h>
 #include <heed/autograd/tensor.h>
 
+#include <array>
 #include <span>
 
 namespace heed {
@@ -18,11 +19,6 @@ template <typename Shortcut, typename Textbook>
 auto fused(const Shortcut& shortcut, const Textbook& textbook) {
   return mode() == Mode::fused ? shortcut.run() : textbook();
 }
-
-// Takes each singular value s of a matrix to a s + b s^3 + c s^5.
-struct Quintic {
-  double a, b, c;
-};
 
 // Wherever a shortcut takes a bias, it may be no tensor.
 namespace shortcut {
@@ -104,7 +100,7 @@ struct MuonUpdate {
   };
   std::vector<Matrix> matrices = {};
   double momentum = 0, epsilon = 0;
-  std::span<const Quintic> quintics;  // at least one, and no c is 0
+  std::span<const std::array<double, 3>> quintics;  // a s + b s^3 + c s^5; at least one, and no c is 0
 
   void run() const;
 };
