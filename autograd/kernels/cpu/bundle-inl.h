@@ -15,6 +15,7 @@ namespace heed::kernels::HWY_NAMESPACE {
 constexpr int64_t kBundled = 4;
 
 struct Bundle {
+  HWY_INLINE Bundle() = default;  // GCC compiles an implicit one without the instruction set that NEON's vectors need
   Vec parts[kBundled];
 };
 

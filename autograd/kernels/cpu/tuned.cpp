@@ -139,7 +139,7 @@ HWY_AFTER_NAMESPACE();
 
 std::vector<const heed::kernels::Kernels*> heed::kernels::tuned_kernels() {
   std::vector<const Kernels*> sets;
-  [[maybe_unused]] const int64_t supported = hwy::SupportedTargets();
+  [[maybe_unused]] const int64_t supported = HWY_ARCH_ARM_A64 ? 0 : hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3
   if (supported & HWY_AVX3) sets.push_back(N_AVX3::instance());
 #endif
@@ -150,7 +150,8 @@ std::vector<const heed::kernels::Kernels*> heed::kernels::tuned_kernels() {
   if (supported & HWY_SSE4) sets.push_back(N_SSE4::instance());
 #endif
 #if HWY_TARGETS & HWY_NEON
-  if (supported & HWY_NEON) sets.push_back(N_NEON::instance());
+  // Highway also asks for the AES instructions, which no kernel uses and a Raspberry Pi 4 lacks.
+  if (HWY_ARCH_ARM_A64 || (supported & HWY_NEON)) sets.push_back(N_NEON::instance());
 #endif
   return sets;
 }
