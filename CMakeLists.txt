@@ -1,57 +1,29 @@
 cmake_minimum_required(VERSION 3.22)
-project(heed VERSION 0.1.0 LANGUAGES CXX)
+project(heed VERSION 0.1.0 DESCRIPTION "Trains small Transformers, and shows every number on the way" LANGUAGES CXX)
 
+option(HEED_CLI "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
-option(HEED_WERROR "Treat compiler warnings as errors" OFF)
-option(HEED_UNITY "Compile the sources of each library together: faster from clean, slower after one edit" ON)
+option(HEED_INSTALL "Install heed along with the project" ${PROJECT_IS_TOP_LEVEL})
 
-if(PROJECT_IS_TOP_LEVEL)
-  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
-  endif()
-  # The kernels unroll and vectorise by hand, so -O3 would only lengthen the build.
-  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
-  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endif()
-
-set(CMAKE_CXX_STANDARD 20)
-set(CMAKE_CXX_EXTENSIONS OFF)
-# No contraction: a multiply and an add round the same way wherever the compiler inlines them.
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -ffp-contract=off $<$<BOOL:${HEED_WERROR}>:-Werror>)
-
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
-# Most of a short file's build time goes into the standard headers and their templates, so each target is compiled as one
-# unit, and within a namespace its private names must differ from file to file.
-function(heed_unite target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${HEED_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-endfunction()
-
-# Makes the calling folder the library heed::NAME, with its headers at <heed/NAME/...>. Each library has an include
-# root of its own, so including a folder that it does not link fails the build.
-function(heed_library name)
-  set(root ${PROJECT_BINARY_DIR}/include/${name})
-  file(MAKE_DIRECTORY ${root}/heed)
-  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/heed/${name} SYMBOLIC)
-  add_library(heed_${name} STATIC ${ARGN})
-  add_library(heed::${name} ALIAS heed_${name})
-  target_include_directories(heed_${name} PUBLIC $<BUILD_INTERFACE:${root}>)
-  target_compile_features(heed_${name} PUBLIC cxx_std_20)
-  heed_unite(heed_${name})
-endfunction()
+include(.cmake/library.cmake)
 
 add_subdirectory(autograd)
 add_subdirectory(nn)
 add_subdirectory(optim)
 add_subdirectory(data)
 add_subdirectory(apps)
+heed_optimise_lightly(heed_autograd heed_nn heed_optim heed_apps)
 
-# A run spends its time in the kernels and the tokenizers. The rest builds in two thirds of the time at -O1.
-foreach(name autograd nn optim apps)
-  target_compile_options(heed_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
-endforeach()
+if(HEED_CLI OR HEED_TESTS)
+  add_subdirectory(apps/cli)
+endif()
+
+if(HEED_INSTALL)
+  include(.cmake/install.cmake)
+endif()
+if(HEED_INSTALL AND PROJECT_IS_TOP_LEVEL)
+  include(.cmake/package.cmake)
+endif()
 
 if(HEED_TESTS)
   enable_testing()

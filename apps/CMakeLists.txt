@@ -1,7 +1,4 @@
-find_package(CLI11 REQUIRED)
-find_package(spdlog REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
-find_library(EDIT_LIBRARY edit REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|examples)/")
@@ -29,23 +26,15 @@ target_compile_options(heed_tools PRIVATE -O0)
 # These loops measure the machine, so they must be as fast as it is.
 set_source_files_properties(bench/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
 target_include_directories(heed_tools PRIVATE ${PROJECT_BINARY_DIR}/include/apps)
-target_link_libraries(heed_tools PRIVATE heed::data heed::nn heed::optim ICU::uc nlohmann_json::nlohmann_json)
+target_link_libraries(heed_tools PRIVATE heed::data heed::nn heed::optim ICU::uc ${HEED_JSON})
 
 heed_library(apps ${training} $<TARGET_OBJECTS:heed_tools>)
-target_link_libraries(heed_apps PUBLIC heed::data heed::nn heed::optim PRIVATE ICU::uc nlohmann_json::nlohmann_json)
+target_link_libraries(heed_apps PUBLIC heed::data heed::nn heed::optim PRIVATE ICU::uc ${HEED_JSON})
 
 add_library(heed_all INTERFACE)
 add_library(heed::heed ALIAS heed_all)
+set_target_properties(heed_all PROPERTIES EXPORT_NAME heed)
 target_link_libraries(heed_all INTERFACE heed::apps)
-
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(heed ${sources})
-heed_unite(heed)
-target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
-target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
-# Of an inline function's copies the linker keeps the first, and the libraries must not get unoptimised ones.
-target_link_options(heed PRIVATE $<TARGET_OBJECTS:heed_data> $<TARGET_OBJECTS:heed_autograd> $<TARGET_OBJECTS:heed_nn>)
-target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog ${EDIT_LIBRARY})
 
 # GCC 12 sees an overlap that is not there in `"text" + std::string`.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

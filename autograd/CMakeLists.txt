@@ -11,8 +11,11 @@ heed_unite(heed_kernels)
 set_source_files_properties(kernels/cpu/tuned.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # GCC would put the steps of a bundle's vectors back in sequence.
 set_source_files_properties(kernels/cpu/tuned.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
+if(NOT PROJECT_IS_TOP_LEVEL)  # a project's Debug build still trains at speed
+  target_compile_options(heed_kernels PRIVATE -O2)
+endif()
 target_include_directories(heed_kernels PRIVATE ${PROJECT_BINARY_DIR}/include/autograd)
 target_link_libraries(heed_kernels PRIVATE fmt::fmt hwy::hwy Threads::Threads)
 
 heed_library(autograd ${sources} $<TARGET_OBJECTS:heed_kernels>)
-target_link_libraries(heed_autograd PUBLIC fmt::fmt PRIVATE hwy::hwy nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(heed_autograd PUBLIC fmt::fmt PRIVATE hwy::hwy ${HEED_JSON} Threads::Threads)

@@ -35,13 +35,16 @@ struct Allowed {
   double least = -kNoLimit;
   double most = kNoLimit;
   std::vector<std::string> words = {};
+  std::vector<std::string> suggestions = {};  // for a shell to complete; they rule nothing out
 };
 inline Allowed at_least(double least) { return {.least = least}; }
 inline Allowed between(double least, double most) { return {.least = least, .most = most}; }
 inline Allowed one_of(std::vector<std::string> words) { return {.words = std::move(words)}; }
+inline Allowed such_as(std::vector<std::string> words) { return {.suggestions = std::move(words)}; }
 
 struct Flag {
   // "MODEL" is given by position, "--top-k" by name. "--out DIR" also says what the help calls the value.
+  // A shell completes a value that is called FILE or PAGE.html with files, and a DIR or a MODEL with folders.
   std::string name;
   // Where the value goes. A plain string that starts empty must be given; other plain values are defaults.
   std::variant<bool*, int64_t*, double*, std::string*, std::optional<int64_t>*, std::optional<double>*,

@@ -11,9 +11,12 @@ namespace lessons = explain::detail::lessons;
 
 class Learn final : public Command {
   Usage usage() override {
+    std::vector<std::string> names = {"all"};
+    for (const lessons::Lesson& lesson : lessons::catalog()) names.emplace_back(lesson.name);
     return {.name = "learn",
             .summary = "Answer a question about Transformers by a small experiment",
-            .flags = {{"LESSON", &lesson_, "A number, a name or `all`. Without it and --out, the lessons are listed"},
+            .flags = {{"LESSON", &lesson_, "A number, a name or `all`. Without it and --out, the lessons are listed",
+                       such_as(names)},
                       {"--out PAGE.html", &out_, "Write a page with pictures, in place of text"},
                       {"--model MODEL", &model_, "Run the lessons `flies` and `heads` on this BERT, in place of a toy"},
                       language_.flag()},

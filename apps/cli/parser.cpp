@@ -1,4 +1,5 @@
 // The one file that includes CLI11, which takes ten seconds to compile.
+#include <heed/apps/cli/completion.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/parser.h>
 
@@ -117,11 +118,8 @@ std::string program_help(const std::vector<Entry>& entries) {
   return app.help();
 }
 
-// argv[0] is the command's name.
-Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
-  Invocation invocation{.command = entry.command};
-  auto seed = static_cast<int64_t>(kDefaultSeed);
-  const std::vector<Flag> common_flags = {
+std::vector<Flag> common_flags(Invocation& invocation, int64_t& seed) {
+  return {
       {"--seed", &seed, "The same seed gives the same result", at_least(0), kCommonHeading},
       {"--threads", &invocation.threads, "Default: one for each processor", between(1, kMaxThreads), kCommonHeading},
       {"--precision", &invocation.precision, "Of matrix products. Default: the faster one here",
@@ -129,11 +127,28 @@ Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
       {"--encoding NAME", &invocation.common.encoding, "Of the files that are read", {}, kCommonHeading},
       {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},
   };
+}
 
+std::string answer_shell(const std::vector<Entry>& entries, const std::vector<std::string>& words) {
+  Invocation unused;
+  int64_t seed = 0;
+  std::vector<Usage> usages;
+  usages.reserve(entries.size());
+  for (const Entry& entry : entries) {
+    usages.push_back(entry.usage);
+    for (const Flag& flag : common_flags(unused, seed)) usages.back().flags.push_back(flag);
+  }
+  return completions(usages, words);
+}
+
+// argv[0] is the command's name.
+Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
+  Invocation invocation{.command = entry.command};
+  auto seed = static_cast<int64_t>(kDefaultSeed);
   CLI::App app(entry.usage.summary, program_name() + ' ' + entry.usage.name);
   describe(app, entry.usage.examples);
   add_flags(app, entry.usage.flags);
-  add_flags(app, common_flags);
+  add_flags(app, common_flags(invocation, seed));
   try {
     app.parse(argc, argv);
   } catch (const CLI::CallForHelp&) {
@@ -166,6 +181,8 @@ Invocation parse_command_line(int argc, const char* const* argv) {
     print_text(program_help(entries));
   } else if (word == "--version") {
     print_line("heed {}", HEED_VERSION);
+  } else if (word == "--complete") {
+    print_text(answer_shell(entries, {argv + 2, argv + argc}));
   } else {
     throw UsageError(fmt::format("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word,
                                  program_name()));

@@ -18,7 +18,7 @@ class Step final : public Command {
     return {
         .name = "step",
         .summary = "Walk through the backward pass, one operation at a time",
-        .flags = {{"MODEL", &name_, "A model, or an example: " + listed_examples()},
+        .flags = {{"MODEL", &name_, "A model, or an example: " + listed_examples(), such_as(explain::example_names())},
                   {"TEXT", &text_, "What the model reads"},
                   target_flag(target_),
                   language_.flag()},

@@ -7,10 +7,12 @@ namespace {
 
 class Toy final : public Command {
   Usage usage() override {
+    std::vector<std::string> names;
+    for (const data::ToyCorpus& corpus : data::toy_corpora()) names.emplace_back(corpus.name);
     return {.name = "toy",
             .section = Section::training,
             .summary = "List the built-in corpora, or print one",
-            .flags = {{"NAME", &name_, "The corpus to print"}},
+            .flags = {{"NAME", &name_, "The corpus to print", such_as(names)}},
             .examples = {"toy", "toy stories | head", "train gpt toy:stories --out runs/stories"}};
   }
 

@@ -1,0 +1,20 @@
+find_package(CLI11 REQUIRED)
+find_package(spdlog REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(heed ${sources})
+heed_unite(heed)
+target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
+target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
+# Of an inline function's copies the linker keeps the first, and the libraries must not get unoptimised ones.
+target_link_options(heed PRIVATE $<TARGET_OBJECTS:heed_data> $<TARGET_OBJECTS:heed_autograd> $<TARGET_OBJECTS:heed_nn>)
+target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 ${HEED_JSON} spdlog::spdlog ${EDIT_LIBRARY})
+
+# `heed completion` prints the same scripts that are installed.
+foreach(shell bash zsh fish)
+  file(READ completion/heed.${shell} ${shell})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS completion/heed.${shell})
+endforeach()
+configure_file(completion/scripts.inc.in completion_scripts.inc @ONLY)
+target_include_directories(heed PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
