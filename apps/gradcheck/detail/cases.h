@@ -63,4 +63,7 @@ Cases small_cases();
 // Sizes that reach the edge of every tile, block and thread of the tuned kernels.
 Cases large_cases();
 
+Cases model_cases();      // the last of layer_cases()
+Case large_model_case();  // one of large_cases()
+
 }  // namespace heed::detail

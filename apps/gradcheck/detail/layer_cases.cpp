@@ -94,69 +94,6 @@ void add_attention(Cases& cases, const AttentionCase& c) {
   }
 }
 
-Case gpt2(const std::string& name, const nn::Gpt2Config& config, const Shape& lengths) {
-  return {"GPT-2: " + name, [=](In in) {
-            const Sequences sequences(lengths);
-            const Shape rows = {sequences.tokens()};
-            return in.layer<nn::Gpt2>(config).loss({in.ids(rows, config.vocabulary), sequences},
-                                                   in.targets(rows, config.vocabulary));
-          }};
-}
-
-constexpr int64_t kWords = 7;  // in the vocabulary of the small models
-
-// Pairs of texts, of 4 and 2 tokens in all.
-nn::Tokens small_batch() {
-  return {CaseInputs::ids({6}, kWords), Sequences({4, 2}), tensor(std::vector<int32_t>{0, 0, 1, 1, 0, 1})};
-}
-
-nn::BertConfig small_bert(nn::Norm norm = nn::Norm::post) {
-  return {kWords, /*context=*/4, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1, norm};
-}
-
-// The first layer differs from the others.
-nn::BertConfig small_modernbert() {
-  nn::BertConfig config = nn::modern(small_bert());
-  config.layers = 2;
-  return config;
-}
-
-template <typename Model>
-Case bert_with_labels(const std::string& name, nn::BertConfig config) {
-  config.labels = {"a", "b", "c"};
-  return {"BERT: " + name, [=](In in) { return in.layer<Model>(config)(small_batch()); }};
-}
-
-Case encoder_decoder(const std::string& name, const nn::EncoderDecoderConfig& config) {
-  return {name, [=](In in) {
-            const nn::Tokens written{in.ids({7}, kWords), Sequences({2, 5})};
-            return in.layer<nn::EncoderDecoder>(config).loss(small_batch(), written, in.targets({7}, kWords));
-          }};
-}
-
-// With so few buckets, even these short texts reach the shared ones.
-nn::T5Config few_buckets(nn::Norm norm = nn::Norm::pre, nn::Positions positions = nn::Positions::relative) {
-  nn::T5Config config{kWords, /*context=*/5, /*layers=*/1, /*heads=*/2, /*width=*/4, /*hidden=*/5, /*dropout=*/0.1};
-  config.norm = norm, config.positions = positions, config.buckets = 4, config.farthest = 4;
-  return config;
-}
-
-nn::T5Config small_flan() {
-  nn::T5Config config = few_buckets();
-  config.decoder_layers = 2, config.head_size = 3, config.activation = Activation::gelu_tanh;
-  config.gated = true, config.tied = false, config.scales_output = false;
-  return config;
-}
-
-// With no padding token: finite differences would find the gradient that it is denied.
-nn::EncoderDecoderConfig small_bart() {
-  nn::EncoderDecoderConfig config = nn::as_bart(few_buckets());
-  config.pad_token = -1, config.scales_tokens = true, config.labels = {"a", "b", "c"};
-  config.attention_dropout = config.hidden_dropout = config.classifier_dropout = 0.1;
-  config.logits_bias = {1, 0, -1, 2, 0, 0.5, 0};
-  return config;
-}
-
 Case product(int64_t m, int64_t k, int64_t n, bool transpose_a, bool transpose_b) {
   return {fmt::format("matmul: [{}, {}]{} x [{}, {}]{}", m, k, transpose_a ? " by columns" : "", k, n,
                       transpose_b ? " by columns" : ""),
@@ -241,35 +178,6 @@ Cases single_layers() {
     {"TransformerLayer", [](In in) {
        return in.layer<nn::TransformerLayer>(kBlock)(in("x", {5, 4}), Sequences({2, 3}), Mask::bidirectional);
      }},
-
-    gpt2("as published", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .dropout = 0.1}, {4, 2}),
-    gpt2("post-norm, sinusoids", {.vocabulary = 7, .context = 4, .layers = 1, .heads = 2, .width = 4,
-                                  .norm = nn::Norm::post, .positions = nn::Positions::sinusoidal}, {3, 3}),
-    gpt2("untied, scaled by depth", {.vocabulary = 7, .context = 4, .layers = 2, .heads = 2, .width = 4, .tied = false,
-                                     .scales_by_depth = true}, {4, 2}),
-    {"GPT-2: classifier", [](In in) {
-       nn::Gpt2Config config{kWords, /*context=*/4, /*layers=*/1, /*heads=*/2, /*width=*/4};
-       config.labels = {"a", "b"};
-       return in.layer<nn::Gpt2Classifier>(config)(small_batch());
-     }},
-    gpt2("modern, a Llama", nn::modern(nn::Gpt2Config{kWords, /*context=*/4, /*layers=*/2, /*heads=*/2, /*width=*/8,
-                                                      /*hidden=*/5, /*dropout=*/0.1}), {4, 2}),
-    {"BERT: masked tokens",
-     [](In in) { return in.layer<nn::BertMaskedLm>(small_bert()).loss(small_batch(), in.targets({6}, kWords)); }},
-    {"BERT: the mean vector", [](In in) { return in.layer<nn::Bert>(small_bert()).embed(small_batch()); }},
-    bert_with_labels<nn::BertClassifier>("classifier", small_bert()),
-    bert_with_labels<nn::BertTagger>("tagger, pre-norm", small_bert(nn::Norm::pre)),
-    {"BERT: modern, masked tokens",
-     [](In in) { return in.layer<nn::BertMaskedLm>(small_modernbert()).loss(small_batch(), in.targets({6}, kWords)); }},
-    bert_with_labels<nn::BertClassifier>("modern, classifier", small_modernbert()),
-    bert_with_labels<nn::BertTagger>("modern, tagger", small_modernbert()),
-    encoder_decoder("T5: as published", few_buckets()),
-    encoder_decoder("T5: post-norm, learned positions", few_buckets(nn::Norm::post, nn::Positions::learned)),
-    encoder_decoder("T5: gated, untied, wide heads, a deeper decoder", small_flan()),
-    encoder_decoder("T5: modern", nn::modern(few_buckets())),
-    encoder_decoder("T5: rotary positions", few_buckets(nn::Norm::pre, nn::Positions::rotary)),
-    encoder_decoder("BART", small_bart()),
-    {"BART: classifier", [](In in) { return in.layer<nn::BartClassifier>(small_bart())(small_batch()); }},
   };
 }
 
@@ -306,8 +214,6 @@ Cases large_singles() {
     layer_norm({1031, 129}), layer_norm({67, 1031}), rms_norm({1031, 129}),
     rotary({257, 1, 130}, 4, 32), rotary({67, 31}, 3, 64, 9), rotary({33}, 5, 2), rotary({19, 40}, 2, 86), rotary({1}, 6, 16, 99),
     tied_loss({1543}, 9, 2053), tied_loss({773}, 131, 65), tied_loss({1}, 33, 5003), biased_loss(409, 5, 8209),
-    gpt2("two layers", {.vocabulary = 131, .context = 67, .layers = 2, .heads = 3, .width = 48, .dropout = 0.1},
-         {67, 1, 32, 50}),
   };
 }
 // clang-format on
@@ -331,11 +237,13 @@ Cases layer_cases() {
   add_attention(cases, {.queries = {4, 2}, .bias = true});
   add_attention(cases, {.queries = {2, 3}, .keys = {4, 2}, .scale = 1, .dropout = 0.3, .bias = true});
   for (const Case& single : single_layers()) cases.push_back(single);
+  for (const Case& model : model_cases()) cases.push_back(model);
   return cases;
 }
 
 Cases large_cases() {
   Cases cases = large_singles();
+  cases.push_back(large_model_case());
 
   // Each size comes once as the rows, the inner size and the columns, and backward swaps their roles again.
   constexpr std::array kEdges = {1, 2, 3, 4, 5, 6, 7, 8, 9, 13, 15, 16, 17, 31, 32, 33, 47, 48, 49, 63, 64, 65, 97};
