@@ -1,6 +1,7 @@
 find_package(doctest REQUIRED)
 
 add_subdirectory(cli)
+add_subdirectory(manual)
 
 add_library(heed_test_main STATIC main.cpp)
 target_link_libraries(heed_test_main PUBLIC doctest::doctest)
