@@ -10,7 +10,9 @@ class Accumulator {
  public:
   explicit Accumulator(int64_t total_targets);
 
-  void backward(const Tensor& mean_loss, int64_t targets);
+  void backward(const Tensor& mean_loss, int64_t targets) { add(mean_loss, targets).backward(); }
+  // For a caller who runs the backward pass itself: counts the part in, and gives its share of the batch's loss.
+  Tensor add(const Tensor& mean_loss, int64_t targets);
   double loss() const { return loss_; }  // the whole batch's, once every part is in
 
  private:

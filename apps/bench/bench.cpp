@@ -128,7 +128,8 @@ Measurement time_steps(const Timing& timing, const std::function<void(int64_t)>&
   if (timing.profile) profile.emplace();
   Measurement measured;
   std::vector<double> times;
-  for (; measured.seconds < timing.seconds || measured.steps < kFewestSteps; ++measured.steps) {
+  train::detail::Ranks& ranks = train::detail::or_alone(timing.ranks);
+  for (; ranks.any(measured.seconds < timing.seconds || measured.steps < kFewestSteps); ++measured.steps) {
     const train::Stopwatch stopwatch;
     run(step++);
     measured.seconds += times.emplace_back(stopwatch.seconds());
@@ -140,7 +141,7 @@ Measurement time_steps(const Timing& timing, const std::function<void(int64_t)>&
 
 Measurement measure_training(const Workload& work, const Timing& timing) {
   const std::unique_ptr<train::Objective> objective = objective_of(work, timing.seed);
-  train::Stepper stepper(*objective, {.batch = work.batch, .seed = timing.seed});
+  train::Stepper stepper(*objective, {.batch = work.batch, .seed = timing.seed, .ranks = timing.ranks});
   Measurement measured = time_steps(timing, [&](int64_t step) { stepper.step(step, kRate); });
   measured.parameters = objective->model().parameter_count();
   return measured;

@@ -1,6 +1,7 @@
 // Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens, or greedy writing.
 #pragma once
 
+#include <heed/apps/train/detail/ranks.h>
 #include <heed/autograd/profile.h>
 #include <heed/autograd/random.h>
 
@@ -29,6 +30,7 @@ struct Timing {
   double seconds = 6;  // after the warm-up
   bool profile = false;
   uint64_t seed = kDefaultSeed;
+  train::detail::Ranks* ranks = nullptr;  // that share each batch of a training step
 };
 
 struct Measurement {

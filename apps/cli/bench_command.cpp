@@ -3,6 +3,7 @@
 #include <heed/apps/bench/machine.h>
 #include <heed/apps/cli/command.h>
 #include <heed/apps/cli/output.h>
+#include <heed/apps/mpi/job.h>
 #include <heed/autograd/runtime.h>
 
 namespace heed::cli {
@@ -96,7 +97,12 @@ class Bench final : public Command {
     workload.batch = batch_.value_or(workload.batch);
     workload.length = length_.value_or(workload.length);
     timing_.seed = common.seed;
+    const auto ranks = mpi::join_job(common.threads_given);
+    if (ranks->count() > 1 && workload.family == bench::Family::writing)
+      throw UsageError("ranks share a training step, and writing is none; run it without mpirun");
+    timing_.ranks = ranks.get();
     const bench::Measurement measured = bench::measure(workload, timing_);
+    if (!ranks->leads()) return;
 
     const double step_ms = measured.step_seconds * 1e3;
     const double gflops = measured.step_flop / measured.step_seconds / 1e9;
@@ -107,14 +113,14 @@ class Bench final : public Command {
                                     {"batch", workload.batch},     {"context", workload.length},
                                     {"step_ms", step_ms},          {"gflops", gflops},
                                     {"tokens_s", tokens_a_second}, {"peak_mb", peak_mb},
-                                    {"steps", measured.steps}};
+                                    {"steps", measured.steps},     {"ranks", ranks->count()}};
       if (timing_.profile) fields.push_back({"profile", profile_as_json(bench::break_down(measured))});
       return print_with_setting(fields);
     }
     print_line("{}: {:.1f} ms a step, {:.0f} GFLOP/s, {} tokens/s, {} MB at the peak", name_, step_ms, gflops,
                with_commas(static_cast<int64_t>(tokens_a_second)), peak_mb);
-    print_line("{} parameters; the median of {} steps; {}", with_commas(measured.parameters), measured.steps,
-               bench_setting());
+    print_line("{} parameters; the median of {} steps; {}{}", with_commas(measured.parameters), measured.steps,
+               bench_setting(), ranks->count() > 1 ? fmt::format(" in each of {} ranks", ranks->count()) : "");
     if (timing_.profile) print_profile(bench::break_down(measured));
   }
 

@@ -1,6 +1,7 @@
 #include <heed/apps/bench/machine.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
+#include <heed/apps/mpi/job.h>
 #include <heed/autograd/print.h>
 #include <heed/autograd/runtime.h>
 
@@ -20,13 +21,15 @@ void describe_machine(bool json) {
                        {"available_kernels", available_kernels()},
                        {"threads", threads()},
                        {"precision", precision_name()},
-                       {"native_bf16", has_native_bf16()}});
+                       {"native_bf16", has_native_bf16()},
+                       {"mpi", mpi::library_name()}});
   }
   print_line("version    {}", HEED_VERSION);
   print_line("processor  {}", bench::processor_name());
   print_line("kernels    {} (HEED_KERNELS can be {})", kernels, fmt::join(available_kernels(), ", "));
   print_line("threads    {}", threads());
   print_line("precision  {} (bf16 runs in {})", precision_name(), has_native_bf16() ? "hardware" : "software");
+  print_line("MPI        {}", mpi::library_name().empty() ? "not built in" : mpi::library_name());
 }
 
 // A line of the table of parameters.

@@ -4,9 +4,12 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/mpi/job.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/detail/follow.h>
+#include <heed/autograd/runtime.h>
 #include <heed/data/hub.h>
 
 #include <algorithm>
@@ -62,6 +65,14 @@ std::string folder_to_start_from(const std::string& model, const train::RunFolde
   return data::is_fetched_from(first, model) ? first : model;
 }
 
+// A rank that follows shows nothing. It must outlive a signal, or the leader could not finish the step and save it.
+class SilentRank final : public train::Observer {
+  void started(const train::Settings& /*settings*/, int64_t /*step*/) override { defer_interrupt_.emplace(); }
+  bool wants_to_stop() override { return interrupt_requested(); }
+
+  std::optional<DeferInterrupt> defer_interrupt_;
+};
+
 class Train final : public Command {
   Usage usage() override {
     const std::string saving = "Checkpoints";
@@ -95,10 +106,24 @@ class Train final : public Command {
   }
 
   void run(const CommonFlags& common) override {
+    const train::Stopwatch stopwatch;
+    check_usage();
+    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common, settings_.from.has_value())};
+    SilentRank silent;
+    const auto ranks = mpi::join_job(common.threads_given);
+    if (ranks->leads()) return lead(common, files, {.stopwatch = stopwatch, .ranks = ranks.get()});
+    try {
+      train::detail::follow(kind_, files, out_, silent, *ranks);
+    } catch (const Error& error) {
+      fail("rank {}: {}", ranks->rank(), error.what());
+    }
+  }
+
+  void lead(const CommonFlags& common, const train::DataFiles& files, train::LoopOptions options) {
     // Under a time limit, a little is kept for the findings and for starting and leaving the process.
     const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), 1.0);
-    train::LoopOptions options{.save_every = save_every_.value_or(0), .spare_seconds = 0.03 + sample_seconds};
-    check_usage();
+    options.spare_seconds = 0.03 + sample_seconds;
+    options.save_every = save_every_.value_or(0);
     settings_.seed = common.seed;
 
     train::RunFolder folder(out_, resume_      ? train::IfUsed::resume
@@ -108,10 +133,12 @@ class Train final : public Command {
       settings_.from = folder_to_start_from(model, folder);
       if (!folder.saved() && settings_.from != model) options.stopwatch = {};  // --time is not for downloading
     }
+    // The default depends on the processor, and a run may have moved to another.
+    std::optional<UsePrecision> saved_precision;
+    if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.saved()));
     const bool was_finished = folder.saved() != nullptr && folder.saved()->finished;
     std::unique_ptr<train::DataTask> task;
-    TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished); });
-    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common, settings_.from.has_value())};
+    TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); });
     task = train::make_task(kind_, files, settings_, folder, display, options);
 
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);
@@ -142,7 +169,7 @@ class Train final : public Command {
     }
   }
 
-  void introduce(const train::DataTask& task, int64_t step, bool was_finished) const {
+  void introduce(const train::DataTask& task, int64_t step, bool was_finished, int64_t ranks) const {
     const train::Settings& settings = task.settings();
     for (const std::string& line : task.summary().lines) note("{}", line);
     const std::string length = settings.time
@@ -152,6 +179,7 @@ class Train final : public Command {
     note("A {} of {} parameters, for {}", task.summary().model, with_commas(task.objective().model().parameter_count()),
          length);
     note("Settings: {}", as_flags(settings));
+    if (ranks > 1) note("{} ranks share each batch; threads in this one: {}", ranks, threads());
     if (was_finished) {
       note("The run in {} has finished already", shell_quote(out_));
     } else if (step > 0) {

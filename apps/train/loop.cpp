@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/ranks.h>
 #include <heed/apps/train/detail/run.h>
 #include <heed/apps/train/loop.h>
 
@@ -6,7 +7,7 @@ namespace heed::train {
 Outcome train(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer,
               const LoopOptions& options) {
   detail::Run run(task, settings, folder, observer, options);
-  while (!run.finished() && !observer.wants_to_stop()) {
+  while (!detail::or_alone(options.ranks).any(run.finished() || observer.wants_to_stop())) {
     run.take_step();
     if (run.validation_due()) run.validate_and_keep_best();
     if (run.save_due()) run.save();

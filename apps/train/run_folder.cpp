@@ -32,8 +32,11 @@ bool holds_run(const fs::path& folder) {
   std::ifstream metrics(folder / kMetrics);
   std::string line;
   if (!metrics) return false;
-  if (!std::getline(metrics, line)) return !fs::exists(folder / kWeights);
-  return line.starts_with(R"({"step": 1, "train_loss": )") && line.find(R"("gradient_norm": )") != std::string::npos;
+  constexpr std::string_view kOpening = R"({"step": 1, "train_loss": )";
+  if (std::getline(metrics, line).eof()) {  // a full disk may have cut the first line short, or left none
+    return (kOpening.starts_with(line) || line.starts_with(kOpening)) && !fs::exists(folder / kWeights);
+  }
+  return line.starts_with(kOpening) && line.find(R"("gradient_norm": )") != std::string::npos;
 }
 
 // File managers leave these in any folder that has been looked at.
@@ -57,12 +60,16 @@ RunFolder::RunFolder(fs::path path, IfUsed if_used) : path_(std::move(path)), if
     claim();
     if (if_used_ == IfUsed::resume && fs::exists(path_ / kCheckpoint)) {
       saved_ = std::make_unique<Checkpoint>(detail::load_checkpoint(path_ / kCheckpoint));
+      saved_step_ = saved_->step;
     }
   } catch (...) {
     if (lock_ >= 0) ::close(lock_);
     throw;
   }
 }
+
+RunFolder::RunFolder(fs::path path, const Checkpoint& leaders)
+    : path_(std::move(path)), if_used_(IfUsed::resume), saved_(std::make_unique<Checkpoint>(leaders)) {}
 
 RunFolder::~RunFolder() {
   if (lock_ >= 0) ::close(lock_);
@@ -143,8 +150,10 @@ void RunFolder::save(const Checkpoint& checkpoint, const Task& task) {
   fs::remove_all(staging);
   fs::create_directory(staging);
   try {
-    save_checkpoint(staging / kCheckpoint, checkpoint);
+    flush_to_disk(path_ / kMetrics);  // the checkpoint counts on its lines
+    save_safetensors(staging / kCheckpoint, pack_checkpoint(checkpoint));
     fs::rename(staging / kCheckpoint, path_ / kCheckpoint);
+    saved_step_ = checkpoint.step;
     flush_to_disk(path_);
 
     const bool has_best = !checkpoint.best_weights.empty();

@@ -29,15 +29,22 @@ class RunFolder {
 
   const std::filesystem::path& path() const { return path_; }
 
+  bool resumes() const { return saved_ != nullptr; }  // whether train() will go on with a saved run
+
+  // The rest is for heed's own loop, and may change.
+
+  // Of a rank that follows: it holds the leader's checkpoint, and never looks at the disk.
+  RunFolder(std::filesystem::path path, const detail::Checkpoint& leaders);
+
   // The checkpoint to resume from, until begin(); null if the run starts afresh.
   const detail::Checkpoint* saved() const { return saved_.get(); }
   // `given`, or the saved run's settings. Fails if `given` contradicts them.
   Settings settings_for(const Settings& given) const;
 
-  // For the loop. begin() makes the folder, and clears away what the run replaces.
-  void begin();
+  void begin();                          // makes the folder, and clears away what the run replaces
   int64_t log(const std::string& line);  // returns the size of metrics.jsonl
   void save(const detail::Checkpoint& checkpoint, const Task& task);
+  int64_t saved_step() const { return saved_step_; }  // of the checkpoint on the disk; -1 if there is none
 
  private:
   void claim();
@@ -50,6 +57,7 @@ class RunFolder {
   std::unique_ptr<detail::Checkpoint> saved_;
   std::ofstream metrics_;
   int64_t metrics_bytes_ = 0;
+  int64_t saved_step_ = -1;
   int64_t model_step_ = -1;  // of the weights in model.safetensors
 };
 

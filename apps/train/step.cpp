@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/gradient_sums.h>
 #include <heed/apps/train/step.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/hooks.h>
@@ -39,12 +40,22 @@ Stepper::Stepper(const Objective& objective, const StepOptions& options) : objec
   if (options.parts < 1 || options.parts > options.batch) {
     fail("a batch of {0} examples can be taken in 1 to {0} parts, not {1}", options.batch, options.parts);
   }
+  detail::Ranks& ranks = detail::or_alone(options.ranks);
+  if (ranks.count() > options.batch) {
+    fail("a batch of {} cannot be shared out among {} ranks; raise --batch, or start fewer", options.batch,
+         ranks.count());
+  }
+  if (ranks.count() > 1)
+    sums_ = std::make_shared<detail::GradientSums>(ranks, parameters_, objective.model().parameters());
 }
 
 StepResult Stepper::step(int64_t step, double rate) {
-  StepResult result = backward(step);
+  StepResult result = backward(step, sums_.get());
   result.gradient_norm = optim::gradient_norm(parameters_);
-  if (!std::isfinite(result.loss) || !std::isfinite(result.gradient_norm)) fail_not_finite(step, rate);
+  if (!std::isfinite(result.loss) || !std::isfinite(result.gradient_norm)) {
+    if (!detail::or_alone(options_.ranks).leads()) return result;  // the leader meets the same, and ends the job
+    fail_not_finite(step, rate);
+  }
 
   optimizer_->set_rate(rate);
   optimizer_->step(optim::clip_scale(result.gradient_norm, options_.max_gradient_norm));
@@ -53,27 +64,32 @@ StepResult Stepper::step(int64_t step, double rate) {
   return result;
 }
 
-// Leaves the whole batch's gradient in the parameters.
-StepResult Stepper::backward(int64_t step) const {
+// Leaves the whole batch's gradient in the parameters. With `sums` this rank takes its own parts, and otherwise all.
+StepResult Stepper::backward(int64_t step, detail::GradientSums* sums) const {
   objective_.model().set_training(true);
+  const detail::Ranks& ranks = detail::or_alone(options_.ranks);
+  const int64_t all_parts = options_.parts * ranks.count();
+  const int64_t first_part = sums != nullptr ? options_.parts * ranks.rank() : 0;
+  const int64_t end_part = sums != nullptr ? first_part + options_.parts : all_parts;
+
   const PartSize whole = objective_.size({step, 0, options_.batch});
   optim::Accumulator accumulator(whole.targets);
-  for (int64_t i = 0; i < options_.parts; ++i) {
-    const int64_t first = options_.batch * i / options_.parts;
-    const int64_t end = options_.batch * (i + 1) / options_.parts;
+  for (int64_t i = first_part; i < end_part; ++i) {
+    const int64_t first = options_.batch * i / all_parts, end = options_.batch * (i + 1) / all_parts;
     const Part part{step, first, end - first};
-    const int64_t targets = objective_.size(part).targets;
+    const int64_t targets = part.count > 0 ? objective_.size(part).targets : 0;
     if (targets == 0) continue;
     set_random_state({.seed = options_.seed, .step = step, .first_example = first});
-    accumulator.backward(objective_.loss(part), targets);
+    const Tensor share = accumulator.add(objective_.loss(part), targets);
+    sums != nullptr&& i + 1 == end_part ? sums->backward(share) : share.backward();
   }
-  return {.loss = accumulator.loss(), .tokens = whole.tokens};
+  return {.loss = sums != nullptr ? sums->finish(accumulator.loss()) : accumulator.loss(), .tokens = whole.tokens};
 }
 
 // Random numbers are counted, so running the step again, this time watched, meets the same fault.
 void Stepper::fail_not_finite(int64_t step, double rate) const {
   optimizer_->zero_grad();
-  const std::string first = find_first_non_finite([&] { backward(step); });
+  const std::string first = find_first_non_finite([&] { backward(step, nullptr); });
   optimizer_->zero_grad();
   fail("step {} gave a NaN or an infinity, first in {}, so its update was not made; try a learning rate below {:.3g}",
        step + 1, first.empty() ? "the norm of the gradients" : first, rate);

@@ -6,6 +6,11 @@
 
 namespace heed::train {
 
+namespace detail {
+class GradientSums;
+class Ranks;
+}  // namespace detail
+
 enum class OptimizerKind { adamw, adam, sgd, muon };
 
 struct StepOptions {
@@ -15,6 +20,7 @@ struct StepOptions {
   double weight_decay = 0.1;  // of matrices
   double max_gradient_norm = 1;
   uint64_t seed = kDefaultSeed;
+  detail::Ranks* ranks = nullptr;  // that share each batch; the command sets it under MPI
 };
 
 struct StepResult {
@@ -35,13 +41,14 @@ class Stepper {
   optim::Optimizer& optimizer() { return *optimizer_; }
 
  private:
-  StepResult backward(int64_t step) const;
+  StepResult backward(int64_t step, detail::GradientSums* sums) const;
   [[noreturn]] void fail_not_finite(int64_t step, double rate) const;
 
   const Objective& objective_;
   StepOptions options_;
   NamedTensors parameters_;
   std::unique_ptr<optim::Optimizer> optimizer_;
+  std::shared_ptr<detail::GradientSums> sums_;  // none for a process on its own
 };
 
 }  // namespace heed::train

@@ -15,6 +15,7 @@ class Cursor {
 
   // Runs one rule, and describes it in `step` if that is not null. False if no rule was left.
   bool advance(BackwardStep* step);
+  int64_t next_id() const { return waiting_.empty() ? -1 : waiting_.begin()->first; }
 
  private:
   struct Waiting {

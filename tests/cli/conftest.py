@@ -92,6 +92,14 @@ def char_model(heed, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def small_bert(heed, tmp_path_factory):
+    """A model to fine-tune."""
+    out = tmp_path_factory.mktemp("bert")
+    heed("train", "bert", "toy:sentences-test", "--out", out, "--layers", 1, "--heads", 2, "--width", 16, "--steps", 2)
+    return out
+
+
+@pytest.fixture(scope="session")
 def byte_model(heed, tmp_path_factory):
     """Its tokens are single bytes, so each accented letter of its Vietnamese line takes two or three."""
     bytes_only = ("--tokenizer", "bpe", "--vocab", 257)

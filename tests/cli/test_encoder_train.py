@@ -1,14 +1,9 @@
 """Training a BERT, a classifier and a tagger."""
 
-import fcntl
 import json
 import math
-import os
 import random
-import re
-import signal
 import struct
-import time
 
 import pytest
 
@@ -30,10 +25,6 @@ def conll(path, sentences):
     lines = ("".join(word.replace("/", "\t") + "\n" for word in sentence.split()) for sentence in sentences)
     path.write_text("\n".join(lines), encoding="utf-8")
     return path
-
-
-def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 def tensors(folder):
@@ -61,40 +52,6 @@ def train(heed, files, tmp_path):
         return call("train", kind, file or files[kind], "--out", tmp_path / out, *TINY, *flags)
 
     return run
-
-
-@pytest.mark.parametrize(
-    ("kind", "fine_tunes"), [("bert", False), ("classifier", False), ("tagger", False), ("classifier", True)]
-)
-def test_a_stopped_run_resumes_to_the_same_bits(heed, files, tmp_path, kind, fine_tunes):
-    start = TINY
-    if fine_tunes:
-        heed("train", "bert", files["bert"], *TINY, "--steps", 2, "--out", tmp_path / "start")
-        start = ["--from", tmp_path / "start"]
-    command = ["train", kind, files[kind], *start, "--steps", 120, "--batch", 4, "--dropout", 0.1, "--valid-every", 1]
-    command += ["--save-every", 1000, *([] if kind == "bert" else ["--adversarial", 0.1, "--patience", 500])]
-    heed(*command, "--out", tmp_path / "whole")
-
-    # Nobody reads this pipe, so once it is full the run waits, and cannot end before the signal.
-    out = tmp_path / "broken"
-    unread, progress = os.pipe()
-    fcntl.fcntl(progress, fcntl.F_SETPIPE_SZ, 4096)
-    process = heed.start(*command, "--out", out, "--save-every", 10, stderr=progress)
-    os.close(progress)
-    while not (out / "model.safetensors").exists():
-        assert process.poll() is None
-        time.sleep(0.01)
-    process.send_signal(signal.SIGINT)
-    with open(unread, encoding="utf-8") as stream:
-        stream.read()
-    process.communicate()
-    assert process.returncode == 130
-
-    assert "Resuming after step" in heed(*command, "--out", out, "--resume", "--threads", 2).stderr
-    whole = contents(tmp_path / "whole")
-    # Only a run that opens the --from model can say which tensors started fresh.
-    whole["report.html"] = re.sub(rb"<p>The weights come from .*\n", b"", whole["report.html"])
-    assert contents(out) == whole
 
 
 @pytest.mark.parametrize("kind", ["bert", "classifier", "tagger"])

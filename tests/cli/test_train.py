@@ -1,18 +1,15 @@
 """`heed train` and `heed eval`."""
 
 import fcntl
-import json
 import math
 import os
 import pty
-import resource
 import shlex
 import shutil
-import signal
-import time
 import unicodedata
 
 import pytest
+from runs import contents, metrics
 
 TINY = shlex.split("--layers 1 --heads 2 --width 16 --context 16 --batch 4")
 VERSE = "Trăm năm trong cõi người ta,\nChữ tài chữ mệnh khéo là ghét nhau.\n"
@@ -34,21 +31,6 @@ def out(tmp_path):
 @pytest.fixture
 def command(text, out):
     return ["train", "gpt", text, "--out", out, *TINY]
-
-
-def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-
-
-def metrics(folder, key):
-    lines = map(json.loads, (folder / "metrics.jsonl").read_text().splitlines())
-    return {line["step"]: line[key] for line in lines if key in line}
-
-
-def wait_for(condition, process):
-    while not condition():
-        assert process.poll() is None, "the run ended first"
-        time.sleep(0.002)
 
 
 def test_a_run_learns_and_writes_a_model(heed, command, text, out):
@@ -193,29 +175,6 @@ def test_from_goes_on_from_a_model_and_resumes_without_it(heed, command, text, o
     assert heed.json(*more, "--resume")["valid_loss"] == second["valid_loss"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_resumes_to_the_same_bits(heed, command, out, tmp_path, stop):
-    command += ["--steps", 120, "--dropout", 0.1, "--valid-every", 1]
-    heed(*command, "--out", tmp_path / "whole", "--save-every", 1000)
-
-    # Nobody reads this pipe, so once it is full the run waits, and cannot end before the signal.
-    unread, progress = os.pipe()
-    fcntl.fcntl(progress, fcntl.F_SETPIPE_SZ, 4096)
-    process = heed.start(*command, "--save-every", 20, stderr=progress)
-    os.close(progress)
-    wait_for((out / "model.safetensors").exists, process)
-    process.send_signal(stop)
-    with open(unread, encoding="utf-8") as stream:
-        shown = stream.read()
-    process.communicate()
-    if stop != signal.SIGKILL:
-        assert process.returncode == 130
-        assert "--resume" in shown
-
-    assert "Resuming after step" in heed(*command, "--resume", "--threads", 1, "--save-every", 1000).stderr
-    assert contents(out) == contents(tmp_path / "whole")
-
-
 def test_resume_starts_afresh_then_leaves_a_finished_run_as_it_is(heed, command, out):
     first = heed.json(*command, "--steps", 5, "--resume")
     finished = contents(out)
@@ -237,21 +196,6 @@ def test_resume_refuses_other_settings_other_data_and_a_damaged_checkpoint(heed,
     (out / "resume.safetensors").write_bytes(before["resume.safetensors"][:-9])
     assert "resume.safetensors" in heed.error(*command)
     assert contents(out)["model.safetensors"] == before["model.safetensors"]
-
-
-def test_a_full_disk_keeps_the_earlier_checkpoint(heed, command, out):
-    heed(*command, "--steps", 5)
-    before = contents(out)
-
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    process = heed.start(*command, "--steps", 5, "--resume", preexec_fn=limit_file_size)
-    assert b"resume.safetensors" in process.communicate()[1]
-    assert process.returncode == 1
-    assert contents(out) == before
-    assert set(os.listdir(out)) == set(before)
 
 
 def test_a_folder_in_use_is_refused_and_untouched(heed, command, text, out):

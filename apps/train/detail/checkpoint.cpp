@@ -1,6 +1,5 @@
 #include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/numbers.h>
-#include <heed/autograd/safetensors.h>
 
 namespace heed::train::detail {
 namespace {
@@ -59,7 +58,7 @@ struct Reader {
 
 }  // namespace
 
-void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint) {
+Safetensors pack_checkpoint(const Checkpoint& checkpoint) {
   Writer writer;
   Record& metadata = writer.contents.metadata;
   metadata.emplace(kVersionKey, kVersion);
@@ -68,15 +67,15 @@ void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkp
     if (!setting.text().empty()) metadata[std::string(setting.flag)] = setting.text();
   }
   lay_out(checkpoint, writer);
-  save_safetensors(file, writer.contents);
+  return std::move(writer.contents);
 }
 
-Checkpoint load_checkpoint(const std::filesystem::path& file) {
-  Reader reader{load_safetensors(file)};
+Checkpoint unpack_checkpoint(Safetensors contents, std::string_view name) {
+  Reader reader{std::move(contents)};
   Record& metadata = reader.contents.metadata;
   if (metadata[kVersionKey] != kVersion) {
-    fail("{}: expected a checkpoint of format version {}, got \"{}\"; resume it with the heed that wrote it",
-         file.string(), kVersion, metadata[kVersionKey]);
+    fail("{}: expected a checkpoint of format version {}, got \"{}\"; resume it with the heed that wrote it", name,
+         kVersion, metadata[kVersionKey]);
   }
   Checkpoint checkpoint;
   try {
@@ -87,9 +86,14 @@ Checkpoint load_checkpoint(const std::filesystem::path& file) {
     check_settings(checkpoint.settings);
     lay_out(checkpoint, reader);
   } catch (const Error& error) {
-    fail("{} is damaged: {}", file.string(), error.what());
+    fail("{} is damaged: {}", name, error.what());
   }
   return checkpoint;
+}
+
+Precision precision_of(const Checkpoint& checkpoint) {
+  const auto stored = checkpoint.identity.find(kPrecisionKey);
+  return stored != checkpoint.identity.end() && stored->second == "bf16" ? Precision::bf16 : Precision::f32;
 }
 
 }  // namespace heed::train::detail

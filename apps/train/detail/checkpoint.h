@@ -3,8 +3,12 @@
 
 #include <heed/apps/train/settings.h>
 #include <heed/apps/train/task.h>
+#include <heed/autograd/safetensors.h>
+#include <heed/autograd/scopes.h>
 
 namespace heed::train::detail {
+
+inline constexpr const char* kPrecisionKey = "--precision";  // in the identity
 
 struct Checkpoint {
   Settings settings = {};
@@ -25,7 +29,15 @@ struct Checkpoint {
   int64_t stale_validations = 0;  // since the loss or the score last improved
 };
 
-void save_checkpoint(const std::filesystem::path& file, const Checkpoint& checkpoint);
-Checkpoint load_checkpoint(const std::filesystem::path& file);
+// As it lies in the file, or travels to the other ranks. Errors call it `name`.
+Safetensors pack_checkpoint(const Checkpoint& checkpoint);
+Checkpoint unpack_checkpoint(Safetensors contents, std::string_view name);
+
+inline Checkpoint load_checkpoint(const std::filesystem::path& file) {
+  return unpack_checkpoint(load_safetensors(file), file.string());
+}
+
+// The precision that the run was started in.
+Precision precision_of(const Checkpoint& checkpoint);
 
 }  // namespace heed::train::detail

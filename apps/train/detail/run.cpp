@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/restore.h>
 #include <heed/apps/train/detail/run.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
@@ -13,24 +14,10 @@ namespace {
 Checkpoint first_state(const Task& task, const Settings& settings) {
   check_settings(settings);
   if (!settings.steps && !settings.time) fail("a run needs a length: set its steps or its time");
-  Record identity = task.identity();
-  identity["--precision"] = precision() == Precision::bf16 ? "bf16" : "f32";
   return {.settings = settings,
-          .identity = std::move(identity),
+          .identity = identity_of(task),
           .notes = task.notes(),
           .weights = task.objective().model().parameters()};
-}
-
-StepOptions step_options(const Settings& settings) {
-  const StepOptions usual;
-  return {.batch = settings.batch.value_or(usual.batch),
-          .parts = settings.accumulate.value_or(usual.parts),
-          .optimizer = settings.optimizer == "sgd"    ? OptimizerKind::sgd
-                       : settings.optimizer == "adam" ? OptimizerKind::adam
-                       : settings.optimizer == "muon" ? OptimizerKind::muon
-                                                      : OptimizerKind::adamw,
-          .weight_decay = settings.weight_decay.value_or(usual.weight_decay),
-          .seed = static_cast<uint64_t>(settings.seed.value_or(usual.seed))};
 }
 
 NamedTensors zeros_like(const NamedTensors& tensors) {
@@ -39,42 +26,30 @@ NamedTensors zeros_like(const NamedTensors& tensors) {
   return made;
 }
 
-void copy_values(const NamedTensors& from, const NamedTensors& to) {
-  const NoGrad no_grad;
-  for (const auto& [name, tensor] : to) {
-    const Tensor values = find_tensor(from, name);
-    if (!values) fail("the checkpoint lacks the tensor {}", name);
-    if (values.shape() != tensor.shape()) fail("the checkpoint holds the tensor {} in another shape", name);
-    tensor.assign(values);
-  }
-}
-
 }  // namespace
 
 Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer, const LoopOptions& options)
     : task_(task),
       folder_(folder),
       observer_(observer),
+      ranks_(or_alone(options.ranks)),
       state_(first_state(task, folder.settings_for(settings))),
-      stepper_(task.objective(), step_options(state_.settings)),
+      stepper_(task.objective(), step_options(state_.settings, options.ranks)),
       pace_(state_.settings, options, folder.saved() != nullptr ? folder.saved()->seconds : 0),
       valid_every_(state_.settings.valid_every.value_or(100)),
       save_every_(options.save_every > 0 ? options.save_every : valid_every_),
       sample_tokens_(validation_sample(!task.score_name().empty())),
       closing_(task.objective().model().parameter_count(), task.valid_tokens(), !task.score_name().empty()) {
   if (folder.saved() != nullptr) restore(*folder.saved());
+  if (ranks_.count() > 1) brief_followers();
   folder.begin();
   observer.started(state_.settings, state_.step);
 }
 
 void Run::restore(const Checkpoint& saved) {
   try {
-    for (const auto& [what, ours] : state_.identity) {
-      const auto theirs = saved.identity.find(what);
-      if (theirs != saved.identity.end() && theirs->second == ours) continue;
-      fail("its {} was {}, and this one is {}; give the same, or start a new run from its weights with --from", what,
-           theirs == saved.identity.end() ? "none" : theirs->second, ours);
-    }
+    if (const std::string differences = describe_differences(saved.identity, state_.identity); !differences.empty())
+      fail("{}; give the same, or start a new run from its weights with --from", differences);
     const NamedTensors parameters = state_.weights;
     copy_values(saved.weights, parameters);
     stepper_.optimizer().load_state(saved.optimizer);
@@ -85,14 +60,24 @@ void Run::restore(const Checkpoint& saved) {
       state_.best_weights = zeros_like(parameters);
       copy_values(saved.best_weights, state_.best_weights);
     }
-    saved_step_ = saved.step;
   } catch (const Error& error) {
     fail("cannot resume {}: {}", folder_.path().string(), error.what());
   }
 }
 
+// They resume from this checkpoint, so they learn no tokenizer, pick nothing, and need no sight of the folder.
+void Run::brief_followers() {
+  Checkpoint start = state_;
+  start.optimizer = stepper_.optimizer().state();
+  start.best_weights.clear();
+  Safetensors packed = pack_checkpoint(start);
+  ranks_.share(packed);
+  ranks_.any(false);  // the folder is left alone until each has found the same data
+}
+
 void Run::take_step() {
-  const double rate = pace_.rate(state_.step);
+  double rate = pace_.rate(state_.step);
+  ranks_.share(rate);
   const Stopwatch stopwatch;
   StepResult result;
   try {
@@ -104,9 +89,8 @@ void Run::take_step() {
 
   ++state_.step;
   state_.finished = pace_.ends_after(state_.step, closing_.seconds(validation_due(), save_due()));
-  state_.metrics_bytes =
-      folder_.log(fmt::format(R"({{"step": {}, "train_loss": {:.6g}, "lr": {:.6g}, "gradient_norm": {:.6g}}})",
-                              state_.step, result.loss, rate, result.gradient_norm));
+  log(fmt::format(R"({{"step": {}, "train_loss": {:.6g}, "lr": {:.6g}, "gradient_norm": {:.6g}}})", state_.step,
+                  result.loss, rate, result.gradient_norm));
   observer_.stepped({state_.step, result, pace_.share_done(), pace_.seconds_left()});
 }
 
@@ -147,7 +131,7 @@ void Run::validate_and_keep_best() {
     line += fmt::format(R"(, "valid_{}": {:.6g})", task_.score_name(), *validation.score);
     observer_.scored(task_.score_name(), *validation.score);
   }
-  state_.metrics_bytes = folder_.log(line + "}");
+  log(line + "}");
   observer_.validated(state_.step, loss, is_best);
 }
 
@@ -162,9 +146,8 @@ void Run::save() {
   }
   state_.optimizer = stepper_.optimizer().state();
   state_.settings = pace_.settings();
-  if (state_.settings.time && state_.step != saved_step_) state_.seconds = pace_.seconds();
-  folder_.save(state_, task_);
-  saved_step_ = state_.step;
+  if (state_.settings.time && state_.step != folder_.saved_step()) state_.seconds = pace_.seconds();
+  write_to_folder([&] { folder_.save(state_, task_); });
   closing_.saved(stopwatch.seconds());
 }
 
@@ -183,10 +166,25 @@ Outcome Run::outcome() {
           .stopped_early = state_.stale_validations == settings.patience};
 }
 
+void Run::log(const std::string& line) {
+  write_to_folder([&] { state_.metrics_bytes = folder_.log(line); });
+}
+
+void Run::write_to_folder(const std::function<void()>& write) const {
+  try {
+    write();
+  } catch (const std::runtime_error& error) {
+    const int64_t step = folder_.saved_step();
+    fail("{}. {}; once that is mended, go on with --resume", error.what(),
+         step < 0 ? "Nothing had been saved yet" : fmt::format("The checkpoint of step {} is whole", step));
+  }
+}
+
 void Run::fail_keeping_checkpoint(std::string_view message) const {
   const std::string folder = folder_.path().string();
-  if (saved_step_ < 0) fail("{}. Nothing had been saved yet; add --overwrite to use {} again", message, folder);
-  fail("{}. {} keeps the checkpoint of step {}", message, folder, saved_step_);
+  if (folder_.saved_step() < 0)
+    fail("{}. Nothing had been saved yet; add --overwrite to use {} again", message, folder);
+  fail("{}. {} keeps the checkpoint of step {}", message, folder, folder_.saved_step());
 }
 
 }  // namespace heed::train::detail

@@ -3,6 +3,7 @@
 #include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/closing_cost.h>
 #include <heed/apps/train/detail/pace.h>
+#include <heed/apps/train/detail/ranks.h>
 #include <heed/apps/train/loop.h>
 
 namespace heed::train::detail {
@@ -23,17 +24,20 @@ class Run {
 
  private:
   void restore(const Checkpoint& saved);
+  void brief_followers();
   bool judge(const Validation& validation);
+  void log(const std::string& line);
+  void write_to_folder(const std::function<void()>& write) const;
   [[noreturn]] void fail_keeping_checkpoint(std::string_view message) const;
 
   const Task& task_;
   RunFolder& folder_;
   Observer& observer_;
+  Ranks& ranks_;
   Checkpoint state_;  // its weights are the model's own tensors
   Stepper stepper_;
   Pace pace_;
   int64_t valid_every_, save_every_, sample_tokens_;
-  int64_t saved_step_ = -1;
 
   ClosingCost closing_;
 };

@@ -1,0 +1,15 @@
+# The command alone links MPI, so a program that uses the library needs none.
+option(HEED_MPI "Let the command train under mpirun, if MPI is found" ON)
+if(HEED_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+
+target_sources(heed PRIVATE launcher.cpp)
+if(HEED_MPI AND MPI_FOUND)
+  set_target_properties(MPI::MPI_CXX PROPERTIES IMPORTED_GLOBAL ON)
+  target_sources(heed PRIVATE with_mpi.cpp)
+  target_link_libraries(heed PRIVATE MPI::MPI_CXX)
+else()
+  target_sources(heed PRIVATE without_mpi.cpp)
+endif()

@@ -1,0 +1,14 @@
+#include <heed/apps/mpi/job.h>
+#include <heed/autograd/error.h>
+
+namespace heed::mpi {
+
+std::string library_name() { return ""; }
+
+std::unique_ptr<train::detail::Ranks> join_job(bool /*keep_threads*/) {
+  if (is_launched())
+    fail("this heed was built without MPI; run it without mpirun, or install libopenmpi-dev and build it afresh");
+  return std::make_unique<train::detail::Ranks>();
+}
+
+}  // namespace heed::mpi
