@@ -7,7 +7,7 @@ std::string library_name() { return ""; }
 
 std::unique_ptr<train::detail::Ranks> join_job(bool /*keep_threads*/) {
   if (is_launched())
-    fail("this heed was built without MPI; run it without mpirun, or install libopenmpi-dev and build it afresh");
+    fail("this heed was built without MPI; run it without mpirun, or install libopenmpi-dev and run CMake again");
   return std::make_unique<train::detail::Ranks>();
 }
 

@@ -5,6 +5,11 @@
 
 namespace heed::train::detail {
 
+// Checkpoints hold these by number, so a new enumerator goes at the end.
+static_assert(static_cast<int>(nn::NormKind::rms) == 2 && static_cast<int>(nn::NormKind::none) == 3);
+static_assert(static_cast<int>(nn::BertFamily::modernbert) == 4);
+static_assert(static_cast<int>(nn::EncoderDecoderFamily::bart) == 1);
+
 data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder) {
   Record notes = folder.saved()->notes;
   return data::Tokenizer::from_files({notes["tokenizer"], notes["tokenizer_config"]},

@@ -13,7 +13,10 @@ struct Request {
   Observer& observer;
   const LoopOptions& options;
 
-  bool resumes() const { return folder.saved() != nullptr; }  // then nothing is left to pick
+  bool resumes() const { return folder.resumes(); }  // then nothing is left to pick
+  std::string saved_note(const std::string& key) const {
+    return resumes() && folder.saved()->notes.contains(key) ? folder.saved()->notes.at(key) : "";
+  }
   uint64_t seed() const { return settings.seed.value_or(kDefaultSeed); }
   void warn(const std::string& message) const {
     if (!resumes() && !message.empty()) observer.warned(message);

@@ -91,9 +91,10 @@ EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::
                 request, [&](const std::string& from) { return inherit_bert(from, kind, labels); }, start_fresh)};
   plan.origin.base.labels = labels;
   plan.origin.base.reads_pairs = false;
+  plan.inheritance = request.saved_note(kInheritanceNote);
   if (request.resumes() || !request.settings.from) return plan;
 
-  plan.lines.push_back(describe_inheritance(plan));
+  plan.inheritance = describe_inheritance(plan);
   const data::Tokenizer& tokenizer = plan.origin.tokenizer;
   request.warn(describe_unknown_characters(tokenizer, text, request.files.train));
   if (tokenizer.strips_accents(text)) {
@@ -150,7 +151,7 @@ TaskSummary summarise(const EncoderPlan& plan, int64_t valid_examples, std::vect
                                      with_commas(examples), with_commas(valid_examples),
                                      labels > 0 ? with_commas(labels) + " labels and " : "",
                                      with_commas(plan.origin.tokenizer.size())));
-  descriptions.insert(descriptions.end(), plan.lines.begin(), plan.lines.end());
+  if (!plan.inheritance.empty()) descriptions.push_back(plan.inheritance);
   return {.model = "BERT",
           .lines = std::move(descriptions),
           .train_examples = examples,

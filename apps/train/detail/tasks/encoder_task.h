@@ -7,11 +7,13 @@
 
 namespace heed::train::detail {
 
+inline constexpr const char* kInheritanceNote = "inheritance";
+
 // A task while it is being set up.
 struct EncoderPlan {
   nn::ModelKind kind;
   Origin<nn::BertConfig> origin;
-  std::vector<std::string> lines = {};  // for the summary
+  std::string inheritance = {};  // which weights --from gave, for the summary
   std::vector<data::Example> examples = {};
   int64_t valid_tokens = 0;
 };
@@ -73,13 +75,19 @@ class EncoderTask : public ModelTask<Model> {
   Validation validate_with_score(int64_t most_tokens) const final {
     return validation_of(evaluate_sample(most_tokens), this->score_name());
   }
+  Record notes() const override {
+    Record notes = ModelTask<Model>::notes();
+    notes[kInheritanceNote] = inheritance_;
+    return notes;
+  }
 
  protected:
   EncoderTask(EncoderPlan plan, Record identity, TaskSummary summary, std::vector<Row> valid)
       : ModelTask<Model>(plan.origin, std::move(identity)),
         objective_(this->model_, this->tokenizer_, std::move(plan.examples), this->settings_),
         valid_(std::move(valid)),
-        valid_tokens_(plan.valid_tokens) {
+        valid_tokens_(plan.valid_tokens),
+        inheritance_(plan.inheritance) {
     this->summary_ = std::move(summary);
   }
 
@@ -110,6 +118,7 @@ class EncoderTask : public ModelTask<Model> {
   Learning objective_;
   std::vector<Row> valid_;
   int64_t valid_tokens_;
+  std::string inheritance_;
   mutable double seconds_for_all_ = 0;
 };
 

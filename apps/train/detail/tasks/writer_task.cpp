@@ -8,12 +8,6 @@ namespace {
 
 constexpr const char *kGenerationNote = "generation_config", *kBiasNote = "logits_bias";
 
-std::string saved_note(const Request& request, const std::string& key) {
-  if (!request.resumes()) return "";
-  const Record& notes = request.folder.saved()->notes;
-  return notes.contains(key) ? notes.at(key) : "";
-}
-
 // A classifier's folder has its family's model_type too.
 void require_writer(const std::string& from, nn::ModelKind wanted) {
   const nn::ModelKind kind = nn::model_kind(from);
@@ -41,14 +35,14 @@ Origin<nn::T5Config> find_encoder_decoder_origin(const Request& request, const F
     return nn::load_encoder_decoder(from);
   };
   auto origin = find_origin<nn::T5Config>(request, load, start_fresh);
-  std::istringstream bias(saved_note(request, kBiasNote));
+  std::istringstream bias(request.saved_note(kBiasNote));
   if (request.resumes()) origin.base.logits_bias.assign(std::istream_iterator<float>(bias), {});
   if (origin.settings.dropout == 0.0) origin.base.attention_dropout = origin.base.hidden_dropout = 0;
   return origin;
 }
 
 std::string inherited_generation_config(const Request& request) {
-  if (request.resumes() || !request.settings.from) return saved_note(request, kGenerationNote);
+  if (request.resumes() || !request.settings.from) return request.saved_note(kGenerationNote);
   return nn::read_generation_config(request.settings.from.value_or(""));
 }
 
