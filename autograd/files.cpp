@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/file_blocks.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 
@@ -37,33 +38,42 @@ void flush_folder(const std::filesystem::path& folder) {
 
 }  // namespace
 
-std::string read_file(const std::filesystem::path& file, int64_t max_bytes) {
-  const auto check_size = [&](uintmax_t bytes) {
-    if (std::cmp_less_equal(bytes, max_bytes)) return;
-    fail("{} is larger than {:g} MiB, the most that heed reads; use a part of it", file.string(),
-         static_cast<double>(max_bytes) / (1 << 20));
-  };
-  std::error_code error;
-  if (std::filesystem::is_directory(file, error)) {
+void detail::read_blocks(const std::filesystem::path& file, const std::function<bool(std::string_view, bool)>& take) {
+  if (std::error_code error; std::filesystem::is_directory(file, error)) {
     fail("{} is a folder, not a file; name a file inside it", file.string());
   }
   const Stream stream(std::fopen(file.c_str(), "rb"));
   if (!stream && errno == ENOENT) fail("{}: no such file; check the name and the folder", file.string());
   if (!stream) fail("cannot read {}: {}", file.string(), last_error());
 
-  std::string contents, chunk(1 << 16, '\0');
+  std::string buffer(1 << 16, '\0');
+  for (bool first = true;; first = false) {
+    const std::string_view block(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), stream.get()));
+    if (std::ferror(stream.get())) fail("cannot read {}: {}", file.string(), last_error());
+    if (first && block.starts_with("version https://git-lfs"))
+      fail("{} is only a Git LFS pointer to the real file; run `git lfs pull` in its repository", file.string());
+    const bool last = std::feof(stream.get()) != 0;
+    if (!take(block, last) || last) return;
+  }
+}
+
+std::string read_file(const std::filesystem::path& file, int64_t max_bytes) {
+  const auto check_size = [&](uintmax_t bytes) {
+    if (std::cmp_less_equal(bytes, max_bytes)) return;
+    fail("{} is larger than {:g} MiB, the most that heed reads; use a part of it", file.string(),
+         static_cast<double>(max_bytes) / (1 << 20));
+  };
+  std::string contents;
+  std::error_code error;
   if (const uintmax_t size = std::filesystem::file_size(file, error); !error) {  // a pipe has no size
     check_size(size);
     contents.reserve(size);
   }
-  while (!std::feof(stream.get())) {
-    const size_t count = std::fread(chunk.data(), 1, chunk.size(), stream.get());
-    if (std::ferror(stream.get())) fail("cannot read {}: {}", file.string(), last_error());
-    check_size(contents.size() + count);
-    contents.append(chunk, 0, count);
-  }
-  if (contents.starts_with("version https://git-lfs"))
-    fail("{} is only a Git LFS pointer to the real file; run `git lfs pull` in its repository", file.string());
+  detail::read_blocks(file, [&](std::string_view block, bool) {
+    check_size(contents.size() + block.size());
+    contents += block;
+    return true;
+  });
   return contents;
 }
 

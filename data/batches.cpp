@@ -13,7 +13,7 @@ struct Window {
   int64_t length;
 };
 
-void check_arguments(const std::vector<int32_t>& tokens, const BatchShape& shape, std::string_view use) {
+void check_arguments(const TokenIds& tokens, const BatchShape& shape, std::string_view use) {
   if (shape.examples < 1 || shape.context < 1) {
     fail("a batch needs at least one example and a context of at least one token, not {} and {}", shape.examples,
          shape.context);
@@ -24,13 +24,13 @@ void check_arguments(const std::vector<int32_t>& tokens, const BatchShape& shape
   }
 }
 
-Batch pack_windows(const std::vector<int32_t>& tokens, const std::vector<Window>& windows) {
+Batch pack_windows(const TokenIds& tokens, const std::vector<Window>& windows) {
   Batch batch;
   std::vector<int64_t> lengths;
   for (const auto& [start, length] : windows) {
-    const auto first = tokens.begin() + start;
-    batch.ids.insert(batch.ids.end(), first, first + length);
-    batch.targets.insert(batch.targets.end(), first + 1, first + length + 1);
+    const std::vector<int32_t> ids = tokens.read(start, length + 1);
+    batch.ids.insert(batch.ids.end(), ids.begin(), ids.end() - 1);
+    batch.targets.insert(batch.targets.end(), ids.begin() + 1, ids.end());
     lengths.push_back(length);
   }
   batch.sequences = Sequences(lengths);
@@ -41,12 +41,12 @@ int64_t divide_up(int64_t total, int64_t part) { return (total - 1) / part + 1; 
 
 }  // namespace
 
-TrainingBatches::TrainingBatches(std::vector<int32_t> tokens, const BatchShape& shape, uint64_t seed)
-    : tokens_(std::make_shared<const std::vector<int32_t>>(std::move(tokens))),
+TrainingBatches::TrainingBatches(TokenIds tokens, const BatchShape& shape, uint64_t seed)
+    : tokens_(std::move(tokens)),
       examples_(shape.examples),
-      window_length_(std::min(shape.context, std::ssize(*tokens_) - int64_t{1})),
+      window_length_(std::min(shape.context, tokens_.size() - 1)),
       key_(RandomKey(seed) / "batches") {
-  check_arguments(*tokens_, shape, "training");
+  check_arguments(tokens_, shape, "training");
 }
 
 Batch TrainingBatches::at(int64_t step) const { return at(step, 0, examples_); }
@@ -58,7 +58,7 @@ Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
   }
   std::vector<Window> windows(count);
   for (int64_t i = 0; i < count; ++i) windows[i] = {window_start(step * examples_ + first + i), window_length_};
-  return pack_windows(*tokens_, windows);
+  return pack_windows(tokens_, windows);
 }
 
 TrainingBatches TrainingBatches::with_shorter_windows(int64_t times) const {
@@ -71,7 +71,7 @@ TrainingBatches TrainingBatches::with_shorter_windows(int64_t times) const {
   return shorter;
 }
 
-int64_t TrainingBatches::windows_per_epoch() const { return (std::ssize(*tokens_) - 1) / window_length_; }
+int64_t TrainingBatches::windows_per_epoch() const { return (tokens_.size() - 1) / window_length_; }
 
 double TrainingBatches::steps_per_epoch() const {
   return static_cast<double>(windows_per_epoch()) / static_cast<double>(examples_);
@@ -80,13 +80,13 @@ double TrainingBatches::steps_per_epoch() const {
 // The starts wrap around, so every window is whole and every start is equally likely.
 int64_t TrainingBatches::window_start(int64_t example) const {
   const int64_t windows = windows_per_epoch();
-  const int64_t starts = std::ssize(*tokens_) - window_length_;
+  const int64_t starts = tokens_.size() - window_length_;
   const RandomKey epoch = key_ / (example / windows);
   const int64_t offset = (epoch / "offset").below(starts);
   return (offset + detail::shuffled(example % windows, windows, epoch / "order") * window_length_) % starts;
 }
 
-EvaluationBatches::EvaluationBatches(std::vector<int32_t> tokens, const BatchShape& shape)
+EvaluationBatches::EvaluationBatches(TokenIds tokens, const BatchShape& shape)
     : tokens_(std::move(tokens)), shape_(shape) {
   check_arguments(tokens_, shape, "evaluation");
 }

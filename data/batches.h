@@ -4,9 +4,9 @@
 #include <heed/autograd/ops/softmax.h>
 #include <heed/autograd/random.h>
 #include <heed/autograd/sequences.h>
+#include <heed/data/token_ids.h>
 
 #include <cstdint>
-#include <memory>
 #include <vector>
 
 namespace heed::data {
@@ -28,7 +28,7 @@ struct BatchShape {
 // a random offset and takes each once, in a random order. A text shorter than the context is one window.
 class TrainingBatches {
  public:
-  TrainingBatches(std::vector<int32_t> tokens, const BatchShape& shape, uint64_t seed = kDefaultSeed);
+  TrainingBatches(TokenIds tokens, const BatchShape& shape, uint64_t seed = kDefaultSeed);
 
   // Steps count from 0.
   Batch at(int64_t step) const;
@@ -46,7 +46,7 @@ class TrainingBatches {
  private:
   int64_t window_start(int64_t example) const;
 
-  std::shared_ptr<const std::vector<int32_t>> tokens_;
+  TokenIds tokens_;
   int64_t examples_;
   int64_t window_length_;
   RandomKey key_;
@@ -56,16 +56,16 @@ class TrainingBatches {
 // last window and the last batch may be short.
 class EvaluationBatches {
  public:
-  EvaluationBatches(std::vector<int32_t> tokens, const BatchShape& shape);
+  EvaluationBatches(TokenIds tokens, const BatchShape& shape);
 
   int64_t count() const;
   Batch at(int64_t index) const;
 
   int64_t windows() const;
-  int64_t targets() const { return static_cast<int64_t>(tokens_.size()) - 1; }
+  int64_t targets() const { return tokens_.size() - 1; }
 
  private:
-  std::vector<int32_t> tokens_;
+  TokenIds tokens_;
   BatchShape shape_;
 };
 

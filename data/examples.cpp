@@ -1,4 +1,5 @@
 #include <heed/autograd/error.h>
+#include <heed/data/detail/corpus_tokens.h>
 #include <heed/data/detail/shuffle.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/examples.h>
@@ -79,20 +80,13 @@ std::vector<Group> group_examples(std::span<const int64_t> lengths, int64_t toke
 
 std::vector<std::vector<int32_t>> cut_into_examples(std::string_view text, const Tokenizer& tokenizer, int64_t context,
                                                     TextUnit unit) {
-  const int64_t specials = std::ssize(tokenizer.with_template({}));
-  if (context <= specials) {
-    fail("a context of {} has no room for text beside {} special tokens; make it at least {}", context, specials,
-         specials + 1);
-  }
+  const int64_t room = detail::room_for_text(tokenizer, context);
   std::vector<std::vector<int32_t>> examples;
   for (const std::string_view part : split_units(text, unit)) {
     const std::vector<int32_t> ids = tokenizer.encode(part);
-    const int64_t length = std::ssize(ids);
-    const int64_t pieces = length == 0 ? 0 : (length - 1) / (context - specials) + 1;
-    for (int64_t i = 0; i < pieces; ++i) {
-      examples.push_back(
-          tokenizer.with_template({ids.begin() + length * i / pieces, ids.begin() + length * (i + 1) / pieces}));
-    }
+    detail::cut_evenly(std::ssize(ids), room, [&](int64_t begin, int64_t end) {
+      examples.push_back(tokenizer.with_template({ids.begin() + begin, ids.begin() + end}));
+    });
   }
   return examples;
 }

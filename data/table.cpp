@@ -1,5 +1,6 @@
 #include <heed/autograd/error.h>
 #include <heed/data/detail/columns.h>
+#include <heed/data/detail/text_decoder.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/table.h>
 #include <heed/data/toy.h>
@@ -168,7 +169,8 @@ bool is_table(const std::string& path, const TableOptions& options) {
   const std::string extension = extension_of(path);
   if (extension == "csv" || extension == "tsv" || extension == "jsonl" || extension == "ndjson") return true;
   struct stat file = {};
-  return stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) && has_even_tabs(read_text(path, options.encoding));
+  return stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
+         has_even_tabs(detail::read_start_of_text(path, options.encoding));
 }
 
 Table<LabelledText> read_labelled_texts(const std::string& path, const TableOptions& options) {

@@ -52,7 +52,8 @@ struct ScoredPair {
 };
 
 // Whether `path` holds a table and not prose. It does if a column is given, if it is a toy table, if it ends in .csv,
-// .tsv or .jsonl, or if nearly every line has the same number of tabs between its words. A pipe is never opened.
+// .tsv or .jsonl, or if nearly every line of its first megabyte has the same number of tabs between its words. A pipe
+// is never opened.
 bool is_table(const std::string& path, const TableOptions& options = {});
 
 Table<LabelledText> read_labelled_texts(const std::string& path, const TableOptions& options = {});

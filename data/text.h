@@ -8,7 +8,7 @@
 
 namespace heed::data {
 
-inline constexpr int64_t kMaxTextBytes = int64_t{512} << 20;
+inline constexpr int64_t kMaxTextBytes = int64_t{512} << 20;  // of a text in memory; a Corpus has no limit
 inline constexpr std::string_view kDefaultEncoding = "utf-8";
 
 // Offsets into a text that the user also holds need it as it was written.
@@ -37,8 +37,5 @@ struct TextSplit {
 
 // Of n characters, the first floor((1 - valid_share) n) are for training and the rest for validation.
 TextSplit split_text(std::string_view text, double valid_share = 0.1);
-
-// For a text whose lines are examples: the same, but at the next line break if one is near.
-TextSplit split_between_lines(std::string_view text);
 
 }  // namespace heed::data

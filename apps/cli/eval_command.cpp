@@ -1,10 +1,12 @@
 #include <heed/apps/cli/columns.h>
 #include <heed/apps/cli/eval_encoder.h>
 #include <heed/apps/cli/eval_writer.h>
+#include <heed/apps/cli/job_display.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/next_token.h>
+#include <heed/data/corpus.h>
 
 #include <cmath>
 
@@ -25,6 +27,7 @@ class Eval final : public Command {
 
   void run(const CommonFlags& common) override {
     writing_.check();
+    const JobDisplay progress;
     const data::TableOptions reading = columns_.options(common, /*model_exists=*/true);
     folder_ = find_model(folder_);
     const nn::ModelKind kind = open_kind(folder_);
@@ -36,17 +39,18 @@ class Eval final : public Command {
 
   void eval_on_text(const CommonFlags& common) const {
     const auto [model, tokenizer] = open_model(folder_);
-    const std::string text = data::read_text(file_, common.encoding, data::TextForm::as_written);
-    std::vector<int32_t> ids = tokenizer.encode(text);
+    const auto text = data::Corpus::read(file_, common.encoding, data::TextForm::as_written);
+    const data::TokenIds ids = text.encode(tokenizer);
     if (ids.size() < 2) fail("{} is too short: it is one token, which leaves none to predict; give more text", file_);
-    const std::string unknown = train::describe_unknown_characters(tokenizer, text, file_);
+    const std::string unknown = train::describe_unknown_characters(tokenizer, text.sample(), file_);
     if (!unknown.empty()) warn("{}", unknown);
 
     // The first token is given, not predicted.
+    const int32_t first = ids.read(0, 1)[0];
     const int64_t given =
-        ids[0] == tokenizer.unknown_id() ? 1 : data::count_characters(data::StreamDecoder(tokenizer).push(ids[0]));
-    const int64_t characters = data::count_characters(text) - given;
-    const train::HeldOutText held_out(std::move(ids), model.config().context);
+        first == tokenizer.unknown_id() ? 1 : data::count_characters(data::StreamDecoder(tokenizer).push(first));
+    const int64_t characters = text.characters() - given;
+    const train::HeldOutText held_out(ids, model.config().context);
     const double loss = held_out.loss(model);
     if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder_, loss);
     const double per_character = loss * held_out.targets() / characters;

@@ -56,12 +56,12 @@ train::detail::Evaluation evaluate_head(const std::string& folder, const std::st
   }
   if (kind == nn::ModelKind::bert_classifier) return evaluate_labels(open_classifier(folder), file, reading);
   const auto [model, tokenizer] = open_masked_lm(folder);
-  const std::vector<std::string> texts = data::is_table(file, reading)
-                                             ? announced_rows(data::read_text_column(file, reading))
-                                             : std::vector{data::read_text(file, reading.encoding, reading.form)};
-  warn_of_unknown_characters(tokenizer, texts);
-  const auto examples = train::detail::masked_lm_examples(texts, tokenizer, model.config().context);
-  if (examples.empty()) fail("{} has no word that the model knows, and so none to mask", file);
+  const data::Corpus text = data::is_table(file, reading)
+                                ? train::detail::corpus_of_cells(announced_rows(data::read_text_column(file, reading)))
+                                : data::Corpus::read(file, reading.encoding, reading.form);
+  warn_of_unknown_characters(tokenizer, {text.sample()});
+  const auto examples = train::detail::masked_lm_examples(text, tokenizer, model.config().context);
+  if (examples.count() == 0) fail("{} has no word that the model knows, and so none to mask", file);
   return train::detail::evaluate(model, tokenizer, examples);
 }
 

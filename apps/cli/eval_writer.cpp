@@ -56,32 +56,32 @@ void eval_writer(const std::string& folder, const std::string& file, const data:
   const nn::GenerationOptions options = writing.options(opened);
 
   std::vector<data::TextPair> rows;
-  train::detail::Pairs pairs;
+  train::detail::PairList pairs;
   if (tokenizer.sentinel_id(0) && !data::is_table(file, reading)) {
-    const std::string text = data::read_text(file, reading.encoding, reading.form);
-    warn_of_unknown(tokenizer, text, file);
-    pairs = train::detail::with_fixed_spans(data::cut_into_examples(text, tokenizer, model.context()), tokenizer);
-    if (pairs.empty()) fail("{} gives the model no tokens; give more text", file);
+    const auto text = data::Corpus::read(file, reading.encoding, reading.form);
+    warn_of_unknown(tokenizer, text.sample(), file);
+    pairs = {text, tokenizer, model.context()};
+    if (pairs.count() == 0) fail("{} gives the model no tokens; give more text", file);
   } else {
     rows = read_scored_rows(tokenizer, file, reading);
     pairs = train::detail::encode_pairs(rows, tokenizer);
   }
-  if (const int64_t cut = model.cut(pairs, model.context()); cut > 0)
-    warn("{} of {} rows are longer than the context of {} tokens, and are cut short", cut, pairs.size(),
+  if (const int64_t cut = model.cut(pairs.rows(), model.context()); cut > 0)
+    warn("{} of {} rows are longer than the context of {} tokens, and are cut short", cut, pairs.count(),
          model.context());
 
   const double loss = model.held_out_loss(pairs);
   if (!std::isfinite(loss)) fail("{}: the loss is {}, so the model's weights are damaged", folder, loss);
-  const int64_t tokens = train::detail::size_of(pairs).targets;
+  const int64_t tokens = pairs.size().targets;
   std::vector<train::Findings::Score> scores;
-  if (!rows.empty()) scores = score_writing(opened, rows, pairs, options);
+  if (!rows.empty()) scores = score_writing(opened, rows, pairs.rows(), options);
 
   if (json) {
-    std::vector<JsonField> fields{{"examples", pairs.size()}, {"tokens", tokens}, {"loss", loss}};
+    std::vector<JsonField> fields{{"examples", pairs.count()}, {"tokens", tokens}, {"loss", loss}};
     for (const auto& [name, value] : scores) fields.push_back({name, value});
     return print_json(fields);
   }
-  print_line("examples       {}, with {} target tokens", with_commas(std::ssize(pairs)), with_commas(tokens));
+  print_line("examples       {}, with {} target tokens", with_commas(pairs.count()), with_commas(tokens));
   print_line("loss           {:.4f} nats a token", loss);
   for (const auto& [name, value] : scores) print_line("{:<15}{:.4g}", name, value);
 }

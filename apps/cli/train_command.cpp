@@ -1,6 +1,7 @@
 #include <heed/apps/cli/columns.h>
 #include <heed/apps/cli/command.h>
 #include <heed/apps/cli/findings.h>
+#include <heed/apps/cli/job_display.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
@@ -137,6 +138,7 @@ class Train final : public Command {
     std::optional<UsePrecision> saved_precision;
     if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.saved()));
     const bool was_finished = folder.saved() != nullptr && folder.saved()->finished;
+    const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;
     TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); });
     task = train::make_task(kind_, files, settings_, folder, display, options);

@@ -1,6 +1,8 @@
+#include <heed/apps/train/detail/held_out.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
+#include <heed/data/detail/long_job.h>
 
 #include <algorithm>
 
@@ -45,7 +47,7 @@ Tensor NextToken::loss(const Part& part) const {
   return loss_of(model_, short_batches_->at(earlier, part.first * kShortWindows, part.count * kShortWindows));
 }
 
-HeldOutText::HeldOutText(std::vector<int32_t> tokens, int64_t context)
+HeldOutText::HeldOutText(data::TokenIds tokens, int64_t context)
     : batches_(std::move(tokens),
                {.examples = context > 0 && context < kTokensPerScoredBatch ? kTokensPerScoredBatch / context : 1,
                 .context = context}) {}
@@ -55,12 +57,14 @@ double HeldOutText::loss(const nn::Gpt2& model, int64_t most_targets) const {
 
   const int64_t all = batches_.count();
   const int64_t taken = most_targets >= targets() ? all : std::max<int64_t>(1, all * most_targets / targets());
+  const data::detail::LongJob job(detail::scoring_job(std::min(most_targets, targets())), taken);
   double sum = 0;
   int64_t scored = 0;
   for (int64_t i = 0; i < taken; ++i) {
     const data::Batch batch = batches_.at(i * all / taken);
     sum += loss_of(model, batch).item() * batch.sequences.tokens();
     scored += batch.sequences.tokens();
+    job.reach(i + 1);
   }
   return sum / scored;
 }

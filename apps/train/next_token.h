@@ -35,7 +35,7 @@ class NextToken : public Objective {
 // A text to score a model on, in windows of its context that do not overlap.
 class HeldOutText {
  public:
-  HeldOutText(std::vector<int32_t> tokens, int64_t context);
+  HeldOutText(data::TokenIds tokens, int64_t context);
 
   // In nats a token, with dropout off. A text of more than `most_targets` is sampled evenly, the same way each time.
   double loss(const nn::Gpt2& model, int64_t most_targets = std::numeric_limits<int64_t>::max()) const;

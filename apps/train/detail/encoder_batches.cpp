@@ -8,9 +8,6 @@
 namespace heed::train::detail {
 namespace {
 
-// Enough rows to keep matrix products efficient, and few enough to stay in the cache.
-constexpr int64_t kTokensPerReadBatch = 1024;
-
 struct Window {
   int64_t question;
   std::vector<int64_t> places = {};  // within the window

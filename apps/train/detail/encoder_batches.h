@@ -8,6 +8,9 @@
 
 namespace heed::train::detail {
 
+// Enough rows to keep matrix products efficient, and few enough to stay in the cache.
+inline constexpr int64_t kTokensPerReadBatch = 1024;
+
 nn::Tokens tokens_of(const data::Batch& batch);
 
 // A pair, unless `second` is empty.

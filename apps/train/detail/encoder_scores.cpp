@@ -1,5 +1,6 @@
 #include <heed/apps/train/detail/encoder_batches.h>
 #include <heed/apps/train/detail/encoder_scores.h>
+#include <heed/apps/train/detail/held_out.h>
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/metrics/correlation.h>
 #include <heed/apps/train/metrics/entities.h>
@@ -114,16 +115,23 @@ Evaluation evaluate(const nn::BertTagger& model, const data::Tokenizer& tokenize
 }
 
 Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
-                    const std::vector<std::vector<int32_t>>& examples) {
+                    const data::detail::StoredExamples& examples, int64_t most_tokens) {
+  const int64_t all = examples.count();
+  const int64_t taken =
+      most_tokens < examples.tokens() ? std::max<int64_t>(1, all * most_tokens / examples.tokens()) : all;
+  const data::detail::LongJob job(scoring_job(std::min(most_tokens, examples.tokens())), taken);
   const RandomKey key = RandomKey(kDefaultSeed) / "validation masks";
-  std::vector<data::Example> masked;
-  masked.reserve(examples.size());
-  for (const std::vector<int32_t>& ids : examples)
-    masked.push_back(data::mask_tokens(ids, tokenizer, key / masked.size()));
+  const auto masked_at = [&](int64_t i) {
+    job.reach(i);
+    return data::mask_tokens(examples.at(evenly_spread(i, taken, all)), tokenizer, key / i);
+  };
+  const auto length_of = [](const data::Example& example) { return std::ssize(example.ids); };
 
-  Evaluation result{.examples = std::ssize(examples)};
+  const nn::Evaluating evaluating(model);
+  Evaluation result{.examples = taken};
   double sum = 0;
-  detail::for_each_batch(model, masked, [&](const data::Batch& batch, const data::Group&) {
+  for_each_group(taken, kTokensPerReadBatch, masked_at, length_of, [&](const std::vector<data::Example>& group) {
+    const data::Batch batch = data::pack(group);
     const int64_t count = std::ssize(batch.targets) - std::count(batch.targets.begin(), batch.targets.end(), kNoTarget);
     sum += count * model.loss(detail::tokens_of(batch), tensor(batch.targets)).item();
     result.targets += count;
@@ -150,16 +158,21 @@ Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, con
   return result;
 }
 
-std::vector<std::vector<int32_t>> masked_lm_examples(const std::vector<std::string>& texts,
-                                                     const data::Tokenizer& tokenizer, int64_t context) {
-  const auto is_special = [&](int32_t id) { return tokenizer.is_special(id); };
-  std::vector<std::vector<int32_t>> examples;
-  for (const std::string& text : texts) {
-    for (std::vector<int32_t>& ids : data::cut_into_examples(text, tokenizer, context)) {
-      if (!std::all_of(ids.begin(), ids.end(), is_special)) examples.push_back(std::move(ids));
-    }
-  }
-  return examples;
+data::detail::StoredExamples masked_lm_examples(const data::Corpus& text, const data::Tokenizer& tokenizer,
+                                                int64_t context,
+                                                const std::function<void(std::span<const int32_t>)>& visit) {
+  const auto has_token_to_mask = [&](std::span<const int32_t> ids) {
+    if (std::all_of(ids.begin(), ids.end(), [&](int32_t id) { return tokenizer.is_special(id); })) return false;
+    if (visit) visit(ids);
+    return true;
+  };
+  return {text, tokenizer, context, has_token_to_mask};
+}
+
+data::Corpus corpus_of_cells(const std::vector<std::string>& cells) {
+  std::string lines;
+  for (const std::string& cell : cells) lines.append(lines.empty() ? "" : "\n").append(cell);
+  return data::Corpus(lines);
 }
 
 std::string describe_unseen_labels(const std::map<std::string, int64_t>& labels, std::string_view source) {

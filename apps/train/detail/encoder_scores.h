@@ -4,6 +4,7 @@
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/findings.h>
 #include <heed/data/conll.h>
+#include <heed/data/detail/stored_examples.h>
 #include <heed/data/tokenizer.h>
 #include <heed/nn/models/sentence_recipe.h>
 
@@ -30,17 +31,25 @@ Evaluation evaluate(const Classifier& model, const data::Tokenizer& tokenizer,
 Evaluation evaluate(const nn::BertTagger& model, const data::Tokenizer& tokenizer,
                     const std::vector<data::TaggedSentence>& sentences);
 
-// Of what masked_lm_examples() gives. The masks are the same every time.
+// Of what masked_lm_examples() gives; of more than `most_tokens`, an even sample. The masks are the same every time.
 Evaluation evaluate(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
-                    const std::vector<std::vector<int32_t>>& examples);
+                    const data::detail::StoredExamples& examples, int64_t most_tokens = INT64_MAX);
 
 // Score: spearman, between the pairs' scores and the cosines of their embeddings. There is no loss.
 Evaluation evaluate(const nn::Bert& model, const data::Tokenizer& tokenizer, const std::vector<data::ScoredPair>& pairs,
                     const nn::SentenceRecipe& recipe = {});
 
-// The lines of the texts, cut to fit the context, without those that have no token to mask.
-std::vector<std::vector<int32_t>> masked_lm_examples(const std::vector<std::string>& texts,
-                                                     const data::Tokenizer& tokenizer, int64_t context);
+// The lines of the text, cut to fit the context, without those that have no token to mask. `visit` sees each.
+data::detail::StoredExamples masked_lm_examples(const data::Corpus& text, const data::Tokenizer& tokenizer,
+                                                int64_t context,
+                                                const std::function<void(std::span<const int32_t>)>& visit = {});
+// The cells of a table's column as one text, with a line break between them.
+data::Corpus corpus_of_cells(const std::vector<std::string>& cells);
+
+// Number `index` of `taken` rows that are spread evenly over `all`.
+inline int64_t evenly_spread(int64_t index, int64_t taken, int64_t all) {
+  return taken == all ? index : (2 * index + 1) * all / (2 * taken);
+}
 
 // Warnings; empty if there is nothing to warn of.
 std::string describe_unseen_labels(const std::map<std::string, int64_t>& labels, std::string_view source);

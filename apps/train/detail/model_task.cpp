@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/fingerprint.h>
 #include <heed/apps/train/detail/model_task.h>
 #include <heed/apps/train/detail/seq2seq.h>
 #include <heed/autograd/error.h>
@@ -34,11 +35,6 @@ void warn_of_wordpiece(const Request& request) {
   request.warn("wordpiece forgets line breaks and the spaces around punctuation; bpe would let the model write them");
 }
 
-// 64-bit FNV-1a.
-std::string fingerprint(std::string_view text) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
-  return fmt::format("{} bytes with the fingerprint {:016x}", text.size(), hash);
-}
+std::string fingerprint(std::string_view text) { return Fingerprint().add(text).text(); }
 
 }  // namespace heed::train::detail

@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/held_out.h>
 #include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/metrics/translation.h>
 #include <heed/autograd/create.h>
@@ -59,12 +60,27 @@ Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenize
   return pairs;
 }
 
-Pairs with_fixed_spans(const std::vector<std::vector<int32_t>>& examples, const data::Tokenizer& tokenizer) {
-  const RandomKey key = RandomKey(kDefaultSeed) / "held-out spans";
-  Pairs pairs;
-  for (const std::vector<int32_t>& ids : examples)
-    pairs.push_back(data::corrupt_spans(ids, tokenizer, key / pairs.size()));
-  return pairs;
+data::SourceAndTarget PairList::at(int64_t index, RandomKey key) const {
+  return tokenizer_ ? data::corrupt_spans(lines_.at(index), *tokenizer_, key) : rows_[index];
+}
+
+data::SourceAndTarget PairList::at(int64_t index) const {
+  return at(index, RandomKey(kDefaultSeed) / "held-out spans" / index);
+}
+
+void PairList::for_each(const std::function<void(const data::SourceAndTarget&)>& visit, int64_t most) const {
+  const int64_t all = count(), taken = std::min(all, most);
+  const data::detail::LongJob job("Counting tokens", taken);
+  for (int64_t i = 0; i < taken; job.reach(++i)) visit(at(taken == all ? i : i * all / taken));
+}
+
+PartSize PairList::size() const {
+  PartSize size;
+  for_each([&](const data::SourceAndTarget& pair) {
+    size.tokens += tokens_in(pair);
+    size.targets += std::ssize(pair.target);
+  });
+  return size;
 }
 
 bool replies(const data::Tokenizer& tokenizer) {
@@ -146,20 +162,22 @@ Tensor Seq2Seq::loss(std::span<const data::SourceAndTarget> pairs) const {
   return t5.loss({tensor(read.ids), read.sequences}, {tensor(written.ids), written.sequences}, tensor(written.targets));
 }
 
-double Seq2Seq::held_out_loss(const Pairs& pairs, int64_t most_tokens) const {
+double Seq2Seq::held_out_loss(const PairList& pairs, int64_t most_pairs) const {
   const nn::Evaluating evaluating(model());
-  const int64_t all = std::ssize(pairs), tokens = size_of(pairs).tokens;
-  const int64_t count = most_tokens >= tokens ? all : std::max<int64_t>(1, all * most_tokens / tokens);
-  Pairs taken;
-  std::vector<int64_t> lengths(count);
-  for (int64_t i = 0; i < count; ++i) lengths[i] = tokens_in(taken.emplace_back(pairs[i * all / count]));
-
-  double sum = 0;
-  for (const data::Group& group : data::group_examples(lengths, kTokensPerScoredGroup)) {
-    const auto batch = std::span(taken).subspan(group.first, group.count);
-    sum += loss(batch).item() * static_cast<double>(size_of(batch).targets);
-  }
-  return sum / static_cast<double>(size_of(taken).targets);
+  const int64_t all = pairs.count(), taken = std::min(all, most_pairs);
+  constexpr int64_t kUsualPairTokens = 16;
+  const data::detail::LongJob job(scoring_job(taken * kUsualPairTokens), taken);
+  const auto pair_at = [&](int64_t i) {
+    job.reach(i);
+    return pairs.at(taken == all ? i : i * all / taken);
+  };
+  double sum = 0, targets = 0;
+  for_each_group(taken, kTokensPerScoredGroup, pair_at, tokens_in, [&](const Pairs& group) {
+    const auto count = static_cast<double>(size_of(group).targets);
+    sum += loss(group).item() * count;
+    targets += count;
+  });
+  return sum / targets;
 }
 
 std::vector<nn::Generation> Seq2Seq::write(const std::vector<std::vector<int32_t>>& sources,

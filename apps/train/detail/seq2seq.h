@@ -3,6 +3,7 @@
 
 #include <heed/apps/train/findings.h>
 #include <heed/apps/train/objective.h>
+#include <heed/data/detail/stored_examples.h>
 #include <heed/data/objectives.h>
 #include <heed/data/table.h>
 #include <heed/nn/models/decoding.h>
@@ -18,8 +19,32 @@ using Pairs = std::vector<data::SourceAndTarget>;
 data::Table<data::TextPair> read_pairs_table(const std::string& file, const data::TableOptions& reading);
 
 Pairs encode_pairs(const std::vector<data::TextPair>& rows, const data::Tokenizer& tokenizer);
-// Hides spans of each example; the same ones whenever it is called.
-Pairs with_fixed_spans(const std::vector<std::vector<int32_t>>& examples, const data::Tokenizer& tokenizer);
+
+// Pairs by their number: the rows of a table, which are in memory, or the lines of a text, which are on the disk and
+// become pairs as they are read, by having spans hidden.
+class PairList {
+ public:
+  PairList(Pairs rows = {}) : rows_(std::move(rows)) {}
+  PairList(const data::Corpus& text, const data::Tokenizer& tokenizer, int64_t context)
+      : lines_(text, tokenizer, context), tokenizer_(tokenizer) {}
+
+  bool is_text() const { return tokenizer_.has_value(); }
+  Pairs& rows() { return rows_; }
+  int64_t count() const { return is_text() ? lines_.count() : std::ssize(rows_); }
+
+  // `key` chooses the spans. Without it they are the same each time.
+  data::SourceAndTarget at(int64_t index, RandomKey key) const;
+  data::SourceAndTarget at(int64_t index) const;
+
+  // Calls `visit` for `most` pairs that are spread evenly, or for all if there are no more.
+  void for_each(const std::function<void(const data::SourceAndTarget&)>& visit, int64_t most = INT64_MAX) const;
+  PartSize size() const;  // it reads them all
+
+ private:
+  Pairs rows_;
+  data::detail::StoredExamples lines_;
+  std::optional<data::Tokenizer> tokenizer_;
+};
 
 // Whether the GPT that has this tokenizer replies to a prompt: then the template puts the end token between the two.
 bool replies(const data::Tokenizer& tokenizer);
@@ -51,8 +76,8 @@ class Seq2Seq {
 
   // The mean over the targets' tokens.
   Tensor loss(std::span<const data::SourceAndTarget> pairs) const;
-  // The same with dropout off, of any number of pairs. More than `most_tokens` are sampled, the same way each time.
-  double held_out_loss(const Pairs& pairs, int64_t most_tokens = INT64_MAX) const;
+  // The same with dropout off, of any number of pairs. More than `most_pairs` are sampled, the same way each time.
+  double held_out_loss(const PairList& pairs, int64_t most_pairs = INT64_MAX) const;
 
   std::vector<nn::Generation> write(const std::vector<std::vector<int32_t>>& sources,
                                     const nn::GenerationOptions& options, std::span<const RandomKey> keys = {}) const;

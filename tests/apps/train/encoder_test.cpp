@@ -11,7 +11,7 @@ TEST_CASE("masks are drawn afresh each epoch, and the same again for the same st
   const auto tokenizer = data::Tokenizer::train(
       line + line, {.method = data::TokenizerMethod::wordpiece, .family = data::TokenizerFamily::bert});
   const nn::BertMaskedLm model({.vocabulary = tokenizer.size(), .layers = 1, .heads = 1, .width = 8, .dropout = 0});
-  const detail::MaskedTokens objective(model, tokenizer, {{tokenizer.encode_input(line + line).ids}}, {.batch = 1});
+  const detail::MaskedTokens objective(model, tokenizer, {data::Corpus(line + line), tokenizer, 64}, {.batch = 1});
   const auto loss_at = [&](int64_t step) { return objective.loss({step, 0, 1}).item(); };
   CHECK(objective.size({0, 0, 1}).targets == 3);
   CHECK(loss_at(0) != loss_at(1));

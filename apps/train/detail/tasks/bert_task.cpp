@@ -1,6 +1,7 @@
 // A BERT that learns to guess the tokens hidden in a text.
 #include <heed/apps/train/detail/tasks/encoder_objectives.h>
 #include <heed/apps/train/detail/tasks/encoder_task.h>
+#include <heed/apps/train/detail/tasks/text_data.h>
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/data/labels.h>
 
@@ -9,19 +10,37 @@
 namespace heed::train::detail {
 namespace {
 
-class BertTask final : public EncoderTask<nn::BertMaskedLm, MaskedTokens, std::vector<int32_t>> {
+using data::detail::StoredExamples;
+
+class BertTask final : public ModelTask<nn::BertMaskedLm> {
  public:
-  BertTask(EncoderPlan plan, Record identity, TaskSummary summary, std::vector<std::vector<int32_t>> valid)
-      : EncoderTask(std::move(plan), std::move(identity), std::move(summary), std::move(valid)) {
+  BertTask(const EncoderPlan& plan, const TextData& text, StoredExamples train, StoredExamples valid)
+      : ModelTask(plan.origin, {{"kind", "bert"},
+                                {"training text", fingerprint_of(text.train.corpus, "\n")},
+                                {"validation text", fingerprint_of(text.valid.corpus, "\n")}}),
+        objective_(model_, tokenizer_, std::move(train), settings_),
+        valid_(std::move(valid)),
+        inheritance_(plan.inheritance) {
+    summary_ = summarise(plan, valid_.count(), text.lines);
     summary_.command = "fill";
     summary_.loss_unit = "a masked token";
-    summary_.example = with_one_mask(some_rows(1)[0]).input;
+    summary_.example = with_one_mask(valid_.at(valid_.count() / 2)).input;
+  }
+
+  const Objective& objective() const override { return objective_; }
+  int64_t valid_tokens() const override { return valid_.tokens(); }
+  double validate(int64_t most_tokens) const override { return evaluate(model_, tokenizer_, valid_, most_tokens).loss; }
+  Record notes() const override {
+    Record notes = ModelTask::notes();
+    notes[kInheritanceNote] = inheritance_;
+    return notes;
   }
 
   Findings findings(double /*seconds*/) const override {
     Findings findings;
-    for (const std::vector<int32_t>& ids : some_rows(kEncoderSamples)) {
-      Findings::Sample sample = with_one_mask(ids);
+    const int64_t samples = std::min(kEncoderSamples, valid_.count());
+    for (int64_t i = 0; i < samples; ++i) {
+      Findings::Sample sample = with_one_mask(valid_.at(evenly_spread(i, samples, valid_.count())));
       const auto filled = fill_masks(model_, tokenizer_, {sample.input}, 3);
       if (filled[0].size() != 1) continue;  // the text itself spells a mask
       for (const Guess& guess : filled[0][0]) {
@@ -45,63 +64,69 @@ class BertTask final : public EncoderTask<nn::BertMaskedLm, MaskedTokens, std::v
     const int32_t hidden = std::exchange(longest, tokenizer_.mask_id().value_or(0));
     return {tokenizer_.decode(ids), "", tokenizer_.readable_token(hidden)};
   }
+
+  MaskedTokens objective_;
+  StoredExamples valid_;
+  std::string inheritance_;
 };
 
-std::string as_lines(const std::vector<std::string>& texts) {
-  std::string lines;
-  for (const std::string& text : texts) lines.append(text) += '\n';
-  return lines;
-}
-
 // A table gives its cells, and any other file is one text.
-SplitRows<std::string> read_texts(const Request& request) {
+TextData read_texts(const Request& request) {
   const DataFiles& files = request.files;
-  const auto read = [&](const std::string& file) {
-    if (data::is_table(file, files.reading)) return data::read_text_column(file, files.reading);
-    std::string text = data::read_text(file, files.reading.encoding, files.reading.form);
-    std::string description = fmt::format("{}: {} characters", file, with_commas(data::count_characters(text)));
-    return data::Table<std::string>{{std::move(text)}, std::move(description), {}};
-  };
-  if (!files.valid.empty() || data::is_table(files.train, files.reading)) {
-    return read_rows<std::string>(request, read,
-                                  [&](const auto& all) { return data::split_rows(std::ssize(all), request.seed()); });
+  const auto read_cells = [&](const std::string& file) { return data::read_text_column(file, files.reading); };
+  if (files.valid.empty() && data::is_table(files.train, files.reading)) {
+    const auto split = [&](const auto& all) { return data::split_rows(std::ssize(all), request.seed()); };
+    const SplitRows<std::string> rows = read_rows<std::string>(request, read_cells, split);
+    return {TextPart(corpus_of_cells(rows.train)), TextPart(corpus_of_cells(rows.valid)), rows.descriptions};
   }
-  const data::Table<std::string> whole = read(files.train);
-  const auto [train, valid] = data::split_between_lines(whole.rows[0]);
-  return {{std::string(train)}, {std::string(valid)}, {whole.description}};
+  std::vector<std::string> descriptions;
+  TextData text = read_text_data(request, SplitAt::line, [&](const std::string& file) {
+    if (data::is_table(file, files.reading)) {
+      const data::Table<std::string> table = read_cells(file);
+      descriptions.push_back(table.description);
+      for (const std::string& warning : table.warnings) request.warn(warning);
+      return corpus_of_cells(table.rows);
+    }
+    data::Corpus corpus = data::Corpus::read(file, files.reading.encoding, files.reading.form);
+    descriptions.push_back(fmt::format("{}: {} characters", file, with_commas(corpus.characters())));
+    return corpus;
+  });
+  text.lines.insert(text.lines.begin(), descriptions.begin(), descriptions.end());
+  return text;
 }
 
 }  // namespace
 
 std::unique_ptr<DataTask> make_bert_task(const Request& request) {
   const DataFiles& files = request.files;
-  const SplitRows<std::string> texts = read_texts(request);
-  const std::string train_lines = as_lines(texts.train), valid_lines = as_lines(texts.valid);
+  const TextData text = read_texts(request);
   // The tokenizer learns from the whole file, so that none of its characters is unknown.
-  EncoderPlan plan = plan_encoder(request, nn::ModelKind::bert_masked_lm, {},
-                                  files.valid.empty() ? train_lines + valid_lines : train_lines);
+  std::string sample;
+  int64_t whole_bytes = 0;
+  for (const TextPart* part : {&text.train, &text.valid}) {
+    sample.append(part->sample) += '\n';
+    whole_bytes += part->corpus.size() + 1;
+    if (!files.valid.empty()) break;
+  }
+  EncoderPlan plan = plan_encoder(request, nn::ModelKind::bert_masked_lm, {}, sample, whole_bytes);
   auto& [settings, tokenizer, base, weights] = plan.origin;
 
   // Long lines are cut to fit, so nothing is lost to a short context, and attention stays cheap.
   constexpr int64_t kUsualBertContext = 128;
   const int64_t context = pick(settings.context, base.context > 0 ? base.context : kUsualBertContext);
-  for (std::vector<int32_t>& ids : masked_lm_examples(texts.train, tokenizer, context))
-    plan.examples.push_back({std::move(ids)});
-  auto valid = masked_lm_examples(texts.valid, tokenizer, std::max(context, base.context));
-  for (const std::vector<int32_t>& ids : valid) plan.valid_tokens += std::ssize(ids);
-  if (plan.examples.empty() || valid.empty()) {
+  const auto count = [&plan](std::span<const int32_t> ids) { plan.counts.add(ids, plan.origin.tokenizer); };
+  StoredExamples train = masked_lm_examples(text.train.corpus, tokenizer, context, count);
+  StoredExamples valid = masked_lm_examples(text.valid.corpus, tokenizer, std::max(context, base.context));
+  plan.valid_tokens = valid.tokens();
+  if (train.count() == 0 || valid.count() == 0) {
     fail(
         "{} is too short: training and validation each need a word that the tokenizer knows; give more text, or for "
         "text without spaces --tokenizer bpe",
-        plan.examples.empty() || files.valid.empty() ? files.train : files.valid);
+        train.count() == 0 || files.valid.empty() ? files.train : files.valid);
   }
-  if (!files.valid.empty()) request.warn(describe_unknown_characters(tokenizer, valid_lines, files.valid));
+  if (!files.valid.empty()) request.warn(describe_unknown_characters(tokenizer, text.valid.sample, files.valid));
   finish_plan(plan, request);
-
-  Record identity{
-      {"kind", "bert"}, {"training text", fingerprint(train_lines)}, {"validation text", fingerprint(valid_lines)}};
-  TaskSummary summary = summarise(plan, std::ssize(valid), texts.descriptions);
-  return std::make_unique<BertTask>(std::move(plan), std::move(identity), std::move(summary), std::move(valid));
+  return std::make_unique<BertTask>(plan, text, std::move(train), std::move(valid));
 }
 
 }  // namespace heed::train::detail

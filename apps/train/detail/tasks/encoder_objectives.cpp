@@ -34,20 +34,19 @@ Tensor worst_nudge(const Tensor& gradient, const Sequences& sequences, const std
 
 }  // namespace
 
-EncoderObjective::EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer,
-                                   std::vector<data::Example> examples, const Settings& settings)
+EncoderObjective::EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer, int64_t examples,
+                                   const Settings& settings)
     : model_(model),
       tokenizer_(std::move(tokenizer)),
-      examples_(std::move(examples)),
       settings_(settings),
-      order_(std::ssize(examples_), settings.batch.value_or(1), settings.seed.value_or(kDefaultSeed)) {}
+      order_(examples, settings.batch.value_or(1), settings.seed.value_or(kDefaultSeed)) {}
 
 data::Batch EncoderObjective::batch_of(const Part& part) const {
   const RandomKey key = RandomKey(settings_.seed.value_or(kDefaultSeed)) / "hidden tokens";
   std::vector<data::Example> drawn;
   for (int64_t place = part.first; place < part.first + part.count; ++place) {
     const auto [index, epoch] = order_.at(part.step, place);
-    drawn.push_back(hide_tokens(examples_[index], key / epoch / index));
+    drawn.push_back(with_hidden_tokens(index, key / epoch / index));
   }
   return data::pack(drawn);
 }
@@ -75,8 +74,8 @@ optim::ParameterGroups MaskedTokens::parameter_groups(double weight_decay) const
   return groups;
 }
 
-data::Example MaskedTokens::hide_tokens(const data::Example& example, RandomKey key) const {
-  return data::mask_tokens(example.ids, tokenizer_, key);
+data::Example MaskedTokens::with_hidden_tokens(int64_t example, RandomKey key) const {
+  return data::mask_tokens(examples_.at(example), tokenizer_, key);
 }
 
 Tensor MaskedTokens::loss(const Part& part) const {
@@ -102,8 +101,8 @@ std::vector<double> Labelling::counts_of_shown_tokens() const {
 }
 
 // A model that cannot count on any one word must weigh them all, and cannot learn a text by heart.
-data::Example Labelling::hide_tokens(const data::Example& example, RandomKey key) const {
-  data::Example shown = example;
+data::Example Labelling::with_hidden_tokens(int64_t example, RandomKey key) const {
+  data::Example shown = examples_[example];
   for (size_t place = 0; place < shown.ids.size(); ++place) {
     int32_t& id = shown.ids[place];
     if ((key / place).uniform() < token_dropout_[id]) id = tokenizer_.mask_id().value_or(id);

@@ -5,6 +5,7 @@
 #include <heed/apps/train/detail/tasks/word_evidence.h>
 #include <heed/apps/train/objective.h>
 #include <heed/apps/train/settings.h>
+#include <heed/data/detail/stored_examples.h>
 #include <heed/data/examples.h>
 #include <heed/nn/models/bert.h>
 
@@ -20,32 +21,33 @@ class EncoderObjective : public Objective {
 
  protected:
   // The model must outlive the objective.
-  EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer, std::vector<data::Example> examples,
-                   const Settings& settings);
+  EncoderObjective(const nn::ModuleBase& model, data::Tokenizer tokenizer, int64_t examples, const Settings& settings);
 
   data::Batch batch_of(const Part& part) const;
-  virtual data::Example hide_tokens(const data::Example& example, RandomKey key) const = 0;
+  virtual data::Example with_hidden_tokens(int64_t example, RandomKey key) const = 0;
 
   const nn::ModuleBase& model_;
   data::Tokenizer tokenizer_;
-  std::vector<data::Example> examples_;
   Settings settings_;
   data::ExampleOrder order_;
 };
 
 class MaskedTokens final : public EncoderObjective {
  public:
-  MaskedTokens(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, std::vector<data::Example> examples,
+  MaskedTokens(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, data::detail::StoredExamples examples,
                const Settings& settings)
-      : EncoderObjective(model, tokenizer, std::move(examples), settings), masked_lm_(model) {}
+      : EncoderObjective(model, tokenizer, examples.count(), settings),
+        masked_lm_(model),
+        examples_(std::move(examples)) {}
 
   Tensor loss(const Part& part) const override;
   optim::ParameterGroups parameter_groups(double weight_decay) const override;
 
  private:
-  data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+  data::Example with_hidden_tokens(int64_t example, RandomKey key) const override;
 
   const nn::BertMaskedLm& masked_lm_;
+  data::detail::StoredExamples examples_;
 };
 
 // Of a tagger, or of a classifier, whose examples have their one target at [CLS].
@@ -54,7 +56,8 @@ class Labelling final : public EncoderObjective {
   template <typename Model>
   Labelling(const Model& model, const data::Tokenizer& tokenizer, std::vector<data::Example> examples,
             const Settings& settings)
-      : EncoderObjective(model, tokenizer, std::move(examples), settings),
+      : EncoderObjective(model, tokenizer, std::ssize(examples), settings),
+        examples_(std::move(examples)),
         body_(model.body()),
         head_(head_of(model)),
         labels_texts_(std::is_same_v<Model, nn::BertClassifier>),
@@ -70,7 +73,7 @@ class Labelling final : public EncoderObjective {
   void updated() const override;
 
  private:
-  data::Example hide_tokens(const data::Example& example, RandomKey key) const override;
+  data::Example with_hidden_tokens(int64_t example, RandomKey key) const override;
   using Head = std::function<Tensor(const Tensor&, const Sequences&)>;
   static Head head_of(const nn::BertTagger& model) { return std::bind_front(&nn::BertTagger::head, &model); }
   static Head head_of(const nn::BertClassifier& model) {
@@ -85,6 +88,7 @@ class Labelling final : public EncoderObjective {
   Tensor loss_of(const Tensor& logits, const data::Batch& batch) const;
   std::vector<double> sureness(const Tensor& logits, const data::Batch& batch) const;
 
+  std::vector<data::Example> examples_;
   const nn::Bert& body_;
   Head head_;
   bool labels_texts_;

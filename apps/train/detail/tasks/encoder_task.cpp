@@ -76,10 +76,17 @@ std::string describe_inheritance(const EncoderPlan& plan) {
 
 }  // namespace
 
+void ExampleCounts::add(std::span<const int32_t> ids, const data::Tokenizer& tokenizer) {
+  ++examples;
+  tokens += std::ssize(ids);
+  unknown_tokens += std::count(ids.begin(), ids.end(), tokenizer.unknown_id().value_or(-1));
+  squared_lengths += static_cast<double>(ids.size() * ids.size());
+}
+
 EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::vector<std::string>& labels,
-                         std::string_view text) {
+                         std::string_view text, std::optional<int64_t> whole_bytes) {
   const auto start_fresh = [&](Settings settings) {
-    pick_encoder_tokenizer(settings, kind, std::ssize(text));
+    pick_encoder_tokenizer(settings, kind, whole_bytes.value_or(std::ssize(text)));
     const data::Tokenizer tokenizer = train_tokenizer(
         settings, text, {.family = data::TokenizerFamily::bert, .lowercase = settings.letter_case == "lower"});
     return Origin<nn::BertConfig>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
@@ -106,20 +113,13 @@ EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::
 
 void finish_plan(EncoderPlan& plan, const Request& request) {
   auto& [settings, tokenizer, base, weights] = plan.origin;
-  EncoderData data{.examples = std::ssize(plan.examples),
-                   .tokens = 0,
-                   .valid_tokens = plan.valid_tokens,
-                   .seen = 0,
-                   .sparse = has_many_rare_words(plan.examples, base.vocabulary)};
-  for (const data::Example& example : plan.examples) {
-    data.tokens += std::ssize(example.ids);
-    data.seen += std::pow(example.ids.size(), 2);
-  }
-  data.seen /= data.tokens;
-  int64_t unknown = 0;
-  for (const data::Example& example : plan.examples)
-    unknown += std::count(example.ids.begin(), example.ids.end(), tokenizer.unknown_id().value_or(-1));
-  if (20 * unknown > data.tokens) {
+  for (const data::Example& example : plan.examples) plan.counts.add(example.ids, tokenizer);
+  const EncoderData data{.examples = plan.counts.examples,
+                         .tokens = plan.counts.tokens,
+                         .valid_tokens = plan.valid_tokens,
+                         .seen = plan.counts.squared_lengths / plan.counts.tokens,
+                         .sparse = has_many_rare_words(plan.examples, base.vocabulary)};
+  if (const int64_t unknown = plan.counts.unknown_tokens; 20 * unknown > data.tokens) {
     request.warn(fmt::format(
         "{} of {} tokens are unknown to the tokenizer; for text without spaces between its words, use --tokenizer bpe",
         with_commas(unknown), with_commas(data.tokens)));
@@ -146,7 +146,7 @@ void check_valid_labels(const Request& request, const std::vector<std::string>& 
 }
 
 TaskSummary summarise(const EncoderPlan& plan, int64_t valid_examples, std::vector<std::string> descriptions) {
-  const int64_t examples = std::ssize(plan.examples), labels = std::ssize(plan.origin.base.labels);
+  const int64_t examples = plan.counts.examples, labels = std::ssize(plan.origin.base.labels);
   descriptions.push_back(fmt::format("{} examples to train on and {} to validate on, with {}a vocabulary of {}",
                                      with_commas(examples), with_commas(valid_examples),
                                      labels > 0 ? with_commas(labels) + " labels and " : "",

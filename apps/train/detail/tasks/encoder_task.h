@@ -9,19 +9,28 @@ namespace heed::train::detail {
 
 inline constexpr const char* kInheritanceNote = "inheritance";
 
+struct ExampleCounts {
+  int64_t examples = 0, tokens = 0, unknown_tokens = 0;
+  double squared_lengths = 0;
+
+  void add(std::span<const int32_t> ids, const data::Tokenizer& tokenizer);
+};
+
 // A task while it is being set up.
 struct EncoderPlan {
   nn::ModelKind kind;
   Origin<nn::BertConfig> origin;
-  std::string inheritance = {};  // which weights --from gave, for the summary
-  std::vector<data::Example> examples = {};
+  std::string inheritance = {};              // which weights --from gave, for the summary
+  std::vector<data::Example> examples = {};  // those with labels, which are held in memory
+  ExampleCounts counts = {};
   int64_t valid_tokens = 0;
 };
 
 // Finds the tokenizer, by learning it from `text` if need be, and the weights to start from. `labels` are sorted.
+// If `text` is a sample, `whole_bytes` is the size of what it stands for.
 EncoderPlan plan_encoder(const Request& request, nn::ModelKind kind, const std::vector<std::string>& labels,
-                         std::string_view text);
-// Picks the rest, once the plan has its examples.
+                         std::string_view text, std::optional<int64_t> whole_bytes = {});
+// Picks the rest, once the plan has its examples, or the counts of those on the disk.
 void finish_plan(EncoderPlan& plan, const Request& request);
 
 // The rows of the training file and of --valid; without that flag, the rows that `split` holds out.
@@ -101,7 +110,7 @@ class EncoderTask : public ModelTask<Model> {
     const int64_t all = std::ssize(valid_), taken = std::clamp<int64_t>(count, 1, all);
     std::vector<Row> rows;
     rows.reserve(taken);
-    for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[(2 * i + 1) * all / (2 * taken)]);
+    for (int64_t i = 0; i < taken; ++i) rows.push_back(valid_[evenly_spread(i, taken, all)]);
     return rows;
   }
 

@@ -117,11 +117,11 @@ void pick_modern_run(Settings& settings, const nn::Gpt2Config& base, const Token
   pick(settings.lr, rate_for(settings, model_config(settings, base), epochs));
 }
 
-void pick_tokenizer(Settings& settings, std::string_view text) {
-  const bool suits_bpe = settings.vocab || std::ssize(text) >= kLeastBytesForBpe;
+void pick_tokenizer(Settings& settings, int64_t text_bytes) {
+  const bool suits_bpe = settings.vocab || text_bytes >= kLeastBytesForBpe;
   if (pick(settings.tokenizer, suits_bpe ? "bpe" : "char") == "char") return;
   // A token must occur often to be learned, so the vocabulary grows as the root of the text's size.
-  const double power = std::round(std::log2(std::sqrt(static_cast<double>(text.size()) + 1)));
+  const double power = std::round(std::log2(std::sqrt(static_cast<double>(text_bytes) + 1)));
   pick(settings.vocab, int64_t{1} << std::clamp(static_cast<int>(power), 9, 12));
 }
 

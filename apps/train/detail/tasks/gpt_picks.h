@@ -11,7 +11,7 @@ struct TokenCounts {
 };
 
 // Sets `tokenizer`, and for bpe `vocab`.
-void pick_tokenizer(Settings& settings, std::string_view text);
+void pick_tokenizer(Settings& settings, int64_t text_bytes);
 
 // Sets all the rest. `base` holds the vocabulary, and a context only if the weights exist already.
 void pick_run(Settings& settings, const nn::Gpt2Config& base, const TokenCounts& tokens, const LoopOptions& options,

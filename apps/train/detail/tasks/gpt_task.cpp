@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/memory.h>
 #include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
+#include <heed/apps/train/detail/tasks/text_data.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/error.h>
@@ -29,16 +30,16 @@ std::string opening_of(std::string_view text) {
 }
 
 struct TextIds {
-  std::vector<int32_t> train, valid;
+  data::TokenIds train, valid;
 };
 
 class GptTask final : public ModelTask<nn::Gpt2> {
  public:
-  GptTask(const Origin<nn::Gpt2Config>& origin, const std::string& file, const data::TextSplit& text,
-          const TextIds& ids, std::string generation_config)
+  GptTask(const Origin<nn::Gpt2Config>& origin, const std::string& file, const TextData& text, const TextIds& ids,
+          std::string generation_config)
       : ModelTask(origin, {{"kind", "gpt"},
-                           {"training text", fingerprint(text.train)},
-                           {"validation text", fingerprint(text.valid)}}),
+                           {"training text", fingerprint_of(text.train.corpus)},
+                           {"validation text", fingerprint_of(text.valid.corpus)}}),
         objective_(model_,
                    {ids.train,
                     {settings_.batch.value_or(1), settings_.context.value_or(1)},
@@ -48,13 +49,14 @@ class GptTask final : public ModelTask<nn::Gpt2> {
         generation_config_(std::move(generation_config)) {
     summary_ = {.model = "GPT",
                 .lines = {fmt::format("{}: {} tokens to train on and {} to validate on, from a vocabulary of {}", file,
-                                      with_commas(std::ssize(ids.train)), with_commas(std::ssize(ids.valid)),
+                                      with_commas(ids.train.size()), with_commas(ids.valid.size()),
                                       with_commas(tokenizer_.size()))},
                 .train_examples = objective_.batches().windows_per_epoch(),
                 .valid_examples = held_out_.windows(),
                 .steps_per_epoch = objective_.batches().steps_per_epoch(),
                 .command = "generate",
-                .example = opening_of(text.train)};
+                .example = opening_of(text.train.corpus.part(0, 1 << 16).text())};
+    summary_.lines.insert(summary_.lines.end(), text.lines.begin(), text.lines.end());
   }
 
   const Objective& objective() const override { return objective_; }
@@ -98,9 +100,9 @@ class GptTask final : public ModelTask<nn::Gpt2> {
 };
 
 // Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
-Origin<nn::Gpt2Config> start_fresh_gpt(Settings settings, std::string_view whole, std::string_view training) {
-  pick_tokenizer(settings, training);
-  const data::Tokenizer tokenizer = train_tokenizer(settings, settings.vocab ? training : whole, {});
+Origin<nn::Gpt2Config> start_fresh_gpt(Settings settings, std::string_view whole, const TextPart& training) {
+  pick_tokenizer(settings, training.corpus.size());
+  const data::Tokenizer tokenizer = train_tokenizer(settings, settings.vocab ? training.sample : whole, {});
   return {settings,
           tokenizer,
           {.vocabulary = tokenizer.size(), .context = 0, .end_token = tokenizer.end_id().value_or(-1)}};
@@ -116,31 +118,29 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
     return make_reply_task(request);
   }
   const bool holds_out = files.valid.empty();
-  const std::string text = data::read_text(files.train, files.reading.encoding, files.reading.form);
-  const std::string valid_text =
-      holds_out ? "" : data::read_text(files.valid, files.reading.encoding, files.reading.form);
-  const data::TextSplit split = holds_out ? data::split_text(text) : data::TextSplit{text, valid_text};
+  const TextData text = read_text_data(request, SplitAt::character);
+  const std::string file_sample = holds_out ? text.train.sample + text.valid.sample : text.train.sample;
 
   auto origin =
-      find_gpt_origin(request, [&](const Settings& given) { return start_fresh_gpt(given, text, split.train); });
+      find_gpt_origin(request, [&](const Settings& given) { return start_fresh_gpt(given, file_sample, text.train); });
   auto& [settings, tokenizer, base, weights] = origin;
   std::string generation_config = replies(tokenizer) ? "" : inherited_generation_config(request);
   if (replies(tokenizer)) tokenizer = tokenizer.with_end_after_text(false);  // from here on it continues a text
 
-  const TextIds ids{tokenizer.encode(split.train), tokenizer.encode(split.valid)};
-  const TokenCounts counts{std::ssize(ids.train), std::ssize(ids.valid)};
+  const TextIds ids{text.train.corpus.encode(tokenizer), text.valid.corpus.encode(tokenizer)};
+  const TokenCounts counts{ids.train.size(), ids.valid.size()};
   if (counts.train < 2 || counts.valid < 2) {
     fail("{} is too short: training and validation need at least 2 tokens each, and have {} and {}; give more text",
          holds_out || counts.train < 2 ? files.train : files.valid, counts.train, counts.valid);
   }
-  if (settings.from) request.warn(describe_unknown_characters(tokenizer, text, files.train));
-  request.warn(describe_unknown_characters(tokenizer, valid_text, files.valid));
+  if (settings.from) request.warn(describe_unknown_characters(tokenizer, file_sample, files.train));
+  if (!holds_out) request.warn(describe_unknown_characters(tokenizer, text.valid.sample, files.valid));
   warn_of_wordpiece(request);
   if (!request.resumes()) pick_run(settings, base, counts, request.options, request.observer);
 
   check_memory(dimensions_of(model_config(settings, base)), settings,
                std::min(settings.context.value_or(1), counts.train));
-  return std::make_unique<GptTask>(origin, files.train, split, ids, std::move(generation_config));
+  return std::make_unique<GptTask>(origin, files.train, text, ids, std::move(generation_config));
 }
 
 }  // namespace heed::train::detail

@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/memory.h>
 #include <heed/apps/train/detail/seq2seq.h>
 #include <heed/apps/train/detail/tasks/seq2seq_picks.h>
+#include <heed/apps/train/detail/tasks/text_data.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/detail/tasks/writer_tuning.h>
 #include <heed/autograd/error.h>
@@ -16,12 +17,11 @@ namespace {
 
 constexpr int64_t kSentinels = 32;
 constexpr int64_t kUsualT5Context = 128;
+constexpr int64_t kMostPairsMeasured = 500'000;  // for their mean length
 
 // What a run learns from, in tokens.
 struct Lessons {
-  Pairs train, valid;
-  // For span corruption: the training text's examples, in which `train` has one choice of spans hidden.
-  std::vector<std::vector<int32_t>> uncorrupted = {};
+  PairList train, valid;
   Record identity;
   std::vector<std::string> lines;  // for people
 };
@@ -45,10 +45,13 @@ std::string generation_config_for(const Seq2Seq& model, const data::Tokenizer& t
                      tokenizer.pad_id().value_or(end), more);
 }
 
-void warn_of_long_minimum(const Request& request, const std::string& generation_config, const Pairs& pairs) {
+void warn_of_long_minimum(const Request& request, const std::string& generation_config, const PairList& pairs) {
   const nn::GenerationOptions options = nn::apply_generation_config(generation_config, {});
-  const int64_t least = std::max(options.min_tokens, options.min_length - 1),
-                mean = size_of(pairs).targets / std::ssize(pairs);
+  const int64_t least = std::max(options.min_tokens, options.min_length - 1);
+  if (least <= 0) return;
+  int64_t targets = 0;
+  pairs.for_each([&](const data::SourceAndTarget& pair) { targets += std::ssize(pair.target); }, kMostPairsMeasured);
+  const int64_t mean = targets / std::min(pairs.count(), kMostPairsMeasured);
   if (least <= mean) return;
   request.warn(
       fmt::format("the model's generation_config.json makes it write {} tokens or more, and the targets have {} "
@@ -57,11 +60,12 @@ void warn_of_long_minimum(const Request& request, const std::string& generation_
 }
 
 // Greedy outputs for an even sample of `pairs`, in a few batches, for as long as there is time.
-Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer, const Pairs& pairs, double seconds) {
+Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer, const PairList& pairs, int64_t tokens,
+                         double seconds) {
   constexpr int64_t kMostPairs = 256, kMostTokens = 16384, kBatches = 4, kShown = 3;
   const Stopwatch stopwatch;
-  const int64_t all = std::ssize(pairs);
-  const int64_t count = std::clamp<int64_t>(all * kMostTokens / size_of(pairs).tokens, 1, std::min(all, kMostPairs));
+  const int64_t all = pairs.count();
+  const int64_t count = std::clamp<int64_t>(all * kMostTokens / tokens, 1, std::min(all, kMostPairs));
   const auto text_of_ids = [&](std::span<const int32_t> ids) { return text_of_written(tokenizer, ids); };
 
   Findings findings;
@@ -71,7 +75,7 @@ Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer,
     std::vector<std::vector<int32_t>> sources;
     int64_t longest = 0;
     for (int64_t i = batch; i < count; i += kBatches) {
-      sources.push_back(taken.emplace_back(pairs[i * all / count]).source);
+      sources.push_back(taken.emplace_back(pairs.at(i * all / count)).source);
       longest = std::max<int64_t>(longest, std::ssize(taken.back().target));
     }
     const auto written = model.write(sources, {.max_tokens = std::min(2 * longest, model.context()),
@@ -91,11 +95,11 @@ Findings write_and_score(const Seq2Seq& model, const data::Tokenizer& tokenizer,
 }
 
 // A short held-out source, without its end token.
-std::string example_input(const Pairs& pairs, const data::Tokenizer& tokenizer) {
+std::string example_input(const PairList& pairs, const data::Tokenizer& tokenizer) {
   constexpr size_t kMostTokens = 40;
-  const auto fitting =
-      std::find_if(pairs.begin(), pairs.end(), [](const auto& pair) { return pair.source.size() <= kMostTokens; });
-  const std::vector<int32_t>& source = (fitting == pairs.end() ? pairs[0] : *fitting).source;
+  int64_t fitting = 0;
+  while (fitting < pairs.count() && pairs.at(fitting).source.size() > kMostTokens) ++fitting;
+  const std::vector<int32_t> source = pairs.at(fitting % pairs.count()).source;
   return text_of_written(tokenizer, std::span(source).first(std::min(source.size() - 1, kMostTokens)));
 }
 
@@ -106,18 +110,19 @@ class Seq2SeqTask final : public ModelTask<Model> {
       : ModelTask<Model>(origin, lessons.identity),
         lessons_(std::move(lessons)),
         writer_(this->model_),
-        order_(std::ssize(lessons_.train), origin.settings.batch.value_or(1), request.seed()),
+        order_(lessons_.train.count(), origin.settings.batch.value_or(1), request.seed()),
         objective_(writer_, order_, [this, key = RandomKey(request.seed()) / "spans"](data::ExampleOrder::Draw draw) {
-          if (lessons_.uncorrupted.empty()) return lessons_.train[draw.index];
-          return data::corrupt_spans(lessons_.uncorrupted[draw.index], this->tokenizer_, key / draw.epoch / draw.index);
+          return lessons_.train.at(draw.index, key / draw.epoch / draw.index);
         }) {
     const int64_t context = origin.settings.context.value_or(1);
-    if (const int64_t cut = writer_.cut(lessons_.train, context) + writer_.cut(lessons_.valid, context); cut > 0) {
+    if (const int64_t cut = writer_.cut(lessons_.train.rows(), context) + writer_.cut(lessons_.valid.rows(), context);
+        cut > 0) {
       request.warn(fmt::format(
           "{} of {} rows are longer than the context of {} tokens, and are cut short{}", with_commas(cut),
-          with_commas(std::ssize(lessons_.train) + std::ssize(lessons_.valid)), context,
+          with_commas(lessons_.train.count() + lessons_.valid.count()), context,
           origin.settings.from && context >= writer_.context() ? "" : "; a larger --context keeps them whole"));
     }
+    valid_tokens_ = lessons_.valid.size().tokens;
     int32_t start_token = 0;
     if constexpr (std::is_same_v<Model, nn::T5>) start_token = this->model_.config().start_token;
     generation_config_ =
@@ -125,20 +130,24 @@ class Seq2SeqTask final : public ModelTask<Model> {
     warn_of_long_minimum(request, generation_config_, lessons_.train);
     this->summary_ = {.model = std::string(writer_.family()),
                       .lines = lessons_.lines,
-                      .train_examples = std::ssize(lessons_.train),
-                      .valid_examples = std::ssize(lessons_.valid),
+                      .train_examples = lessons_.train.count(),
+                      .valid_examples = lessons_.valid.count(),
                       .steps_per_epoch = order_.steps_per_epoch(),
                       .command = "generate",
                       .example = example_input(lessons_.valid, this->tokenizer_)};
   }
 
   const Objective& objective() const override { return objective_; }
-  double validate(int64_t most_tokens) const override { return writer_.held_out_loss(lessons_.valid, most_tokens); }
-  int64_t valid_tokens() const override { return size_of(lessons_.valid).tokens; }
+  double validate(int64_t most_tokens) const override {
+    const int64_t all = lessons_.valid.count();
+    return writer_.held_out_loss(
+        lessons_.valid, most_tokens >= valid_tokens_ ? all : std::max<int64_t>(1, all * most_tokens / valid_tokens_));
+  }
+  int64_t valid_tokens() const override { return valid_tokens_; }
 
   Findings findings(double seconds) const override {
-    Findings findings = write_and_score(writer_, this->tokenizer_, lessons_.valid, seconds);
-    if (!lessons_.uncorrupted.empty()) findings.scores.clear();  // many spans would fit a gap, so only the loss tells
+    Findings findings = write_and_score(writer_, this->tokenizer_, lessons_.valid, valid_tokens_, seconds);
+    if (lessons_.valid.is_text()) findings.scores.clear();  // many spans would fit a gap, so only the loss tells
     return findings;
   }
 
@@ -153,6 +162,7 @@ class Seq2SeqTask final : public ModelTask<Model> {
 
  private:
   Lessons lessons_;
+  int64_t valid_tokens_ = 0;
   Seq2Seq writer_;
   data::ExampleOrder order_;
   SourceToTarget objective_;
@@ -199,8 +209,9 @@ PairRows read_pair_rows(const Request& request) {
 
 // Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
 data::Tokenizer learn_pairs_tokenizer(Settings& settings, const Request& request, std::string_view train,
-                                      std::string_view valid, const data::TokenizerOptions& options) {
-  pick_pairs_tokenizer(settings, std::ssize(train));
+                                      std::string_view valid, int64_t train_bytes,
+                                      const data::TokenizerOptions& options) {
+  pick_pairs_tokenizer(settings, train_bytes);
   const bool takes_all = !settings.vocab && request.files.valid.empty();
   return train_tokenizer(settings, takes_all ? std::string(train).append(valid) : std::string(train), options);
 }
@@ -229,10 +240,12 @@ Lessons lessons_of_rows(const Request& request, const PairRows& rows, const data
 // Room for the longest row, within bounds. Batches are packed, so room that goes unused costs nothing.
 int64_t context_for(const Lessons& lessons, bool has_encoder) {
   size_t longest = 0;
-  for (const Pairs* pairs : {&lessons.train, &lessons.valid}) {
-    for (const auto& [source, target] : *pairs)
-      longest = std::max(longest, has_encoder ? std::max(source.size(), target.size()) : source.size() + target.size());
-  }
+  const auto measure = [&](const data::SourceAndTarget& pair) {
+    const size_t source = pair.source.size(), target = pair.target.size();
+    longest = std::max(longest, has_encoder ? std::max(source, target) : source + target);
+  };
+  lessons.train.for_each(measure);
+  lessons.valid.for_each(measure);
   return std::clamp<int64_t>(static_cast<int64_t>(std::bit_ceil(longest)), kUsualT5Context, 512);
 }
 
@@ -241,21 +254,23 @@ std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Confi
   constexpr bool kHasEncoder = std::is_same_v<Model, nn::T5>;
   Settings& settings = origin.settings;
   if (is_pretrained_writer(settings, dimensions_of(origin.base))) {
-    pick(settings.context, std::min(origin.base.context, context_for(lessons, kHasEncoder)));
+    if (!settings.context) settings.context = std::min(origin.base.context, context_for(lessons, kHasEncoder));
     pick(settings.dropout, origin.base.dropout);
   }
-  const int64_t context =
-      pick(settings.context, origin.base.context > 0 ? origin.base.context : context_for(lessons, kHasEncoder));
+  if (!settings.context)
+    settings.context = origin.base.context > 0 ? origin.base.context : context_for(lessons, kHasEncoder);
+  const int64_t context = settings.context.value_or(0);
   if (context < 2) fail("--context: a source and a target need at least 2 tokens, got {}", context);
 
-  const auto rows = static_cast<double>(lessons.train.size());
-  PairsShape shape{kHasEncoder, std::ssize(lessons.train), 0, 0, size_of(lessons.valid).tokens};
-  for (const auto& [source, target] : lessons.train) {
-    shape.source += std::min<double>(std::ssize(source), context) / rows;
-    shape.target += std::min<double>(std::ssize(target), context) / rows;
-  }
+  const auto rows = static_cast<double>(std::min(lessons.train.count(), kMostPairsMeasured));
+  PairsShape shape{kHasEncoder, lessons.train.count(), 0, 0, lessons.valid.size().tokens};
+  const auto measure = [&](const data::SourceAndTarget& pair) {
+    shape.source += std::min<double>(std::ssize(pair.source), context) / rows;
+    shape.target += std::min<double>(std::ssize(pair.target), context) / rows;
+  };
+  lessons.train.for_each(measure, kMostPairsMeasured);
   lessons.lines.push_back(fmt::format("{} examples to train on and {} to validate on, from a vocabulary of {}",
-                                      with_commas(shape.examples), with_commas(std::ssize(lessons.valid)),
+                                      with_commas(shape.examples), with_commas(lessons.valid.count()),
                                       with_commas(origin.tokenizer.size())));
   const auto dimensions = [&](const Settings& sized) { return dimensions_of(model_config(sized, origin.base)); };
   if (!request.resumes()) {
@@ -267,10 +282,10 @@ std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Confi
 }
 
 Origin<nn::T5Config> find_t5_origin(const Request& request, std::string_view train, std::string_view valid,
-                                    int64_t sentinels) {
+                                    int64_t train_bytes, int64_t sentinels) {
   const auto start_fresh = [&](Settings settings) {
     const data::Tokenizer tokenizer = learn_pairs_tokenizer(
-        settings, request, train, valid, {.family = data::TokenizerFamily::t5, .sentinels = sentinels});
+        settings, request, train, valid, train_bytes, {.family = data::TokenizerFamily::t5, .sentinels = sentinels});
     return Origin<nn::T5Config>{settings,
                                 tokenizer,
                                 {.vocabulary = tokenizer.size(),
@@ -287,12 +302,10 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
   if (!holds_out && data::is_table(files.valid, files.reading)) {
     fail("{} is plain text, but {} is a table; give --valid a file of the same kind", files.train, files.valid);
   }
-  const std::string text = data::read_text(files.train, files.reading.encoding, files.reading.form);
-  const std::string valid_text =
-      holds_out ? "" : data::read_text(files.valid, files.reading.encoding, files.reading.form);
-  const data::TextSplit split = holds_out ? data::split_between_lines(text) : data::TextSplit{text, valid_text};
+  const TextData text = read_text_data(request, SplitAt::line);
 
-  Origin<nn::T5Config> origin = find_t5_origin(request, split.train, split.valid, kSentinels);
+  Origin<nn::T5Config> origin =
+      find_t5_origin(request, text.train.sample, text.valid.sample, text.train.corpus.size(), kSentinels);
   const data::Tokenizer& tokenizer = origin.tokenizer;
   if (!tokenizer.sentinel_id(0)) {
     fail(
@@ -300,21 +313,20 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
         "and target, or leave out --from",
         files.train, origin.settings.from.value_or(""));
   }
-  warn_of_lost_characters(request, tokenizer, split.train, split.valid);
+  warn_of_lost_characters(request, tokenizer, text.train.sample, text.valid.sample);
   if (is_pretrained_writer(origin.settings, dimensions_of(origin.base)))
     pick(origin.settings.context, std::min(origin.base.context, kTunedContext));
   const int64_t context =
       pick(origin.settings.context, origin.base.context > 0 ? origin.base.context : kUsualT5Context);
   if (context < 3) fail("--context: span corruption needs at least 3 tokens, got {}", context);
-  auto examples = data::cut_into_examples(split.train, tokenizer, context);
-  Lessons lessons{.train = with_fixed_spans(examples, tokenizer),
-                  .valid = with_fixed_spans(data::cut_into_examples(split.valid, tokenizer, context), tokenizer),
-                  .uncorrupted = std::move(examples),
+  Lessons lessons{.train = {text.train.corpus, tokenizer, context},
+                  .valid = {text.valid.corpus, tokenizer, context},
                   .identity = {{"kind", "t5"},
-                               {"training text", fingerprint(split.train)},
-                               {"validation text", fingerprint(split.valid)}},
+                               {"training text", fingerprint_of(text.train.corpus)},
+                               {"validation text", fingerprint_of(text.valid.corpus)}},
                   .lines = {files.train + ": plain text, so the model learns to restore hidden spans of its lines"}};
-  if (lessons.train.empty() || lessons.valid.empty())
+  lessons.lines.insert(lessons.lines.end(), text.lines.begin(), text.lines.end());
+  if (lessons.train.count() == 0 || lessons.valid.count() == 0)
     fail("{} is too short: training and validation need some words each; give more text", files.train);
   return make_seq2seq_task<nn::T5>(request, origin, std::move(lessons));
 }
@@ -324,14 +336,16 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
 std::unique_ptr<DataTask> make_t5_task(const Request& request) {
   if (!data::is_table(request.files.train, request.files.reading)) return make_span_task(request);
   const PairRows rows = read_pair_rows(request);
-  Origin<nn::T5Config> origin = find_t5_origin(request, rows.train_text, rows.valid_text, /*sentinels=*/0);
+  Origin<nn::T5Config> origin =
+      find_t5_origin(request, rows.train_text, rows.valid_text, std::ssize(rows.train_text), /*sentinels=*/0);
   return make_seq2seq_task<nn::T5>(request, origin, lessons_of_rows(request, rows, origin.tokenizer, "t5"));
 }
 
 std::unique_ptr<DataTask> make_reply_task(const Request& request) {
   const PairRows rows = read_pair_rows(request);
   const auto start_fresh = [&](Settings settings) {
-    const data::Tokenizer tokenizer = learn_pairs_tokenizer(settings, request, rows.train_text, rows.valid_text, {});
+    const data::Tokenizer tokenizer =
+        learn_pairs_tokenizer(settings, request, rows.train_text, rows.valid_text, std::ssize(rows.train_text), {});
     return Origin<nn::Gpt2Config>{settings, tokenizer, {.vocabulary = tokenizer.size(), .context = 0}};
   };
   auto origin = find_gpt_origin(request, start_fresh);

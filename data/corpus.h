@@ -1,0 +1,59 @@
+// A text of any size, in a bounded amount of memory:
+//
+//   const auto [train, valid] = Corpus::read("books.txt").split();
+//   const Tokenizer tokenizer = Tokenizer::train_bpe(train.sample(), 8000);
+//   const TrainingBatches batches(train.encode(tokenizer), {.examples = 16, .context = 64});
+#pragma once
+
+#include <heed/data/text.h>
+#include <heed/data/token_ids.h>
+#include <heed/data/tokenizer.h>
+
+#include <functional>
+
+namespace heed::data {
+
+struct CorpusSplit;
+
+// All but a few megabytes of it are in a temporary file. Immutable, and cheap to copy. Places count bytes of UTF-8.
+class Corpus {
+ public:
+  static constexpr int64_t kSampleBytes = int64_t{8} << 20;
+  static constexpr int64_t kMostHeldOutCharacters = 5'000'000;
+
+  // As read_text, with no limit on the size.
+  static Corpus read(const std::string& path, std::string_view encoding = kDefaultEncoding,
+                     TextForm form = TextForm::composed);
+  explicit Corpus(std::string_view text = {});
+
+  int64_t size() const { return end_ - begin_; }
+  int64_t characters() const;
+
+  // The characters that start in [begin, end). Either place may lie past the end.
+  Corpus part(int64_t begin, int64_t end) const;
+  std::string text() const;
+  // Calls `visit` for all the text in order, in blocks of whole letters with their accents.
+  void for_each_block(const std::function<void(std::string_view)>& visit) const;
+
+  // As split_text, but that validation gets kMostHeldOutCharacters at most.
+  CorpusSplit split() const;
+  // For a text whose lines are examples: the same, but at the next line break if one is near.
+  CorpusSplit split_between_lines() const;
+
+  // For a tokenizer to learn from. It is the whole text if that fits. Otherwise it is about `most_bytes` from all over
+  // the text, and then each of the text's characters on a line of its own.
+  std::string sample(int64_t most_bytes = kSampleBytes) const;
+
+  // What tokenizer.encode() gives for the whole text, found piece by piece on all threads.
+  TokenIds encode(const Tokenizer& tokenizer) const;
+
+ private:
+  std::shared_ptr<const detail::Spool> spool_;
+  int64_t begin_ = 0, end_ = 0;
+};
+
+struct CorpusSplit {
+  Corpus train, valid;
+};
+
+}  // namespace heed::data

@@ -1,0 +1,42 @@
+// Lets a program show how far a long pass over a corpus has come.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace heed::data::detail {
+
+// While one lives, it hears of the jobs of its thread.
+class JobWatcher {
+ public:
+  JobWatcher();
+  JobWatcher(const JobWatcher&) = delete;
+  JobWatcher& operator=(const JobWatcher&) = delete;
+  virtual ~JobWatcher();
+
+  virtual void job_began() = 0;
+  // `total` is 0 if it is not known, as for a pipe.
+  virtual void job_advanced(std::string_view what, int64_t done, int64_t total) = 0;
+  virtual void job_ended() = 0;
+
+ private:
+  JobWatcher* outer_;
+};
+
+// A job with no name is not reported, and neither is one within another.
+class LongJob {
+ public:
+  LongJob(std::string_view what, int64_t total);  // `what` must outlive it
+  LongJob(const LongJob&) = delete;
+  LongJob& operator=(const LongJob&) = delete;
+  ~LongJob();
+
+  void reach(int64_t done) const;
+
+ private:
+  std::string_view what_;
+  int64_t total_;
+  JobWatcher* watcher_;
+};
+
+}  // namespace heed::data::detail
