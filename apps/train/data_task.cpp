@@ -43,15 +43,16 @@ std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& file
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options) {
   check_settings(given);
   check_settings_suit(kind, given);
-  // The least that the flags could come to: no data can make that fit, so a large file is not read in vain.
-  detail::check_memory({.layers = given.layers.value_or(1), .width = given.width.value_or(1)}, 1);
   if (const detail::Checkpoint* saved = folder.saved();
       saved && saved->identity.contains("kind") && saved->identity.at("kind") != kind) {
     fail("cannot resume {}: its kind was {}, and this one is {}", folder.path().string(), saved->identity.at("kind"),
          kind);
   }
   for (const Kind& known : kKinds) {
-    if (known.name == kind) return known.make({files, folder.settings_for(given), folder, observer, options});
+    if (known.name != kind) continue;
+    const detail::Request request{files, folder.settings_for(given), folder, observer, options};
+    detail::check_least_memory(kind, request);
+    return known.make(request);
   }
   fail("there is no kind of training named \"{}\"", kind);
 }

@@ -41,7 +41,7 @@ class DataTask : public Task {
 std::vector<std::string> task_kinds();
 
 // Reads the data, learns a tokenizer, and picks the settings that are not `given`; or takes all that from the run saved
-// in `folder`. It writes nothing.
+// in `folder`. It writes nothing there: a large text and its tokens go into temporary files that have no name.
 std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options = {});
 

@@ -1,48 +1,152 @@
 #include <heed/apps/train/detail/memory.h>
+#include <heed/apps/train/detail/memory_limit.h>
 #include <heed/autograd/error.h>
-
-#include <sys/resource.h>
-#include <unistd.h>
+#include <heed/autograd/scopes.h>
+#include <heed/nn/detail/config_file.h>
 
 #include <algorithm>
 #include <cmath>
-#include <fstream>
 
 namespace heed::train::detail {
 namespace {
 
-// The least of the machine's memory, the process's limits and its container's.
-double usable_bytes() {
-  double bytes = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
-    rlimit limit{};
-    if (getrlimit(resource, &limit) == 0) bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+constexpr double kProgramBytes = 25e6;
+
+// The examples whose activations this process holds at one time.
+double examples_at_once(const Settings& settings) {
+  return std::ceil(static_cast<double>(settings.batch.value_or(1)) / settings.accumulate.value_or(1));
+}
+
+// Each parameter has its value and its best value. One that is trained also has a gradient and the optimizer's moments.
+double bytes_of_model(const Workload& work, const Settings& settings) {
+  const Dimensions& model = work.model;
+  const double waves = settings.positions == "sinusoidal" ? static_cast<double>(model.positions) * model.width : 0;
+  const double all = work.stored_parameters > 0 ? work.stored_parameters : model.parameters() - waves;
+  // With labels, only the few rows of a pretrained table that the data uses are trained.
+  const double unused = work.has_labels && settings.from ? static_cast<double>(model.vocabulary) * model.width : 0;
+  const double trained = settings.freeze ? 0 : std::max(0.0, all - unused);
+  const double with_one_moment = settings.optimizer == "sgd"    ? trained
+                                 : settings.optimizer == "muon" ? std::min(trained, model.layer_parameters())
+                                                                : 0;
+  return sizeof(float) * (waves + 2 * all + 3 * trained - with_one_moment);
+}
+
+// What the layers keep for backward, and what the layer at work needs beside.
+double bytes_of_token(const Dimensions& model, const Settings& settings) {
+  const double narrow = precision() == Precision::bf16 ? 2 : 4, width = model.width;
+  const double sublayer = (sizeof(float) + narrow) * width;  // its input, before and after the norm
+  const double attention = sublayer + 4 * narrow * width;    // queries, keys, values and output
+  const double feed_forward = sublayer + (model.gated ? 4 : 2) * narrow * model.hidden;
+  // Cross-attention costs a source's token its keys and values, and a target's about as much.
+  const double layer = attention + feed_forward + (model.has_two_halves ? 3 * narrow * width : 0);
+  return (settings.freeze ? 0 : model.layers * layer) + 8 * sizeof(float) * width;
+}
+
+std::string as_size(double bytes) {
+  return bytes < 1e9 ? fmt::format("{:.0f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);
+}
+
+std::string what_to_lower(const Workload& work, const Settings& settings, const MemoryNeed& need, double usable) {
+  if (const double fitting = std::floor((0.9 * usable - need.total(0)) / need.example); fitting >= 1) {
+    return fmt::format("lower --batch to {}, or keep it and take it in parts with --accumulate {}", fitting,
+                       std::ceil(settings.batch.value_or(1) / fitting));
   }
-  for (const char* file : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (double limit = 0; std::ifstream(file) >> limit) bytes = std::min(bytes, limit);
-  }
-  return bytes;
+  if (need.fixed + need.example > std::max(need.model, usable / 2)) return "lower --context";
+  if (settings.from)
+    return work.has_labels && !settings.freeze ? "start from a smaller model, or add --freeze"
+                                               : "start from a smaller model";
+  const Dimensions& model = work.model;
+  if (model.layer_parameters() >= model.parameters() / 2) return "lower --width or --layers";
+  return model.positions > model.vocabulary ? "lower --context or --width" : "lower --vocab or --width";
+}
+
+void refuse_unless_it_fits(const Workload& work, const Settings& settings, std::string_view how_much) {
+  const MemoryNeed need = estimate_memory(work, settings);
+  const double total = need.total(examples_at_once(settings));
+  const MemoryLimit limit = memory_limit();
+  if (total <= limit.bytes) return;
+  fail("this run needs {} {} of memory ({} for the model and its optimizer, {} for a batch), and {} {}; {}", how_much,
+       as_size(total), as_size(need.model), as_size(total - need.model), limit.source, as_size(limit.bytes),
+       what_to_lower(work, settings, need, limit.bytes));
+}
+
+// The sizes in a model's config.json, under any family's keys. Nothing if its weights do not bear them out: loading it
+// will say what is wrong.
+std::optional<Dimensions> stored_dimensions(const std::filesystem::path& folder, bool has_two_halves) try {
+  nn::detail::ConfigFile config(folder / "config.json");
+  const auto size_under = [&](std::initializer_list<const char*> keys, int64_t size) {
+    for (const char* key : keys) config.bind(key, size);
+    return std::clamp<int64_t>(size, 1, INT32_MAX);
+  };
+  Dimensions model{
+      .layers = size_under({"n_layer", "n_layers", "num_hidden_layers", "num_layers", "encoder_layers"}, 1),
+      .width = size_under({"n_embd", "dim", "hidden_size", "d_model"}, 1),
+      .vocabulary = size_under({"vocab_size"}, 1),
+      .has_two_halves = has_two_halves};
+  model.layers = std::min(model.layers, size_under({"num_decoder_layers", "decoder_layers"}, model.layers));
+  model.hidden = size_under({"n_inner", "hidden_dim", "intermediate_size", "d_ff", "encoder_ffn_dim"}, model.hidden);
+  double stored_bytes = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    stored_bytes += entry.path().extension() == ".safetensors" ? static_cast<double>(entry.file_size()) : 0;
+  return 2 * model.parameters() <= 1.1 * stored_bytes ? std::optional(model) : std::nullopt;  // f16 is the narrowest
+} catch (const std::runtime_error&) {
+  return std::nullopt;
+}
+
+Dimensions least_dimensions(const Settings& settings, bool has_two_halves) {
+  constexpr int64_t kLeastWidth = 16;
+  Dimensions model{.layers = settings.layers.value_or(1), .width = settings.width.value_or(kLeastWidth), .hidden = 0};
+  model.has_two_halves = has_two_halves;
+  model.gated = settings.is_modern();
+  model.hidden = nn::hidden_width(model);
+  const std::string positions = settings.positions.value_or(has_two_halves || settings.is_modern() ? "" : "learned");
+  if (positions == "learned" || positions == "sinusoidal") model.positions = settings.context.value_or(0);
+  return model;
+}
+
+// Only a GPT on text is sure to fill its context, and only if the text is long.
+double least_example_tokens(std::string_view kind, const Request& request) {
+  constexpr double kMostBytesPerToken = 32;
+  constexpr int64_t kLeastUsualContext = 48;
+  std::error_code has_no_size;
+  const auto bytes = static_cast<double>(std::filesystem::file_size(request.files.train, has_no_size));
+  if (kind != "gpt" || has_no_size || data::is_table(request.files.train, request.files.reading)) return 1;
+  const int64_t context = request.settings.context.value_or(request.settings.from ? 1 : kLeastUsualContext);
+  return std::clamp<double>(bytes / kMostBytesPerToken, 1, context);
 }
 
 }  // namespace
 
-void check_memory(const Dimensions& model, double tokens) {
-  // The weights, their gradients, two moments and the best weights; then what each layer keeps for backward.
-  const double weights = 5 * sizeof(float) * model.parameters();
-  const double activations = sizeof(float) * tokens * model.layers * (8.0 * model.width + model.hidden);
-  const double usable = usable_bytes();
-  if (weights + activations <= usable) return;
-  fail(
-      "this run needs at least {:.1f} GB of memory ({:.1f} for the model, {:.1f} for a batch), and {:.1f} GB is all "
-      "there is; {}",
-      (weights + activations) / 1e9, weights / 1e9, activations / 1e9, usable / 1e9,
-      weights > usable / 2 ? "lower --width or --layers" : "lower --batch or --context, or raise --accumulate");
+MemoryNeed estimate_memory(const Workload& work, const Settings& settings) {
+  // The loss takes 256 rows of logits at a time, or more of a small vocabulary; in bf16, with their gradient beside.
+  const double logit_rows = work.has_labels ? 0 : std::min(256.0, examples_at_once(settings) * work.example_tokens);
+  const double logits = logit_rows * work.model.vocabulary * (precision() == Precision::bf16 ? 6 : 4);
+  // For each pair of places: its bucket twice, and by head the bias as looked up, as laid out, and its gradient.
+  const double pairs = settings.positions == "relative" ? work.longest * work.longest : 0;
+  return {.model = bytes_of_model(work, settings),
+          .fixed = kProgramBytes + logits + pairs * sizeof(float) * (2 + 3 * settings.heads.value_or(1)),
+          .example = work.example_tokens * bytes_of_token(work.model, settings)};
 }
 
-void check_memory(const Dimensions& model, const Settings& settings, double tokens_per_example) {
-  const double part_examples =
-      std::ceil(static_cast<double>(settings.batch.value_or(1)) / settings.accumulate.value_or(1));
-  check_memory(model, part_examples * tokens_per_example);
+void check_least_memory(std::string_view kind, const Request& request) {
+  if (request.resumes()) return;  // it has fitted before, most likely here
+  Settings settings = request.settings;
+  const bool has_two_halves = kind == "t5", is_encoder = kind != "gpt" && !has_two_halves;
+  const std::optional<Dimensions> model =
+      settings.from ? stored_dimensions(*settings.from, has_two_halves) : least_dimensions(settings, has_two_halves);
+  if (!model) return;
+  if (!settings.optimizer && settings.is_modern()) settings.optimizer = "muon";
+  if (!settings.accumulate && settings.from && is_encoder) settings.accumulate = settings.batch;  // it may be picked
+  refuse_unless_it_fits({.model = *model,
+                         .example_tokens = least_example_tokens(kind, request),
+                         .has_labels = is_encoder && kind != "bert"},
+                        settings, "at least");
+}
+
+void check_memory(const Request& request, const Settings& settings, const NamedTensors& weights, Workload work) {
+  for (const NamedTensor& weight : request.resumes() ? request.folder.saved()->weights : weights)
+    work.stored_parameters += settings.from ? static_cast<double>(weight.tensor.size()) : 0;
+  refuse_unless_it_fits(work, settings, "about");
 }
 
 }  // namespace heed::train::detail

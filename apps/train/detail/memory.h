@@ -1,13 +1,35 @@
+// Refuses a run that cannot fit in memory, with the size that it needs and what to lower.
 #pragma once
 
 #include <heed/apps/train/detail/dimensions.h>
-#include <heed/apps/train/settings.h>
+#include <heed/apps/train/detail/request.h>
 
 namespace heed::train::detail {
 
-// Fails if training this model on parts of `tokens` tokens plainly cannot fit in the memory that this process may use.
-void check_memory(const Dimensions& model, double tokens);
-// The same, for the batches that the settings call for.
-void check_memory(const Dimensions& model, const Settings& settings, double tokens_per_example);
+// What the memory of a run follows from, beside its settings.
+struct Workload {
+  Dimensions model;
+  double example_tokens;         // on average; a source and its target count together
+  double longest = 0;            // of the sequences that relative positions span
+  bool has_labels = false;       // a classifier or a tagger
+  double stored_parameters = 0;  // counted, where the weights exist already; `model` only tells about how many
+};
+
+// In bytes, at the peak.
+struct MemoryNeed {
+  double model = 0;  // with its gradients, its optimizer and its best weights
+  double fixed = 0;  // the program, the output layer's chunk of logits, and relative positions
+  double example = 0;
+
+  double total(double examples) const { return model + fixed + examples * example; }
+};
+
+MemoryNeed estimate_memory(const Workload& work, const Settings& settings);
+
+// Before any data is read: of the least that the flags and the model of --from could come to.
+void check_least_memory(std::string_view kind, const Request& request);
+
+// Once all is picked. `weights` are those to start from, if any.
+void check_memory(const Request& request, const Settings& settings, const NamedTensors& weights, Workload work);
 
 }  // namespace heed::train::detail

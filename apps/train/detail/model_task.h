@@ -132,7 +132,7 @@ class ModelTask : public DataTask {
   Record identity() const final { return identity_; }
 
   void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override {
-    nn::save_model(make_model(model_.config(), kDefaultSeed, weights), folder);
+    nn::save_model(make_model(model_.config(), kDefaultSeed, weights, nn::Builder::Stored::shared), folder);
     tokenizer_.save(folder, model_.config().context);
   }
 
@@ -159,9 +159,10 @@ class ModelTask : public DataTask {
 
  private:
   // A parameter that `weights` lacks starts fresh.
-  static Model make_model(const Config& config, uint64_t seed, const NamedTensors& weights) {
+  static Model make_model(const Config& config, uint64_t seed, const NamedTensors& weights,
+                          nn::Builder::Stored how = nn::Builder::Stored::copied) {
     const auto stored = [&weights](const std::string& path, const Shape&) { return find_tensor(weights, path); };
-    return Model(config, nn::Builder(seed, DType::f32, stored));
+    return Model(config, nn::Builder(seed, DType::f32, stored, how));
   }
 };
 

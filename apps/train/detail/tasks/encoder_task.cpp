@@ -129,7 +129,10 @@ void finish_plan(EncoderPlan& plan, const Request& request) {
   if (!request.resumes() && settings.dropout != base.dropout) base.attention_dropout = base.head_dropout = std::nullopt;
 
   const nn::BertConfig config = model_config(settings, base);
-  check_memory(dimensions_of(config), settings, static_cast<double>(data.tokens) / data.examples);
+  check_memory(request, settings, weights,
+               {.model = dimensions_of(config),
+                .example_tokens = static_cast<double>(data.tokens) / data.examples,
+                .has_labels = !base.labels.empty()});
   if (!request.resumes() && !settings.from)
     weights = starting_weights(config, plan.kind, tokenizer, plan.examples, request.seed());
 }

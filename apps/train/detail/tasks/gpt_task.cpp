@@ -138,8 +138,8 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   warn_of_wordpiece(request);
   if (!request.resumes()) pick_run(settings, base, counts, request.options, request.observer);
 
-  check_memory(dimensions_of(model_config(settings, base)), settings,
-               std::min(settings.context.value_or(1), counts.train));
+  const auto window = static_cast<double>(std::min(settings.context.value_or(1), counts.train));
+  check_memory(request, settings, weights, {dimensions_of(model_config(settings, base)), window});
   return std::make_unique<GptTask>(origin, files.train, text, ids, std::move(generation_config));
 }
 

@@ -264,7 +264,9 @@ std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Confi
 
   const auto rows = static_cast<double>(std::min(lessons.train.count(), kMostPairsMeasured));
   PairsShape shape{kHasEncoder, lessons.train.count(), 0, 0, lessons.valid.size().tokens};
+  size_t longest = 0;
   const auto measure = [&](const data::SourceAndTarget& pair) {
+    longest = std::max({longest, pair.source.size(), pair.target.size()});
     shape.source += std::min<double>(std::ssize(pair.source), context) / rows;
     shape.target += std::min<double>(std::ssize(pair.target), context) / rows;
   };
@@ -277,7 +279,8 @@ std::unique_ptr<DataTask> make_seq2seq_task(const Request& request, Origin<Confi
     const std::string advice = pick_pairs_run(settings, shape, dimensions, request);
     if (!advice.empty()) lessons.lines.push_back(advice);
   }
-  check_memory(dimensions(settings), settings, shape.source + shape.target);
+  check_memory(request, settings, origin.weights,
+               {dimensions(settings), shape.source + shape.target, std::min<double>(longest, context)});
   return std::make_unique<Seq2SeqTask<Model>>(origin, std::move(lessons), request);
 }
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace heed::train::detail {
+
+struct MemoryLimit {
+  double bytes;
+  std::string_view source;  // for people: "the machine has"
+};
+
+// The least of the machine's memory, the process's limits and those of its control groups. Swap does not count.
+MemoryLimit memory_limit();
+
+// The lowest limit of the process's control group and of those above it, as the files under `root` tell; or infinity.
+double control_group_bytes(const std::filesystem::path& root = "/");
+
+}  // namespace heed::train::detail
