@@ -1,5 +1,6 @@
 #include <heed/apps/cli/encoder_folder.h>
 #include <heed/apps/cli/output.h>
+#include <heed/apps/train/detail/encoder_batches.h>
 #include <heed/apps/train/detail/encoder_scores.h>
 
 namespace heed::cli {
@@ -88,7 +89,7 @@ void warn_of_unknown_characters(const data::Tokenizer& tokenizer, const std::vec
   for (const std::string& text : texts) all.append(text) += ' ';
   // The characters that spell a mask need no tokens of their own.
   if (const auto mask = tokenizer.mask_id()) {
-    all = train::with_own_masks(std::move(all), tokenizer);
+    all = train::detail::with_own_masks(std::move(all), tokenizer);
     const std::string& spelling = tokenizer.token(*mask);
     for (size_t at = 0; (at = all.find(spelling, at)) != std::string::npos;)
       all.replace(at, spelling.size(), spelling.size(), ' ');

@@ -5,6 +5,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/data/corpus.h>
 
@@ -42,7 +43,7 @@ class Eval final : public Command {
     const auto text = data::Corpus::read(file_, common.encoding, data::TextForm::as_written);
     const data::TokenIds ids = text.encode(tokenizer);
     if (ids.size() < 2) fail("{} is too short: it is one token, which leaves none to predict; give more text", file_);
-    const std::string unknown = train::describe_unknown_characters(tokenizer, text.sample(), file_);
+    const std::string unknown = train::detail::describe_unknown_characters(tokenizer, text.sample(), file_);
     if (!unknown.empty()) warn("{}", unknown);
 
     // The first token is given, not predicted.

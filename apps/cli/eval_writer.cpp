@@ -2,6 +2,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/data_task.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 
 #include <cmath>
 
@@ -9,7 +10,7 @@ namespace heed::cli {
 namespace {
 
 void warn_of_unknown(const data::Tokenizer& tokenizer, std::string_view text, const std::string& file) {
-  const std::string unknown = train::describe_unknown_characters(tokenizer, text, file);
+  const std::string unknown = train::detail::describe_unknown_characters(tokenizer, text, file);
   if (!unknown.empty()) warn("{}", unknown);
 }
 

@@ -1,7 +1,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/subject_flags.h>
 #include <heed/apps/explain/detail/html_page.h>
-#include <heed/apps/train/encoder_outputs.h>
+#include <heed/apps/train/detail/encoder_batches.h>
 #include <heed/autograd/ops.h>
 
 #include <unistd.h>
@@ -21,7 +21,7 @@ explain::Subject open_subject(const std::string& model, const explain::SubjectTe
   const bool target_is_text =
       subject.kind == explain::SubjectKind::masked_lm || subject.kind == explain::SubjectKind::encoder_decoder;
   const data::Tokenizer tokenizer = open_tokenizer(folder);
-  std::vector<std::string> texts{train::with_own_masks(decoded.text, tokenizer)};
+  std::vector<std::string> texts{train::detail::with_own_masks(decoded.text, tokenizer)};
   if (target_is_text && decoded.target) texts.push_back(*decoded.target);
   encode_inputs(tokenizer, texts);  // for its warning
   return subject;

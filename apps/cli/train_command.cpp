@@ -10,6 +10,7 @@
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/follow.h>
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/autograd/runtime.h>
 #include <heed/data/hub.h>
 
@@ -20,14 +21,10 @@ namespace heed::cli {
 namespace {
 
 // The flags that are set, as they are typed. The precision is one of them, because it changes the bits.
-std::string as_flags(train::Settings settings) {
-  if (settings.steps) settings.epochs.reset();
+std::string as_flags(const train::Settings& settings) {
   std::string flags;
-  for (const train::Setting& setting : train::list_settings(settings)) {
-    if (setting.text().empty()) continue;
-    flags += fmt::format("{} ", setting.flag);
-    if (!std::holds_alternative<bool*>(setting.value)) flags += shell_quote(setting.text()) + ' ';
-  }
+  for (const auto& [flag, value] : train::detail::as_typed(settings))
+    flags += value ? fmt::format("{} {} ", flag, shell_quote(*value)) : fmt::format("{} ", flag);
   return flags + (precision() == Precision::bf16 ? "--precision bf16" : "--precision f32");
 }
 
@@ -84,7 +81,7 @@ class Train final : public Command {
         {"--valid FILE", &valid_, "The data to measure on. Default: 10% of FILE"},
     };
     columns_.add_flags(flags);
-    for (const train::Setting& setting : train::list_settings(settings_)) {
+    for (const train::detail::Setting& setting : train::detail::list_settings(settings_)) {
       if (setting.flag == "--seed") continue;  // every command has it
       Flag flag{fmt::format("{}{}", setting.flag, setting.flag == "--from" ? " MODEL" : ""),
                 {},
@@ -165,7 +162,7 @@ class Train final : public Command {
     if (settings_.steps && settings_.epochs) throw UsageError("--steps and --epochs both set the length; give one");
     if (valid_ == "") throw UsageError("--valid: expected a file, got nothing");
     try {
-      train::check_settings(settings_);
+      train::detail::check_settings(settings_);
     } catch (const Error& error) {
       throw UsageError(error.what());
     }

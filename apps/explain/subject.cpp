@@ -1,8 +1,8 @@
 #include <heed/apps/explain/detail/answers.h>
 #include <heed/apps/explain/detail/dimensions.h>
 #include <heed/apps/explain/subject.h>
+#include <heed/apps/train/detail/encoder_batches.h>
 #include <heed/apps/train/detail/seq2seq.h>
-#include <heed/apps/train/encoder_outputs.h>
 #include <heed/autograd/autograd.h>
 #include <heed/nn/models/decoding.h>
 
@@ -153,7 +153,7 @@ Subject subject_of(const nn::Gpt2& model, const data::Tokenizer& tokenizer, cons
 }
 
 Subject subject_of(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer, const SubjectText& example) {
-  const SubjectText masked{train::with_own_masks(example.text, tokenizer), example.target, example.max_tokens};
+  const SubjectText masked{train::detail::with_own_masks(example.text, tokenizer), example.target, example.max_tokens};
   const Ids ids = read_example(tokenizer, masked, model.config().context).ids;
   const Ids rows = detail::masked_rows(tokenizer, ids);
   const auto logits = [text = as_batch(ids), at = tensor(rows)](const nn::BertMaskedLm& bert) {

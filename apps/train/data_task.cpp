@@ -1,6 +1,7 @@
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/detail/memory.h>
 #include <heed/apps/train/detail/request.h>
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/autograd/error.h>
 
 #include <algorithm>
@@ -23,8 +24,8 @@ void check_settings_suit(std::string_view kind, Settings given) {
   if (given.short_windows && kind != "gpt")
     fail("--short-windows is for a GPT on text, not for a {}; leave it out", kind);
   if (kind == "classifier" || kind == "tagger") return;
-  for (const Setting& setting : list_settings(given)) {
-    if (setting.heading == kLabellingHeading && !setting.text().empty()) {
+  for (const detail::Setting& setting : detail::list_settings(given)) {
+    if (setting.heading == detail::kLabellingHeading && !setting.text().empty()) {
       fail("{} is for a classifier or a tagger, not for a {}; leave it out", setting.flag, kind);
     }
   }
@@ -41,7 +42,7 @@ std::vector<std::string> task_kinds() {
 
 std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options) {
-  check_settings(given);
+  detail::check_settings(given);
   check_settings_suit(kind, given);
   if (const detail::Checkpoint* saved = folder.saved();
       saved && saved->identity.contains("kind") && saved->identity.at("kind") != kind) {
@@ -55,20 +56,6 @@ std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& file
     return known.make(request);
   }
   fail("there is no kind of training named \"{}\"", kind);
-}
-
-std::string describe_unknown_characters(const data::Tokenizer& tokenizer, std::string_view text,
-                                        std::string_view source) {
-  constexpr size_t kMostShown = 8;
-  const std::vector<std::string> unknown = tokenizer.unknown_characters(text);
-  if (unknown.empty()) return "";
-  std::string shown;
-  for (size_t i = 0; i < std::min(unknown.size(), kMostShown); ++i) {
-    const unsigned char first = unknown[i][0];
-    shown += first < ' ' ? fmt::format(" U+{:04X}", first) : fmt::format(" \"{}\"", unknown[i]);
-  }
-  return fmt::format("{}: the tokenizer has no token for {} of its characters, and reads them as unknown:{}{}", source,
-                     unknown.size(), shown, unknown.size() > kMostShown ? " ..." : "");
 }
 
 }  // namespace heed::train

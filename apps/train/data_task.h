@@ -45,8 +45,4 @@ std::vector<std::string> task_kinds();
 std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& files, const Settings& given,
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options = {});
 
-// A warning about the characters of `text` that `tokenizer` cannot spell; empty if there are none.
-std::string describe_unknown_characters(const data::Tokenizer& tokenizer, std::string_view text,
-                                        std::string_view source);
-
 }  // namespace heed::train

@@ -145,26 +145,12 @@ double cosine(const Embedded& first, const Embedded& second) {
   return lengths == 0 ? 0 : std::clamp(dot(a, b) / lengths, -1.0, 1.0);
 }
 
-std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer) {
-  const auto mask = tokenizer.mask_id();
-  if (!mask) return text;
-  const std::string& own = tokenizer.token(*mask);
-  for (const std::string_view spelling : {"[MASK]", "<mask>"}) {
-    std::string respelled;
-    size_t done = 0;
-    for (size_t at = 0; (at = text.find(spelling, done)) != std::string::npos; done = at + spelling.size())
-      respelled.append(text, done, at - done).append(own);
-    text = respelled.append(text, done);
-  }
-  return text;
-}
-
 std::vector<std::vector<Guesses>> fill_masks(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
                                              const std::vector<std::string>& texts, int64_t count) {
   std::vector<detail::Question> questions;
   for (const std::string& text : texts) {
     auto& [input, places] = questions.emplace_back();
-    input = tokenizer.encode_input(with_own_masks(text, tokenizer), {.parse_special_tokens = true});
+    input = tokenizer.encode_input(detail::with_own_masks(text, tokenizer), {.parse_special_tokens = true});
     for (int64_t place = 0; place < std::ssize(input.ids); ++place) {
       if (input.ids[place] == tokenizer.mask_id()) places.push_back(place);
     }

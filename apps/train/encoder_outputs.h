@@ -63,10 +63,7 @@ struct Guess {
 };
 using Guesses = std::vector<Guess>;  // for one mask, best first
 
-// The text with each "[MASK]" and "<mask>" spelled as this tokenizer spells its mask.
-std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer);
-
-// For each text, the `count` likeliest tokens at each of its masks, in either spelling.
+// For each text, the `count` likeliest tokens at each of its masks, spelled "[MASK]" or "<mask>".
 std::vector<std::vector<Guesses>> fill_masks(const nn::BertMaskedLm& model, const data::Tokenizer& tokenizer,
                                              const std::vector<std::string>& texts, int64_t count = 5);
 

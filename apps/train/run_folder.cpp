@@ -1,4 +1,5 @@
 #include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/apps/train/run_folder.h>
 #include <heed/autograd/error.h>
 
@@ -113,8 +114,8 @@ void RunFolder::check_contents() const {
 
 Settings RunFolder::settings_for(const Settings& given) const {
   if (!saved_) return given;
-  check_agreement(given, saved_->settings, fmt::format("cannot resume {}: it was started with", path_.string()),
-                  "give the same flags, or start a new run from its weights with --from");
+  detail::check_agreement(given, saved_->settings, fmt::format("cannot resume {}: it was started with", path_.string()),
+                          "give the same flags, or start a new run from its weights with --from");
   return saved_->settings;
 }
 

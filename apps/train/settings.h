@@ -2,11 +2,8 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
-#include <variant>
-#include <vector>
 
 namespace heed::train {
 
@@ -39,27 +36,5 @@ struct Settings {
 
   bool is_modern() const { return recipe == "modern"; }
 };
-
-// One member of a Settings, with its flag and the values that it may take.
-struct Setting {
-  std::string_view flag, heading, help;
-  std::variant<std::optional<int64_t>*, std::optional<double>*, std::optional<std::string>*, bool*> value;
-  double least = 0;
-  double most = std::numeric_limits<double>::infinity();
-  std::vector<std::string> words = {};  // if there are none, any text will do
-
-  std::string text() const;  // as it is typed; empty if it is not set, and "on" for a switch
-  void parse(const std::string& text) const;
-};
-
-inline constexpr std::string_view kLabellingHeading = "A classifier or a tagger";
-
-std::vector<Setting> list_settings(Settings& settings);
-
-// Fails on the first value that is out of range, or that contradicts another.
-void check_settings(Settings settings);
-
-// Fails if `given` sets anything otherwise than `fixed` does, and names each difference between `problem` and `remedy`.
-void check_agreement(Settings given, Settings fixed, std::string_view problem, std::string_view remedy);
 
 }  // namespace heed::train

@@ -3,6 +3,7 @@
 #include <heed/apps/report/detail/page.h>
 #include <heed/apps/report/detail/style.h>
 #include <heed/apps/train/detail/numbers.h>
+#include <heed/apps/train/detail/setting_table.h>
 
 #include <fmt/core.h>
 
@@ -139,14 +140,10 @@ std::string mistakes_section(const Findings& findings) {
                  html);
 }
 
-std::string settings_section(train::Settings settings) {
-  if (settings.steps) settings.epochs.reset();
+std::string settings_section(const train::Settings& settings) {
   std::string flags;
-  for (const train::Setting& setting : train::list_settings(settings)) {
-    if (setting.text().empty()) continue;
-    const bool is_switch = std::holds_alternative<bool*>(setting.value);
-    flags += fmt::format("<span>{} {}</span> ", setting.flag, is_switch ? "" : escape(setting.text()));
-  }
+  for (const auto& [flag, value] : train::detail::as_typed(settings))
+    flags += fmt::format("<span>{} {}</span> ", flag, escape(value.value_or("")));
   return section("Settings", "Those that were given and those that heed picked, as flags of the command train.",
                  "<div class=\"flags\">" + flags + "</div>");
 }

@@ -1,5 +1,6 @@
 #include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/numbers.h>
+#include <heed/apps/train/detail/setting_table.h>
 
 namespace heed::train::detail {
 namespace {

@@ -44,6 +44,20 @@ nn::Tokens tokens_of(const data::Batch& batch) {
   return {tensor(batch.ids), batch.sequences, batch.segments.empty() ? Tensor() : tensor(batch.segments)};
 }
 
+std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer) {
+  const auto mask = tokenizer.mask_id();
+  if (!mask) return text;
+  const std::string& own = tokenizer.token(*mask);
+  for (const std::string_view spelling : {"[MASK]", "<mask>"}) {
+    std::string respelled;
+    size_t done = 0;
+    for (size_t at = 0; (at = text.find(spelling, done)) != std::string::npos; done = at + spelling.size())
+      respelled.append(text, done, at - done).append(own);
+    text = respelled.append(text, done);
+  }
+  return text;
+}
+
 data::Encoding encode_row(const data::Tokenizer& tokenizer, std::string_view text, std::string_view second,
                           const data::InputOptions& options) {
   return second.empty() ? tokenizer.encode_input(text, options) : tokenizer.encode_pair(text, second, options);

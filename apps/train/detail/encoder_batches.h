@@ -13,6 +13,9 @@ inline constexpr int64_t kTokensPerReadBatch = 1024;
 
 nn::Tokens tokens_of(const data::Batch& batch);
 
+// The text with each "[MASK]" and "<mask>" spelled as this tokenizer spells its mask.
+std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer);
+
 // A pair, unless `second` is empty.
 data::Encoding encode_row(const data::Tokenizer& tokenizer, std::string_view text, std::string_view second,
                           const data::InputOptions& options);

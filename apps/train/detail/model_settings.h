@@ -1,6 +1,7 @@
 // Between a run's settings and a model's configuration, of any family.
 #pragma once
 
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/apps/train/settings.h>
 #include <heed/autograd/error.h>
 #include <heed/nn/block_config.h>

@@ -1,5 +1,6 @@
 #include <heed/apps/train/detail/restore.h>
 #include <heed/apps/train/detail/run.h>
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/hooks.h>

@@ -1,3 +1,4 @@
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/autograd.h>
@@ -97,14 +98,14 @@ TEST_CASE("the loss on a text is the mean over every token, without dropout") {
 TEST_CASE("picks are sound for texts of any size, and adapt to the flags given") {
   for (const int64_t tokens : {2, 3, 40, 1000, 50'000, 1'000'000, 200'000'000}) {
     const Settings alone = picked({}, tokens);
-    CHECK_NOTHROW(check_settings(alone));
+    CHECK_NOTHROW(detail::check_settings(alone));
     CHECK(alone.context < tokens);
     CHECK(alone.warmup < alone.steps);
     for (const int64_t size : {1, 7, 50, 96, 131}) {
       for (const Settings& given : {Settings{.width = size}, Settings{.heads = size}, Settings{.accumulate = size}}) {
         const Settings settings = picked(given, tokens);
-        CHECK_NOTHROW(check_settings(settings));
-        CHECK_NOTHROW(check_agreement(given, settings, "", ""));
+        CHECK_NOTHROW(detail::check_settings(settings));
+        CHECK_NOTHROW(detail::check_agreement(given, settings, "", ""));
       }
     }
   }
@@ -124,7 +125,7 @@ TEST_CASE("the modern recipe's picks are sound from a moment to a day, and yield
         return given;
       };
       const Settings alone = modern_picks({});
-      CHECK_NOTHROW(check_settings(alone));
+      CHECK_NOTHROW(detail::check_settings(alone));
       CHECK(alone.optimizer == "muon");
       CHECK((alone.context < tokens && alone.context <= 256));
       CHECK(alone.width >= width);
@@ -133,8 +134,8 @@ TEST_CASE("the modern recipe's picks are sound from a moment to a day, and yield
 
       for (const Settings& given : {Settings{.width = 50}, Settings{.heads = 7}, Settings{.context = 3},
                                     Settings{.batch = 2, .optimizer = "adamw", .lr = 0.5, .steps = 7}}) {
-        CHECK_NOTHROW(check_settings(modern_picks(given)));
-        CHECK_NOTHROW(check_agreement(given, modern_picks(given), "", ""));
+        CHECK_NOTHROW(detail::check_settings(modern_picks(given)));
+        CHECK_NOTHROW(detail::check_agreement(given, modern_picks(given), "", ""));
       }
     }
   }

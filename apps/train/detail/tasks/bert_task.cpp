@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/tasks/encoder_objectives.h>
 #include <heed/apps/train/detail/tasks/encoder_task.h>
 #include <heed/apps/train/detail/tasks/text_data.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/data/labels.h>
 

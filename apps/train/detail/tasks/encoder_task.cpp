@@ -2,6 +2,7 @@
 #include <heed/apps/train/detail/tasks/encoder_start.h>
 #include <heed/apps/train/detail/tasks/encoder_task.h>
 #include <heed/apps/train/detail/tasks/word_evidence.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 #include <heed/autograd/ops.h>
 #include <heed/nn/detail/bert_families.h>
 #include <heed/nn/detail/bert_start.h>

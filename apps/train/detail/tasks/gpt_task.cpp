@@ -4,6 +4,7 @@
 #include <heed/apps/train/detail/tasks/gpt_picks.h>
 #include <heed/apps/train/detail/tasks/text_data.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>

@@ -5,6 +5,7 @@
 #include <heed/apps/train/detail/tasks/text_data.h>
 #include <heed/apps/train/detail/tasks/writer_task.h>
 #include <heed/apps/train/detail/tasks/writer_tuning.h>
+#include <heed/apps/train/detail/unknown_characters.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
 #include <heed/data/labels.h>

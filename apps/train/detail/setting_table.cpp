@@ -1,11 +1,11 @@
 #include <heed/apps/train/detail/numbers.h>
-#include <heed/apps/train/settings.h>
+#include <heed/apps/train/detail/setting_table.h>
 #include <heed/autograd/error.h>
 
 #include <algorithm>
 #include <cmath>
 
-namespace heed::train {
+namespace heed::train::detail {
 namespace {
 
 constexpr double kMostSteps = 1e12;
@@ -100,10 +100,21 @@ void Setting::parse(const std::string& text) const {
         } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
           *member = text;
         } else {
-          *member = detail::parse_number<typename T::value_type>(text, flag);
+          *member = parse_number<typename T::value_type>(text, flag);
         }
       },
       value);
+}
+
+std::vector<TypedSetting> as_typed(Settings settings) {
+  if (settings.steps) settings.epochs.reset();
+  std::vector<TypedSetting> typed;
+  for (const Setting& setting : list_settings(settings)) {
+    if (setting.text().empty()) continue;
+    const bool is_switch = std::holds_alternative<bool*>(setting.value);
+    typed.push_back({setting.flag, is_switch ? std::nullopt : std::optional(setting.text())});
+  }
+  return typed;
 }
 
 void check_settings(Settings settings) {
@@ -162,4 +173,4 @@ void check_agreement(Settings given, Settings fixed, std::string_view problem, s
   if (!differences.empty()) fail("{} {}; {}", problem, differences, remedy);
 }
 
-}  // namespace heed::train
+}  // namespace heed::train::detail
