@@ -1,8 +1,7 @@
 // MPI ends the job by itself if one of its calls fails, so none is checked.
+#include <heed/apps/mpi/bucket_sum.h>
 #include <heed/apps/mpi/job.h>
 #include <heed/autograd/runtime.h>
-
-#include <mpi.h>
 
 #include <algorithm>
 #include <exception>
@@ -10,14 +9,6 @@
 
 namespace heed::mpi {
 namespace {
-
-// MPI counts in ints.
-template <typename T>
-void in_pieces(std::span<T> values, const auto& send) {
-  constexpr size_t kMostAtOnce = 1 << 30;
-  for (size_t start = 0; start < values.size(); start += kMostAtOnce)
-    send(&values[start], static_cast<int>(std::min(kMostAtOnce, values.size() - start)));
-}
 
 class Job final : public train::detail::Ranks {
  public:
@@ -37,29 +28,33 @@ class Job final : public train::detail::Ranks {
   int64_t count() const override { return count_; }
 
   void broadcast(std::span<std::byte> bytes) override {
-    in_pieces(bytes, [](std::byte* piece, int size) { MPI_Bcast(piece, size, MPI_BYTE, 0, MPI_COMM_WORLD); });
+    constexpr size_t kPiece = 1 << 30;  // MPI counts in ints
+    for (size_t start = 0; start < bytes.size(); start += kPiece)
+      MPI_Bcast(&bytes[start], static_cast<int>(std::min(kPiece, bytes.size() - start)), MPI_BYTE, 0, MPI_COMM_WORLD);
   }
   void sum(std::span<double> values) override {
     MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
   }
 
-  void start_sum(std::span<float> values) override {
-    in_pieces(values, [&](float* piece, int size) {
-      MPI_Iallreduce(MPI_IN_PLACE, piece, size, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD, &sums_.emplace_back());
-    });
-  }
+  void start_sum(const Tensor& values) override { sums_.emplace_back(values, rank_, count_); }
   void poll() override {
-    int all_done = 0;
-    MPI_Testall(static_cast<int>(sums_.size()), sums_.data(), &all_done, MPI_STATUSES_IGNORE);
+    while (added_ < sums_.size() && sums_[added_].test()) sums_[added_++].add_up();
+    if (added_ > 0 && added_ == sums_.size()) sums_.back().test();  // messages move only inside a call to MPI
   }
   void finish_sums() override {
-    MPI_Waitall(static_cast<int>(sums_.size()), sums_.data(), MPI_STATUSES_IGNORE);
+    for (; added_ < sums_.size(); ++added_) {
+      sums_[added_].wait();
+      sums_[added_].add_up();
+    }
+    for (BucketSum& bucket : sums_) bucket.wait();
     sums_.clear();
+    added_ = 0;
   }
 
  private:
   int rank_ = 0, count_ = 1;
-  std::vector<MPI_Request> sums_;
+  std::vector<BucketSum> sums_;
+  size_t added_ = 0;  // of them
 };
 
 int ranks_on_this_machine() {

@@ -55,7 +55,7 @@ void GradientSums::send(Bucket& bucket) {
   for (const Tensor& parameter : bucket.parameters)
     gradients.push_back(parameter.grad() ? reshape(parameter.grad(), {-1}) : zeros({parameter.size()}));
   bucket.values = heed::detail::contiguous(gradients.size() == 1 ? gradients[0] : concat(gradients), DType::f32);
-  ranks_.start_sum({reinterpret_cast<float*>(heed::detail::bytes_of(bucket.values)), static_cast<size_t>(bucket.size)});
+  ranks_.start_sum(bucket.values);
 }
 
 double GradientSums::finish(double loss) {

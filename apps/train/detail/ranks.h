@@ -26,8 +26,8 @@ class Ranks {
   virtual void sum(std::span<double> /*values*/) {}
   bool any(bool ours);
 
-  // The same, but it goes on during each poll(). The values must be left alone until finish_sums().
-  virtual void start_sum(std::span<float> /*values*/) {}
+  // The same for a contiguous f32 vector, but it goes on during each poll(). Leave that alone until finish_sums().
+  virtual void start_sum(const Tensor& /*values*/) {}
   virtual void poll() {}
   virtual void finish_sums() {}
 };

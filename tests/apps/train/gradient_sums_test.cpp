@@ -12,8 +12,8 @@ struct Twins : detail::Ranks {
   void sum(std::span<double> values) override {
     for (double& value : values) value *= 2;
   }
-  void start_sum(std::span<float> values) override {
-    for (float& value : values) value *= 2;
+  void start_sum(const Tensor& values) override {
+    values.assign(values * 2);
     rules_before_send.push_back(rules);
   }
   void poll() override { ++rules; }
