@@ -21,7 +21,7 @@ class Eval final : public Command {
     writing_.add_search_flags(flags);
     return {.name = "eval",
             .section = Section::using_a_model,
-            .summary = "Measure how well a model predicts a text",
+            .summary = "Score a model on a text, a table or CoNLL columns",
             .flags = flags,
             .examples = {"eval runs/poem another-poem.txt"}};
   }

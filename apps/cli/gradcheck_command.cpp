@@ -36,7 +36,7 @@ class Gradcheck final : public Command {
                        at_least(1)},
                       {"--tolerance", &tolerance_, "The largest error that passes, relative to the gradient",
                        between(1e-15, 1)}},
-            .examples = {"gradcheck", "gradcheck runs/bard"}};
+            .examples = {"gradcheck", "gradcheck runs/stories"}};
   }
 
   void run(const CommonFlags& common) override {
