@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstring>
 #include <memory>
+#include <thread>
 #include <utility>
 
 namespace heed::data::detail {
@@ -105,7 +106,7 @@ Response Remote::follow(HttpRequest request) const {
 
 void Remote::pause(int failures, const std::string& reason) const {
   if (options_.on_note) options_.on_note(fmt::format("{}: {}; trying again", name_.repository, reason));
-  usleep(250'000 << failures);
+  std::this_thread::sleep_for(std::chrono::milliseconds(250 << failures));
 }
 
 void Remote::refuse(const Response& response, std::string_view file) const {
