@@ -35,6 +35,12 @@ add_library(heed_all INTERFACE)
 add_library(heed::heed ALIAS heed_all)
 set_target_properties(heed_all PROPERTIES EXPORT_NAME heed)
 target_link_libraries(heed_all INTERFACE heed::apps)
+# Of an inline function's copies the linker keeps the first, and the tokenizers and the engine must not get unoptimised
+# ones, from the tools above or from a program. A link option puts their libraries ahead of both.
+if(NOT APPLE)
+  target_link_options(heed_all INTERFACE
+    "LINKER:--whole-archive,$<TARGET_FILE:heed::data>,$<TARGET_FILE:heed::autograd>,$<TARGET_FILE:heed::nn>,--no-whole-archive")
+endif()
 
 # GCC 12 sees an overlap that is not there in `"text" + std::string`.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

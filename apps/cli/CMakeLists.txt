@@ -7,8 +7,6 @@ add_executable(heed ${sources})
 heed_unite(heed)
 target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
-# Of an inline function's copies the linker keeps the first, and the libraries must not get unoptimised ones.
-target_link_options(heed PRIVATE $<TARGET_OBJECTS:heed_data> $<TARGET_OBJECTS:heed_autograd> $<TARGET_OBJECTS:heed_nn>)
 target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 ${HEED_JSON} spdlog::spdlog ${EDIT_LIBRARY})
 
 # `heed completion` prints the same scripts that are installed.
