@@ -5,9 +5,8 @@
 #include <heed/data/table.h>
 #include <heed/data/toy.h>
 
-#include <sys/stat.h>
-
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <unordered_set>
 
@@ -168,8 +167,8 @@ bool is_table(const std::string& path, const TableOptions& options) {
   }
   const std::string extension = extension_of(path);
   if (extension == "csv" || extension == "tsv" || extension == "jsonl" || extension == "ndjson") return true;
-  struct stat file = {};
-  return stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) &&
+  std::error_code ignored;
+  return std::filesystem::is_regular_file(path, ignored) &&
          has_even_tabs(detail::read_start_of_text(path, options.encoding));
 }
 
