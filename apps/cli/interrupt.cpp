@@ -29,6 +29,7 @@ DeferInterrupt::DeferInterrupt() {
   requested = false;
   deferred = true;
   std::signal(SIGTERM, on_interrupt);
+  std::signal(SIGUSR1, on_interrupt);  // mpirun passes this one on and waits; after the others it kills within a second
   hang_up_ = std::signal(SIGHUP, SIG_IGN);
   if (hang_up_ != SIG_IGN) std::signal(SIGHUP, on_interrupt);  // under nohup the run goes on
   broken_pipe_ = std::signal(SIGPIPE, SIG_IGN);                // Ctrl-C on `heed ... 2>&1 | tee` ends tee first
@@ -36,6 +37,7 @@ DeferInterrupt::DeferInterrupt() {
 
 DeferInterrupt::~DeferInterrupt() {
   std::signal(SIGTERM, SIG_DFL);
+  std::signal(SIGUSR1, SIG_DFL);
   std::signal(SIGHUP, hang_up_);
   std::signal(SIGPIPE, broken_pipe_);
   deferred = false;

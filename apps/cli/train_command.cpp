@@ -178,7 +178,10 @@ class Train final : public Command {
     note("A {} of {} parameters, for {}", task.summary().model, with_commas(task.objective().model().parameter_count()),
          length);
     note("Settings: {}", as_flags(settings));
-    if (ranks > 1) note("{} ranks share each batch; threads in this one: {}", ranks, threads());
+    if (ranks > 1) {
+      note("{} ranks share each batch; threads in this one: {}", ranks, threads());
+      note("To stop and save: pkill -USR1 mpirun. After Ctrl-C, mpirun leaves only a second for that");
+    }
     if (was_finished) {
       note("The run in {} has finished already", shell_quote(out_));
     } else if (step > 0) {

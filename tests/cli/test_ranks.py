@@ -67,14 +67,16 @@ def test_ranks_follow_one_process_for_50_steps(heed, mpirun, small_bert, tmp_pat
 LONG = [*command_of("gpt", None), "--steps", 600, "--batch", 6, "--precision", "f32", "--lr", 0.001]
 
 
-def test_a_signal_to_any_rank_saves_and_the_same_ranks_end_with_the_same_bits(mpirun, tmp_path):
+def test_a_signal_to_mpirun_or_any_rank_saves_and_the_same_ranks_end_with_the_same_bits(mpirun, tmp_path):
     finish(mpirun(3, *LONG, "--out", tmp_path / "whole"))
     out = tmp_path / "stopped"
-    job = mpirun(3, *LONG, "--out", out, "--save-every", 1)
-    wait_for((out / "model.safetensors").exists, job)
-    os.kill(ranks_of(job)[2], signal.SIGTERM)
-    notes = finish(job, status=130)[1]
-    assert f"Stopped after step {checkpoint_step(out)}," in notes
+    for stop in (lambda job: job.send_signal(signal.SIGUSR1), lambda job: os.kill(ranks_of(job)[2], signal.SIGTERM)):
+        (out / "config.json").unlink(missing_ok=True)  # the next save writes it again
+        job = mpirun(3, *LONG, "--out", out, "--resume", "--save-every", 1)
+        wait_for((out / "config.json").exists, job)
+        stop(job)
+        notes = finish(job, status=130)[1]
+        assert f"Stopped after step {checkpoint_step(out)}," in notes
     finish(mpirun(3, *LONG, "--out", out, "--resume"))
     assert contents(out) == contents(tmp_path / "whole")
 

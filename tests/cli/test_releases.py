@@ -1,0 +1,45 @@
+"""What an earlier release stored still opens and resumes. tests/releases/make_fixtures.py made these runs."""
+
+import json
+import shutil
+
+import pytest
+from conftest import ROOT
+from runs import checkpoint_step, metrics
+
+RUNS = {
+    f"{file.parent.name}/{name}": (file.parent / name, expected)
+    for file in sorted(ROOT.glob("tests/releases/*/expected.json"))
+    for name, expected in json.loads(file.read_text()).items()
+}
+
+
+def test_the_first_release_has_a_run_of_each_family():
+    assert {"0.1.0/gpt", "0.1.0/bert", "0.1.0/t5"} <= set(RUNS)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_its_model_gives_what_transformers_gave(heed, name):
+    folder, expected = RUNS[name]
+    model_and_text = (folder, expected["text"], "--precision", "f32")
+    assert heed.json("tokenize", *model_and_text)["ids"] == expected["ids"]
+    kind = expected["command"][1]
+    if kind in ("gpt", "t5"):
+        target = ("--target", expected["text"]) if kind == "t5" else ()
+        numbers = [heed.json_lines("step", *model_and_text, *target)[-1]["loss"]]
+    elif kind == "classifier":
+        numbers = [chance for _, chance in sorted(heed.json("classify", *model_and_text)["probabilities"].items())]
+    else:
+        numbers = heed.json("embed", *model_and_text)["vector"]
+    assert numbers == pytest.approx(expected["numbers"], rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_it_resumes_along_the_course_of_an_unbroken_run(heed, name, tmp_path):
+    folder, expected = RUNS[name]
+    out = shutil.copytree(folder, tmp_path / "run")
+    stopped_at = checkpoint_step(out)
+    assert 0 < stopped_at < len(expected["losses"]) / 2
+    shown = heed(*expected["command"], "--out", out, "--resume", cwd=folder.parent).stderr
+    assert f"Resuming after step {stopped_at}\n" in shown
+    assert list(metrics(out, "train_loss").values()) == pytest.approx(expected["losses"], rel=1e-3)
