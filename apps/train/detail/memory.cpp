@@ -32,14 +32,16 @@ double bytes_of_model(const Workload& work, const Settings& settings) {
 }
 
 // What the layers keep for backward, and what the layer at work needs beside.
-double bytes_of_token(const Dimensions& model, const Settings& settings) {
+double bytes_of_token(const Workload& work, const Settings& settings) {
+  const Dimensions& model = work.model;
   const double narrow = precision() == Precision::bf16 ? 2 : 4, width = model.width;
   const double sublayer = (sizeof(float) + narrow) * width;  // its input, before and after the norm
   const double attention = sublayer + 4 * narrow * width;    // queries, keys, values and output
   const double feed_forward = sublayer + (model.gated ? 4 : 2) * narrow * model.hidden;
   // Cross-attention costs a source's token its keys and values, and a target's about as much.
   const double layer = attention + feed_forward + (model.has_two_halves ? 3 * narrow * width : 0);
-  return (settings.freeze ? 0 : model.layers * layer) + 8 * sizeof(float) * width;
+  const double kept = model.layers * layer - (work.reads_first_only ? feed_forward + 2 * narrow * width : 0);
+  return (settings.freeze ? 0 : kept) + 8 * sizeof(float) * width;
 }
 
 std::string as_size(double bytes) {
@@ -48,7 +50,7 @@ std::string as_size(double bytes) {
 
 std::string what_to_lower(const Workload& work, const Settings& settings, const MemoryNeed& need, double usable) {
   if (const double fitting = std::floor((0.9 * usable - need.total(0)) / need.example); fitting >= 1) {
-    return fmt::format("lower --batch to {}, or keep it and take it in parts with --accumulate {}", fitting,
+    return fmt::format("lower --batch to {} or less, or take it in parts with --accumulate {} or more", fitting,
                        std::ceil(settings.batch.value_or(1) / fitting));
   }
   if (need.fixed + need.example > std::max(need.model, usable / 2)) return "lower --context";
@@ -125,7 +127,7 @@ MemoryNeed estimate_memory(const Workload& work, const Settings& settings) {
   const double pairs = settings.positions == "relative" ? work.longest * work.longest : 0;
   return {.model = bytes_of_model(work, settings),
           .fixed = kProgramBytes + logits + pairs * sizeof(float) * (2 + 3 * settings.heads.value_or(1)),
-          .example = work.example_tokens * bytes_of_token(work.model, settings)};
+          .example = work.example_tokens * bytes_of_token(work, settings)};
 }
 
 void check_least_memory(std::string_view kind, const Request& request) {
@@ -139,7 +141,8 @@ void check_least_memory(std::string_view kind, const Request& request) {
   if (!settings.accumulate && settings.from && is_encoder) settings.accumulate = settings.batch;  // it may be picked
   refuse_unless_it_fits({.model = *model,
                          .example_tokens = least_example_tokens(kind, request),
-                         .has_labels = is_encoder && kind != "bert"},
+                         .has_labels = is_encoder && kind != "bert",
+                         .reads_first_only = kind == "classifier"},
                         settings, "at least");
 }
 

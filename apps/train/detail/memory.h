@@ -9,10 +9,11 @@ namespace heed::train::detail {
 // What the memory of a run follows from, beside its settings.
 struct Workload {
   Dimensions model;
-  double example_tokens;         // on average; a source and its target count together
-  double longest = 0;            // of the sequences that relative positions span
-  bool has_labels = false;       // a classifier or a tagger
-  double stored_parameters = 0;  // counted, where the weights exist already; `model` only tells about how many
+  double example_tokens;          // on average; a source and its target count together
+  double longest = 0;             // of the sequences that relative positions span
+  bool has_labels = false;        // a classifier or a tagger
+  bool reads_first_only = false;  // a classifier, whose last layer runs on [CLS] alone
+  double stored_parameters = 0;   // counted, where the weights exist already; `model` only tells about how many
 };
 
 // In bytes, at the peak.

@@ -46,11 +46,15 @@ class PairCounts {
  public:
   // `spell` appends the ids that a word starts out as.
   PairCounts(const std::vector<Word>& words, const std::function<void(std::string_view, Symbols&)>& spell) {
+    size_t places = 1;
+    for (const Word& word : words) places += word.bytes.size() + 1;
+    symbols_.reserve(places);
+    weights_.reserve(places);
     symbols_.push_back(Symbols::kBoundary);
     for (const Word& word : words) {
       spell(word.bytes, symbols_);
       symbols_.push_back(Symbols::kBoundary);
-      weights_.resize(symbols_.size(), word.count);
+      weights_.resize(symbols_.size(), static_cast<int32_t>(word.count));
     }
     for (int32_t place = 1; place < symbols_.size() - 1; ++place) add(place);
     enqueue_new_pairs();
@@ -123,7 +127,7 @@ class PairCounts {
   }
 
   Symbols symbols_;               // each distinct word once
-  std::vector<int64_t> weights_;  // by place: how often that word occurs
+  std::vector<int32_t> weights_;  // by place: how often that word occurs, in a text of under 2 GiB
   std::unordered_map<Pair, Occurrences> pairs_;
   std::vector<Pair> new_pairs_;
   std::priority_queue<Queued> queue_;

@@ -133,7 +133,8 @@ void finish_plan(EncoderPlan& plan, const Request& request) {
   check_memory(request, settings, weights,
                {.model = dimensions_of(config),
                 .example_tokens = static_cast<double>(data.tokens) / data.examples,
-                .has_labels = !base.labels.empty()});
+                .has_labels = !base.labels.empty(),
+                .reads_first_only = plan.kind == nn::ModelKind::bert_classifier});
   if (!request.resumes() && !settings.from)
     weights = starting_weights(config, plan.kind, tokenizer, plan.examples, request.seed());
 }
