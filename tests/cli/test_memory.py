@@ -95,6 +95,8 @@ def test_no_room_for_the_text_is_a_clear_error(heed, texts, tmp_path):
         ("tagger --layers 24 --width 1024", "lower --width or --layers"),
         ("bert --layers 1 --width 512 --context 1000000", "lower --context or --width"),
         ("gpt --layers 4 --width 128 --context 64 --batch 10000", "--accumulate"),
+        ("bert --layers 4 --width 256 --batch 50000", "--accumulate"),
+        ("t5 --batch 200000", "--accumulate"),
     ],
 )
 def test_an_impossible_size_is_refused_before_the_data_is_read(heed, tmp_path, flags, remedy):

@@ -1,7 +1,9 @@
 #include <heed/apps/train/detail/memory.h>
 #include <heed/apps/train/detail/memory_limit.h>
+#include <heed/apps/train/detail/picks.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/scopes.h>
+#include <heed/data/detail/text_decoder.h>
 #include <heed/nn/detail/config_file.h>
 
 #include <algorithm>
@@ -45,7 +47,7 @@ double bytes_of_token(const Workload& work, const Settings& settings) {
 }
 
 std::string as_size(double bytes) {
-  return bytes < 1e9 ? fmt::format("{:.0f} MB", bytes / 1e6) : fmt::format("{:.1f} GB", bytes / 1e9);
+  return bytes < 1e9 ? fmt::format("{:.0f} MB", std::ceil(bytes / 1e6)) : fmt::format("{:.1f} GB", bytes / 1e9);
 }
 
 std::string what_to_lower(const Workload& work, const Settings& settings, const MemoryNeed& need, double usable) {
@@ -95,9 +97,10 @@ std::optional<Dimensions> stored_dimensions(const std::filesystem::path& folder,
   return std::nullopt;
 }
 
-Dimensions least_dimensions(const Settings& settings, bool has_two_halves) {
-  constexpr int64_t kLeastWidth = 16;
-  Dimensions model{.layers = settings.layers.value_or(1), .width = settings.width.value_or(kLeastWidth), .hidden = 0};
+Dimensions least_dimensions(const Settings& settings, std::string_view kind) {
+  const bool has_two_halves = kind == "t5";
+  const Settings least = with_size(settings, {.layers = 1, .width = kind == "gpt" ? 32 : 64});  // that is ever picked
+  Dimensions model{.layers = least.layers.value_or(1), .width = least.width.value_or(1), .hidden = 0};
   model.has_two_halves = has_two_halves;
   model.gated = settings.is_modern();
   model.hidden = nn::hidden_width(model);
@@ -106,15 +109,31 @@ Dimensions least_dimensions(const Settings& settings, bool has_two_halves) {
   return model;
 }
 
-// Only a GPT on text is sure to fill its context, and only if the text is long.
+// The mean number of words in the lines that have any. A line counts for `most` at most.
+double words_per_line(std::string_view text, double most) {
+  double words = 0, lines = 0;
+  for (const std::string& line : data::split_lines(text)) {
+    double count = 0;
+    for (size_t at = 0; (at = line.find_first_not_of(" \t", at)) != std::string::npos; at = line.find(' ', at)) ++count;
+    words += std::min(count, most);
+    lines += count > 0 ? 1 : 0;
+  }
+  return words / std::max(lines, 1.0);
+}
+
+// Of plain text: a GPT fills its context if the file is long, and a line gives the others a token or more for each
+// word, in parts of half the context or more. Nothing is known of a table or a pipe before it is read.
 double least_example_tokens(std::string_view kind, const Request& request) {
   constexpr double kMostBytesPerToken = 32;
   constexpr int64_t kLeastUsualContext = 48;
+  const DataFiles& files = request.files;
   std::error_code has_no_size;
-  const auto bytes = static_cast<double>(std::filesystem::file_size(request.files.train, has_no_size));
-  if (kind != "gpt" || has_no_size || data::is_table(request.files.train, request.files.reading)) return 1;
-  const int64_t context = request.settings.context.value_or(request.settings.from ? 1 : kLeastUsualContext);
-  return std::clamp<double>(bytes / kMostBytesPerToken, 1, context);
+  const auto bytes = static_cast<double>(std::filesystem::file_size(files.train, has_no_size));
+  if (has_no_size || kind == "classifier" || kind == "tagger" || data::is_table(files.train, files.reading)) return 1;
+  const auto context =
+      static_cast<double>(request.settings.context.value_or(request.settings.from ? 1 : kLeastUsualContext));
+  if (kind == "gpt") return std::clamp(bytes / kMostBytesPerToken, 1.0, context);
+  return 1 + words_per_line(data::detail::read_start_of_text(files.train, files.reading.encoding), context / 2);
 }
 
 }  // namespace
@@ -135,7 +154,7 @@ void check_least_memory(std::string_view kind, const Request& request) {
   Settings settings = request.settings;
   const bool has_two_halves = kind == "t5", is_encoder = kind != "gpt" && !has_two_halves;
   const std::optional<Dimensions> model =
-      settings.from ? stored_dimensions(*settings.from, has_two_halves) : least_dimensions(settings, has_two_halves);
+      settings.from ? stored_dimensions(*settings.from, has_two_halves) : least_dimensions(settings, kind);
   if (!model) return;
   if (!settings.optimizer && settings.is_modern()) settings.optimizer = "muon";
   if (!settings.accumulate && settings.from && is_encoder) settings.accumulate = settings.batch;  // it may be picked
