@@ -1,9 +1,12 @@
 #include <heed/apps/cli/interrupt.h>
 
+#include <unistd.h>
+
 #include <atomic>
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 
 namespace heed::cli {
 namespace {
@@ -11,19 +14,28 @@ namespace {
 std::atomic<bool> deferred = false;
 std::atomic<bool> requested = false;
 std::atomic<std::chrono::steady_clock::time_point> first_request;
+std::atomic<const char*> parting_words = "";
 
 // One request can come as two signals: `timeout` sends one to the process and one to its group.
 void on_interrupt(int signal) {
   const auto now = std::chrono::steady_clock::now();
   if (!requested) first_request = now;
   const bool insists = signal == SIGINT && now - first_request.load() >= std::chrono::seconds(1);
-  if (!deferred || insists) std::_Exit(kInterruptedStatus);
+  if (!deferred || insists) {
+    std::ignore = write(STDERR_FILENO, parting_words, std::strlen(parting_words));  // streams are not safe here
+    std::_Exit(kInterruptedStatus);
+  }
   requested = true;
 }
 
 }  // namespace
 
 void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
+
+void say_on_interrupt(const char* words) {
+  parting_words = words;
+  std::signal(SIGTERM, on_interrupt);
+}
 
 DeferInterrupt::DeferInterrupt() {
   requested = false;

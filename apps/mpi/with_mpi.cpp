@@ -17,6 +17,10 @@ class Job final : public train::detail::Ranks {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &count_);
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &count_on_this_machine_);
+    MPI_Comm_free(&machine);
   }
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
@@ -26,6 +30,7 @@ class Job final : public train::detail::Ranks {
 
   int64_t rank() const override { return rank_; }
   int64_t count() const override { return count_; }
+  int64_t count_on_this_machine() const override { return count_on_this_machine_; }
 
   void broadcast(std::span<std::byte> bytes) override {
     constexpr size_t kPiece = 1 << 30;  // MPI counts in ints
@@ -52,19 +57,10 @@ class Job final : public train::detail::Ranks {
   }
 
  private:
-  int rank_ = 0, count_ = 1;
+  int rank_ = 0, count_ = 1, count_on_this_machine_ = 1;
   std::vector<BucketSum> sums_;
   size_t added_ = 0;  // of them
 };
-
-int ranks_on_this_machine() {
-  MPI_Comm machine = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-  int count = 1;
-  MPI_Comm_size(machine, &count);
-  MPI_Comm_free(&machine);
-  return count;
-}
 
 }  // namespace
 
@@ -78,7 +74,7 @@ std::string library_name() {
 std::unique_ptr<train::detail::Ranks> join_job(bool keep_threads) {
   if (!is_launched()) return std::make_unique<train::detail::Ranks>();
   auto job = std::make_unique<Job>();
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / ranks_on_this_machine();
+  const int share = static_cast<int>(std::thread::hardware_concurrency() / job->count_on_this_machine());
   if (!keep_threads) set_threads(std::clamp(share, 1, threads()));
   return job;
 }

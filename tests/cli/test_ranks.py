@@ -118,5 +118,10 @@ def test_an_error_is_printed_once(mpirun, tmp_path, flags, cause):
     assert cause in error_of(mpirun(2, *command_of("gpt", None), "--steps", 20, "--out", tmp_path, *flags))
 
 
+def test_the_ranks_of_a_machine_share_its_memory(mpirun, tmp_path):
+    error = error_of(mpirun(2, "train", "gpt", "toy:stories", "--width", 65536, "--layers", 99, "--out", tmp_path))
+    assert "each of the ranks on this machine has" in error
+
+
 def test_bench_times_a_shared_step(mpirun):
     assert json.loads(finish(mpirun(2, "bench", "gpt-tiny", "--seconds", 0, "--json"))[0])["ranks"] == 2

@@ -41,7 +41,7 @@ def train_and_stop(command: list[str], out: Path) -> None:
 
 
 def read_by_transformers(folder: Path, auto_class: str) -> dict[str, list[float]]:
-    """The ids of TEXT, and what a command of heed shows of it: a writer's loss, the classes' chances, or the mean vector."""
+    """The ids of TEXT, and what heed can show too: a writer's loss, the classes' chances, or the mean vector."""
     inputs = transformers.AutoTokenizer.from_pretrained(folder)(TEXT, return_tensors="pt")["input_ids"]
     model = getattr(transformers, auto_class).from_pretrained(folder).eval()
     with torch.no_grad():

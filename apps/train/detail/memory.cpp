@@ -1,6 +1,7 @@
 #include <heed/apps/train/detail/memory.h>
 #include <heed/apps/train/detail/memory_limit.h>
 #include <heed/apps/train/detail/picks.h>
+#include <heed/apps/train/detail/ranks.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/scopes.h>
 #include <heed/data/detail/text_decoder.h>
@@ -15,8 +16,8 @@ namespace {
 constexpr double kProgramBytes = 25e6;
 
 // The examples whose activations this process holds at one time.
-double examples_at_once(const Settings& settings) {
-  return std::ceil(static_cast<double>(settings.batch.value_or(1)) / settings.accumulate.value_or(1));
+double examples_at_once(const Workload& work, const Settings& settings) {
+  return std::ceil(static_cast<double>(settings.batch.value_or(1)) / (settings.accumulate.value_or(1) * work.ranks));
 }
 
 // Each parameter has its value and its best value. One that is trained also has a gradient and the optimizer's moments.
@@ -51,7 +52,7 @@ std::string as_size(double bytes) {
 }
 
 std::string what_to_lower(const Workload& work, const Settings& settings, const MemoryNeed& need, double usable) {
-  if (const double fitting = std::floor((0.9 * usable - need.total(0)) / need.example); fitting >= 1) {
+  if (const double fitting = work.ranks * std::floor((0.9 * usable - need.total(0)) / need.example); fitting >= 1) {
     return fmt::format("lower --batch to {} or less, or take it in parts with --accumulate {} or more", fitting,
                        std::ceil(settings.batch.value_or(1) / fitting));
   }
@@ -64,10 +65,12 @@ std::string what_to_lower(const Workload& work, const Settings& settings, const 
   return model.positions > model.vocabulary ? "lower --context or --width" : "lower --vocab or --width";
 }
 
-void refuse_unless_it_fits(const Workload& work, const Settings& settings, std::string_view how_much) {
+void refuse_unless_it_fits(const Request& request, Workload work, const Settings& settings, std::string_view how_much) {
+  const Ranks& ranks = or_alone(request.options.ranks);
+  work.ranks = ranks.count();
   const MemoryNeed need = estimate_memory(work, settings);
-  const double total = need.total(examples_at_once(settings));
-  const MemoryLimit limit = memory_limit();
+  const double total = need.total(examples_at_once(work, settings));
+  const MemoryLimit limit = memory_limit(ranks.count_on_this_machine());
   if (total <= limit.bytes) return;
   fail("this run needs {} {} of memory ({} for the model and its optimizer, {} for a batch), and {} {}; {}", how_much,
        as_size(total), as_size(need.model), as_size(total - need.model), limit.source, as_size(limit.bytes),
@@ -140,7 +143,8 @@ double least_example_tokens(std::string_view kind, const Request& request) {
 
 MemoryNeed estimate_memory(const Workload& work, const Settings& settings) {
   // The loss takes 256 rows of logits at a time, or more of a small vocabulary; in bf16, with their gradient beside.
-  const double logit_rows = work.has_labels ? 0 : std::min(256.0, examples_at_once(settings) * work.example_tokens);
+  const double logit_rows =
+      work.has_labels ? 0 : std::min(256.0, examples_at_once(work, settings) * work.example_tokens);
   const double logits = logit_rows * work.model.vocabulary * (precision() == Precision::bf16 ? 6 : 4);
   // For each pair of places: its bucket twice, and by head the bias as looked up, as laid out, and its gradient.
   const double pairs = settings.positions == "relative" ? work.longest * work.longest : 0;
@@ -158,7 +162,8 @@ void check_least_memory(std::string_view kind, const Request& request) {
   if (!model) return;
   if (!settings.optimizer && settings.is_modern()) settings.optimizer = "muon";
   if (!settings.accumulate && settings.from && is_encoder) settings.accumulate = settings.batch;  // it may be picked
-  refuse_unless_it_fits({.model = *model,
+  refuse_unless_it_fits(request,
+                        {.model = *model,
                          .example_tokens = least_example_tokens(kind, request),
                          .has_labels = is_encoder && kind != "bert",
                          .reads_first_only = kind == "classifier"},
@@ -168,7 +173,7 @@ void check_least_memory(std::string_view kind, const Request& request) {
 void check_memory(const Request& request, const Settings& settings, const NamedTensors& weights, Workload work) {
   for (const NamedTensor& weight : request.resumes() ? request.folder.saved()->weights : weights)
     work.stored_parameters += settings.from ? static_cast<double>(weight.tensor.size()) : 0;
-  refuse_unless_it_fits(work, settings, "about");
+  refuse_unless_it_fits(request, work, settings, "about");
 }
 
 }  // namespace heed::train::detail

@@ -14,6 +14,7 @@ struct Workload {
   bool has_labels = false;        // a classifier or a tagger
   bool reads_first_only = false;  // a classifier, whose last layer runs on [CLS] alone
   double stored_parameters = 0;   // counted, where the weights exist already; `model` only tells about how many
+  int64_t ranks = 1;              // that share each batch
 };
 
 // In bytes, at the peak.

@@ -11,7 +11,8 @@ struct MemoryLimit {
 };
 
 // The least of the machine's memory, the process's limits and those of its control groups. Swap does not count.
-MemoryLimit memory_limit();
+// The `ranks` on this machine share all but the process's own limits.
+MemoryLimit memory_limit(int64_t ranks = 1);
 
 // The lowest limit of the process's control group and of those above it, as the files under `root` tell; or infinity.
 double control_group_bytes(const std::filesystem::path& root = "/");

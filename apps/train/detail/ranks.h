@@ -15,6 +15,7 @@ class Ranks {
 
   virtual int64_t rank() const { return 0; }
   virtual int64_t count() const { return 1; }
+  virtual int64_t count_on_this_machine() const { return 1; }
   bool leads() const { return rank() == 0; }
 
   // Every rank gets the leader's.
