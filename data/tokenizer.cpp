@@ -1,13 +1,12 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
-#include <heed/autograd/kernels/threads.h>
+#include <heed/data/detail/on_all_threads.h>
 #include <heed/data/detail/tokenizer/files.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
 #include <algorithm>
-#include <exception>
 #include <filesystem>
 #include <unordered_set>
 #include <utility>
@@ -137,17 +136,7 @@ std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOption
 std::vector<std::vector<int32_t>> Tokenizer::encode_each(std::span<const std::string> texts,
                                                          const EncodeOptions& options) const {
   std::vector<std::vector<int32_t>> ids(texts.size());
-  std::vector<std::exception_ptr> errors(texts.size());  // none may leave a worker thread
-  kernels::parallel_ranges(std::ssize(texts), 64, [&](int64_t begin, int64_t end) {
-    try {
-      for (int64_t i = begin; i < end; ++i) ids[i] = encode(texts[i], options);
-    } catch (...) {
-      errors[begin] = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
+  detail::on_all_threads(std::ssize(texts), /*grain=*/64, [&](int64_t i) { ids[i] = encode(texts[i], options); });
   return ids;
 }
 

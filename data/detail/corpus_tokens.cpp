@@ -2,12 +2,12 @@
 #include <heed/autograd/kernels/threads.h>
 #include <heed/data/detail/corpus_tokens.h>
 #include <heed/data/detail/long_job.h>
+#include <heed/data/detail/on_all_threads.h>
 #include <heed/data/detail/token_writer.h>
 #include <heed/data/detail/unicode.h>
 #include <heed/data/examples.h>
 
 #include <algorithm>
-#include <exception>
 
 namespace heed::data {
 namespace detail {
@@ -17,21 +17,6 @@ using IdList = std::vector<int32_t>;
 
 // Each takes some megabytes while it is being encoded.
 int64_t pieces_at_once() { return std::min(kernels::thread_count(), 8); }
-
-// An error may not leave a worker thread, so it is thrown again here.
-void on_all_threads(int64_t count, const std::function<void(int64_t)>& work) {
-  std::vector<std::exception_ptr> errors(count);
-  kernels::parallel_for(count, [&](int64_t i) {
-    try {
-      work(i);
-    } catch (...) {
-      errors[i] = std::current_exception();
-    }
-  });
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
-  }
-}
 
 // The bytes [begin, end), encoded as if they were all the text. So the tokens near its two ends may be wrong.
 struct EncodedPiece {
@@ -86,7 +71,7 @@ void encode_in_pieces(const Corpus& corpus, const Tokenizer& tokenizer, const Ta
   while (held.end < corpus.size()) {
     std::vector<EncodedPiece> ahead(
         std::min(pieces_at_once(), kernels::divide_up(corpus.size() - held.end, sizes.bytes)));
-    on_all_threads(std::ssize(ahead), [&](int64_t i) {
+    on_all_threads(std::ssize(ahead), /*grain=*/1, [&](int64_t i) {
       const int64_t border = held.end + i * sizes.bytes, begin = border - sizes.overlap, end = border + sizes.bytes;
       ahead[i] = {begin, end, encode(begin, end), encode(begin, border)};
     });
@@ -126,7 +111,7 @@ void for_each_example(const Corpus& corpus, const Tokenizer& tokenizer, int64_t 
       at = end;
     }
     std::vector<std::vector<IdList>> examples(blocks.size());
-    on_all_threads(std::ssize(blocks),
+    on_all_threads(std::ssize(blocks), /*grain=*/1,
                    [&](int64_t i) { examples[i] = cut_into_examples(blocks[i], tokenizer, context); });
     for (const std::vector<IdList>& of_block : examples) {
       for (const IdList& ids : of_block) take(ids);

@@ -73,8 +73,9 @@ std::string TextDecoder::push(std::string_view bytes, bool last) {
     if (!opening_.empty() || bytes.size() < kLongestByteOrderMark) bytes = opening_ += bytes;
     if (bytes.size() < kLongestByteOrderMark && !last) return {};
     UErrorCode status = U_ZERO_ERROR;
-    const auto length = static_cast<int32_t>(std::min(bytes.size(), kLongestByteOrderMark));
-    if (const char* marked = ucnv_detectUnicodeSignature(bytes.data(), length, nullptr, &status))
+    const std::string start(bytes.substr(0, kLongestByteOrderMark));
+    if (const char* marked =
+            ucnv_detectUnicodeSignature(start.data(), static_cast<int32_t>(start.size()), nullptr, &status))
       converter_ = std::make_unique<Converter>(encoding_ = marked);
     has_bytes_ = true;
   }
