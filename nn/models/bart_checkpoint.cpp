@@ -36,7 +36,9 @@ void add_bart_half(detail::TensorNames& names, const EncoderDecoderConfig& confi
 
 EncoderDecoderConfig bind_bart(detail::ConfigFile& file, EncoderDecoderConfig config) {
   const detail::Family family{"bart", "heed-bart", Norm::post, Positions::learned};
-  family.bind(file, "BartForConditionalGeneration", config.norm, config.positions);
+  const bool has_stock_norms = config.norm_epsilon == as_bart({}).norm_epsilon;  // `transformers` has no key for it
+  if (family.bind(file, "BartForConditionalGeneration", config.norm, config.positions, has_stock_norms))
+    file.bind("norm_epsilon", config.norm_epsilon);
   file.bind("vocab_size", config.vocabulary);
   file.bind("max_position_embeddings", config.context);
   file.bind("encoder_layers", config.layers);
