@@ -1,4 +1,5 @@
 // A file is: the header's length in 8 bytes, the header in JSON, then the tensors end to end, with no gaps.
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
@@ -16,7 +17,6 @@
 #include <cstdio>
 #include <cstring>
 #include <limits>
-#include <set>
 
 namespace heed {
 namespace {
@@ -27,6 +27,7 @@ using nlohmann::json;
 
 constexpr int64_t kLengthBytes = 8;
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
+constexpr int64_t kMostHeaderValues = 2'000'000;  // a matrix takes 8
 constexpr const char* kMetadataKey = "__metadata__";
 
 struct StoredType {
@@ -58,18 +59,27 @@ float widen_f16(uint16_t bits) {
   return bits >> 15 ? -value : value;
 }
 
-json parse_header(const std::string& text) {
-  std::set<std::string> names;
-  const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
-    if (depth > 3) fail("its header is nested deeper than the format allows");
-    if (depth == 1 && event == json::parse_event_t::key && !names.insert(parsed.get<std::string>()).second) {
-      fail("its header names {} twice", parsed.get<std::string>());
+// Each member is taken out of the tree once it is whole: the parser searches an object again for each object in it.
+json::object_t parse_header(const std::string& text) {
+  using enum json::parse_event_t;
+  detail::check_json_limits(text, kMostHeaderValues, "its header");
+  json::object_t members;
+  json* latest = nullptr;
+  const auto take = [&](int depth, json::parse_event_t event, json& parsed) {
+    const bool opens = event == object_start || event == array_start;
+    if (depth > 3 || (depth > 1 && event == object_start)) fail("its header is nested deeper than the format allows");
+    if (depth != 1 || opens) return true;
+    if (event != key) {
+      *latest = std::move(parsed);
+      return false;
     }
+    const auto [member, is_new] = members.try_emplace(parsed.get<std::string>());
+    if (!is_new) fail("its header names {} twice", member->first);
+    latest = &member->second;
     return true;
   };
-  json header = json::parse(text, watch, /*allow_exceptions=*/false);
-  if (!header.is_object()) fail("its header is not a JSON object");
-  return header;
+  if (!json::parse(text, take, /*allow_exceptions=*/false).is_object()) fail("its header is not a JSON object");
+  return members;
 }
 
 std::vector<int64_t> sizes_in(const json& fields, const char* key, const std::string& name) {
@@ -199,7 +209,9 @@ Safetensors read_contents(const MappedFile& file, const std::function<bool(const
   file.read(kLengthBytes, &first, 1);
   if (std::memcmp(&header_size, "version ", kLengthBytes) == 0)
     fail("it is only a Git LFS pointer to the real file; run `git lfs pull` in its repository");
-  if (header_size > kLongestHeader || first != '{') fail("it is not a safetensors file");
+  if (first != '{') fail("it is not a safetensors file");
+  if (header_size > kLongestHeader)
+    fail("it is not a safetensors file: its header would take {} bytes, of {} at most", header_size, kLongestHeader);
   const int64_t data_size = file.size() - kLengthBytes - static_cast<int64_t>(header_size);
   if (data_size < 0) fail("it is cut short: its header takes {} bytes, but the file has {}", header_size, file.size());
   std::string text(header_size, '\0');
@@ -207,8 +219,7 @@ Safetensors read_contents(const MappedFile& file, const std::function<bool(const
 
   Safetensors contents;
   std::vector<Entry> entries;
-  const json header = parse_header(text);
-  for (const auto& [name, fields] : header.get_ref<const json::object_t&>()) {
+  for (const auto& [name, fields] : parse_header(text)) {
     if (name == kMetadataKey) {
       contents.metadata = parse_metadata(fields);
     } else {
@@ -273,6 +284,9 @@ void save_safetensors(const std::filesystem::path& file, const Safetensors& cont
   }
   text.resize((text.size() + 7) / 8 * 8, ' ');
   const uint64_t header_size = text.size();
+  if (header_size > kLongestHeader)
+    fail("cannot save {}: its header would pass {} bytes", file.string(), kLongestHeader);
+  detail::check_json_limits(text, kMostHeaderValues, fmt::format("cannot save {}: its header", file.string()));
   pieces.insert(pieces.begin(), {{reinterpret_cast<const char*>(&header_size), sizeof header_size}, text});
   replace_file(file, pieces);
 }

@@ -13,7 +13,8 @@ namespace {
 using detail::Record;
 
 // Between tabs a word may hold spaces, as "Hà Nội" does. A blank line has no cells.
-std::vector<Record> split_columns(std::string_view text) {
+std::vector<Record> split_columns(std::string_view text, std::string_view path) {
+  detail::check_table_limits(text, path, "\t ");
   std::vector<Record> records;
   for (const std::string& whole_line : split_lines(text)) {
     const std::string_view line = detail::trim_cell(whole_line);
@@ -77,7 +78,7 @@ Table<TaggedSentence> read_conll(const std::string& path, std::string_view encod
   constexpr std::string_view kLayout =
       "A CoNLL file has one word on each line, then a tab or a space, then its tag, and a blank line after each "
       "sentence";
-  std::vector<Record> records = split_columns(read_text(path, encoding, form));
+  std::vector<Record> records = split_columns(read_text(path, encoding, form), path);
   const size_t columns = drop_comments(records);
   drop_column_names(records);
   const size_t word_column = columns > 2 && numbers_words(records) ? 1 : 0;

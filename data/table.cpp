@@ -34,7 +34,9 @@ Grid read_grid(const std::string& path, const TableOptions& options) {
   const std::string text = read_text(path, options.encoding, options.form);
   std::vector<std::string> given = detail::split_cells(options.text, ',');
   given.insert(given.end(), {options.text, options.label, options.source, options.target});
-  Grid grid = is_json_lines(text, path) ? detail::parse_json_lines(text, path) : detail::parse_delimited(text, given);
+  const bool is_json = is_json_lines(text, path);
+  detail::check_table_limits(text, path, is_json ? "" : "\t;,|");
+  Grid grid = is_json ? detail::parse_json_lines(text, path) : detail::parse_delimited(text, given);
   if (grid.names.size() > detail::kMaxColumns)
     fail("{} has more than {} columns; keep those with the texts and the labels", path, detail::kMaxColumns);
   if (grid.records.empty() || grid.names.empty())
@@ -149,8 +151,9 @@ Table<Row> without_rows(const Table<LabelledText>& table) {
 // Tabs that indent a line, or trail it, part no columns.
 bool has_even_tabs(std::string_view text) {
   std::vector<size_t> tabs;
-  for (const std::string& whole_line : split_lines(text)) {
-    const std::string_view line = detail::trim_cell(whole_line);
+  for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.find('\n', start), text.size());
+    const std::string_view line = detail::trim_cell(text.substr(start, end - start));
     if (!line.empty()) tabs.push_back(std::count(line.begin(), line.end(), '\t'));
   }
   const size_t usual = detail::commonest(tabs);

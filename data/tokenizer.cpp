@@ -94,14 +94,9 @@ Tokenizer Tokenizer::train_bpe(std::string_view text, int64_t size) {
 
 Tokenizer Tokenizer::load(const std::string& folder) {
   detail::StoredFiles files{folder, {}};
-  const auto read = [&](std::string_view name) {
-    const std::string path = files.path(name);
-    if (std::error_code error; std::filesystem::exists(path, error))
-      files.by_name[name] = read_file(path, kMaxTextBytes);
-  };
-  for (const std::string_view name : detail::kTokenizerFileNames) read(name);
+  for (const std::string_view name : detail::kTokenizerFileNames) files.read(name);
   if (!files.has(TokenizerFiles::kTokenizerName)) {
-    for (const std::string_view name : detail::kOlderVocabularyNames) read(name);
+    for (const std::string_view name : detail::kOlderVocabularyNames) files.read(name);
   }
   return Tokenizer(detail::read_pipeline(std::move(files)));
 }

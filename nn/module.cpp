@@ -40,7 +40,7 @@ DType Builder::dtype() const { return model_->dtype; }
 
 Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init) const {
   const std::string path = (*this / name).path_;
-  if (find_tensor(model_->parameters, path))
+  if (model_->inits.contains(path))
     fail("two parameters are named {}; give each module its own place, as in at / \"name\"", path);
   Tensor values = model_->source ? model_->source(path, shape) : Tensor();
   if (values) check_stored_shape(path, shape, values);

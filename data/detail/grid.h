@@ -11,6 +11,10 @@
 namespace heed::data::detail {
 
 inline constexpr size_t kMaxColumns = 1000;
+inline constexpr int64_t kMostCells = 50'000'000;  // each takes 32 bytes, even if it is empty
+
+// Refuses too many lines, too long a line, or too many of the `separators`, before any cell is made.
+void check_table_limits(std::string_view text, std::string_view path, std::string_view separators);
 
 struct Record {
   int64_t line;                    // where it starts, from 1

@@ -37,11 +37,14 @@ bool looks_like_names(const Record& record) {
 
 // Files that were joined repeat their whole header, but only data repeats a single cell.
 bool recurs_below(const Record& record, Body body) {
+  std::vector<std::string_view> cells(record.width());
+  for (size_t column = 0; column < cells.size(); ++column) cells[column] = record.cell(column);
+  const size_t filled = count_filled(record);
   return std::any_of(body.begin(), body.end(), [&](const Record& row) {
     size_t same = 0;
-    for (size_t column = 0; column < std::min(record.cells.size(), row.cells.size()); ++column)
-      same += !row.cell(column).empty() && row.cell(column) == record.cell(column);
-    return same > 0 && same < count_filled(record);
+    for (size_t column = 0; column < std::min(cells.size(), row.cells.size()); ++column)
+      same += !cells[column].empty() && row.cell(column) == cells[column];
+    return same > 0 && same < filled;
   });
 }
 
@@ -116,7 +119,9 @@ void take_header(Grid& grid, const std::vector<std::string>& given) {
   const std::optional<size_t> row = find_header(Body(records).first(std::min(records.size(), kBodySample)), given);
   if (row) {
     const Record header = records[*row];
-    for (size_t column = 0; column < header.width(); ++column) grid.names.emplace_back(header.cell(column));
+    const size_t width = header.width();
+    for (size_t column = 0; column < width; ++column) grid.names.emplace_back(header.cell(column));
+    if (width > kMaxColumns) return;  // the caller refuses so many
     records.erase(records.begin(), records.begin() + static_cast<int64_t>(*row) + 1);
     std::erase_if(records, [&](const Record& record) {
       for (size_t column = 0; column < grid.names.size(); ++column)
@@ -125,7 +130,7 @@ void take_header(Grid& grid, const std::vector<std::string>& given) {
     });
     if (has_row_names(grid)) grid.names.emplace(grid.names.begin());
     // Cells past the end of the header are extra, however many rows have them.
-    if (header.cells.size() == header.width()) return;
+    if (header.cells.size() == width) return;
   }
   std::vector<size_t> widths;
   widths.reserve(records.size());

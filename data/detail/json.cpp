@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/error.h>
 #include <heed/data/detail/json.h>
 
@@ -38,17 +39,14 @@ class TreeBuilder {
   }
 
  private:
-  static constexpr size_t kMaxDepth = 64;  // a tree is copied, written and destroyed by recursion
-
   bool put(Json::Kind kind, std::string text) {
+    if (!open_.empty()) open_.back()->items.reserve(2);  // most lists are a vocabulary's pairs
     last_ = open_.empty() ? &root_ : &open_.back()->items.emplace_back();
     *last_ = {kind, std::move(text), std::exchange(key_, {})};
     return true;
   }
   bool open(Json::Kind kind) {
-    if (open_.size() == kMaxDepth) fail("the file is damaged: it is nested more than {} deep", kMaxDepth);
     put(kind, {});
-    last_->items.reserve(2);  // most lists are a vocabulary's pairs
     open_.push_back(last_);
     return true;
   }
@@ -81,7 +79,8 @@ void write_json(const Json& value, size_t indent, std::string& text) {
 
 }  // namespace
 
-Json Json::parse(const std::string& text) {
+Json Json::parse(const std::string& text, int64_t most_values) {
+  heed::detail::check_json_limits(text, most_values, "the file");
   TreeBuilder builder;
   nlohmann::json::sax_parse(text, &builder);
   return std::move(builder).tree();
@@ -157,6 +156,10 @@ void Field::allow_keys(std::initializer_list<std::string_view> keys) const {
   for (const Json& member : object()) {
     if (std::find(keys.begin(), keys.end(), member.key) == keys.end()) (*this)[member.key].refuse();
   }
+}
+
+void Field::limit(size_t count, size_t most, std::string_view things) const {
+  if (count > most) fail("{} has {} {}, but heed reads at most {}", name_, count, things, most);
 }
 
 void Field::refuse() const { fail("heed does not implement {} = {}", name_, shown()); }

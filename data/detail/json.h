@@ -19,7 +19,7 @@ struct Json {
   std::string key = {};   // within an object
   std::vector<Json> items = {};
 
-  static Json parse(const std::string& text);
+  static Json parse(const std::string& text, int64_t most_values = INT64_MAX);
   std::string dump() const;
 
   // The last member of that name; null if there is none.
@@ -54,6 +54,7 @@ class Field {
   // A setting that heed implements for its default and for these values only, which are spelled as in JSON.
   void allow(std::initializer_list<std::string_view> values) const;
   void allow_keys(std::initializer_list<std::string_view> keys) const;
+  void limit(size_t count, size_t most, std::string_view things) const;
 
   [[noreturn]] void refuse() const;
   [[noreturn]] void damaged(std::string_view fault) const;

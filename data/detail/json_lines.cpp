@@ -1,3 +1,4 @@
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/error.h>
 #include <heed/data/detail/grid.h>
 #include <heed/data/detail/unicode.h>
@@ -24,10 +25,13 @@ class JsonRecord {
   bool binary(const nlohmann::json::binary_t&) { return put(""); }
 
   bool start_object(size_t) {
+    if (std::ssize(keys_) == heed::detail::kDeepestJson) fail("it is nested more than {} deep", keys_.size());
     keys_.emplace_back();
     return true;
   }
   bool key(const std::string& name) {
+    constexpr size_t kLongestKey = 1000;  // it is part of the name of each column within it
+    if (keys_.size() <= 2 && name.size() > kLongestKey) fail("a key has more than {} bytes", kLongestKey);
     keys_.back() = to_nfc(name);
     return true;
   }
@@ -61,20 +65,29 @@ class JsonRecord {
 
 Grid parse_json_lines(std::string_view text, std::string_view path) {
   Grid grid;
-  int64_t number = 0;
+  int64_t number = 0, cells = 0;
   for (const std::string& whole_line : split_cells(text, '\n')) {
     ++number;
     const std::string line(trim_cell(whole_line));
     if (line.empty()) continue;
     Record record{number, {}};
     JsonRecord receiver(grid.names, record.cells);
-    if (!nlohmann::json::sax_parse(line, &receiver)) {
+    bool is_whole = false;
+    try {
+      is_whole = nlohmann::json::sax_parse(line, &receiver);
+    } catch (const Error& error) {
+      fail("{}, line {}: {}", path, number, error.what());
+    }
+    if (!is_whole) {
       if (grid.names.size() > kMaxColumns) break;  // the caller refuses so many
       fail(R"({}, line {}: expected one whole JSON object on each line, such as {{"text": "...", "label": "..."}}, )"
            "but found {}",
            path, number, excerpt(line));
     }
     grid.records.push_back(std::move(record));
+    cells += std::ssize(grid.records.back().cells);
+    if (cells > kMostCells)
+      fail("{} has more than {} cells, the most that heed reads; use a part of it", path, kMostCells);
   }
   return grid;
 }

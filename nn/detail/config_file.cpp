@@ -1,17 +1,26 @@
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/files.h>
+#include <heed/nn/detail/config_checks.h>
 #include <heed/nn/detail/config_file.h>
 
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 namespace heed::nn::detail {
 
 using nlohmann::json;
 
+std::string read_settings(const std::filesystem::path& file) {
+  std::string text = read_file(file, heed::detail::kMostSettingsBytes);
+  heed::detail::check_json_limits(text, heed::detail::kMostSettingsValues, file.string());
+  return text;
+}
+
 static json parse_file(const std::filesystem::path& file) {
   try {
-    return json::parse(read_file(file));
+    return json::parse(read_settings(file));
   } catch (const json::exception& error) {
     fail("{} is not valid JSON: {}", file.string(), error.what());
   }
@@ -50,6 +59,9 @@ void ConfigFile::bind(const std::string& key, T& value) {
   if (!fits)
     fail("expected {} to be of the type {}, got {}", key, is_whole ? "whole number" : example.type_name(),
          entry.is_number() ? entry.dump() : entry.type_name());
+  // So the product of any two fits in 64 bits.
+  if (is_whole && std::abs(entry.get<double>()) > INT32_MAX)
+    fail("{} is {}, but no size or id may pass {}", key, entry.dump(), INT32_MAX);
   if (entry.is_array() && !std::all_of(entry.begin(), entry.end(), [](const json& item) { return item.is_string(); })) {
     fail("expected {} to be a list of strings", key);
   }
@@ -84,7 +96,7 @@ void ConfigFile::bind_if_not(const std::string& key, std::optional<double>& valu
 void ConfigFile::bind_token(const std::string& key, int32_t& id) {
   int64_t wide = reading_ && json_->contains(key) && !has(key) ? -1 : id;
   bind(key, wide);
-  if (wide < -1 || wide > INT32_MAX) fail("expected {} to be a token's id, got {}", key, wide);
+  if (wide < -1) fail("expected {} to be a token's id, got {}", key, wide);
   if (wide < 0) (*json_)[key] = nullptr;
   id = static_cast<int32_t>(wide);
 }
@@ -107,7 +119,6 @@ void ConfigFile::bind_labels(std::vector<std::string>& labels) {
   }
   if (!reading_) return;
   if (!has("id2label")) {
-    constexpr int64_t kMostLabels = 1'000'000;
     int64_t count = std::ssize(labels);
     bind("num_labels", count);
     if (count < 0 || count > kMostLabels) fail("expected num_labels to be from 0 to {}, got {}", kMostLabels, count);

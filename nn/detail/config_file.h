@@ -14,6 +14,9 @@
 
 namespace heed::nn::detail {
 
+// The text of a JSON file, which is within the limits for settings.
+std::string read_settings(const std::filesystem::path& file);
+
 // A setting's value, and how config.json spells it.
 template <typename T>
 struct Spelling {

@@ -1,5 +1,6 @@
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/error.h>
-#include <heed/autograd/files.h>
+#include <heed/nn/detail/config_file.h>
 #include <heed/nn/models/generation_config.h>
 
 #include <nlohmann/json.hpp>
@@ -58,6 +59,7 @@ constexpr Unimplemented kUnimplemented[] = {{"num_return_sequences", "1"},
                                             {"eta_cutoff", "0", true}};
 
 json parse_settings(std::string_view text, std::string_view source) {
+  heed::detail::check_json_limits(text, heed::detail::kMostSettingsValues, source);
   try {
     json settings = json::parse(text);
     if (!settings.is_object()) fail("{} is not a valid JSON object", source);
@@ -138,9 +140,9 @@ void read_search(const GenerationKeys& keys, GenerationOptions& options) {
 std::string read_generation_config(const std::filesystem::path& folder) {
   std::error_code missing;
   if (const auto file = folder / kGenerationConfigName; std::filesystem::exists(file, missing))
-    return parse_settings(read_file(file), file.string()).dump(2) + '\n';
+    return parse_settings(detail::read_settings(file), file.string()).dump(2) + '\n';
 
-  const json config = parse_settings(read_file(folder / "config.json"), (folder / "config.json").string());
+  const json config = parse_settings(detail::read_settings(folder / "config.json"), (folder / "config.json").string());
   json kept = json::object();
   const auto keep = [&](const char* key) {
     if (!config.value(key, json()).is_null()) kept[key] = config[key];

@@ -1,8 +1,10 @@
 #include <heed/autograd/ops.h>
 #include <heed/autograd/safetensors.h>
+#include <heed/nn/detail/config_checks.h>
 #include <heed/nn/detail/stored_model.h>
 
 #include <set>
+#include <utility>
 
 namespace heed::nn::detail {
 namespace {
@@ -129,20 +131,25 @@ void StoredModel::tie(const std::string& name, const std::string& alias) {
 void StoredModel::check_layers(int64_t layers) const {
   if (layers > std::ssize(tensors))
     fail("config.json calls for {} layers, but there are only {} tensors", layers, tensors.size());
+  check_size("config.json", "layers", layers, 1, kMostLayers);
 }
 
 Builder StoredModel::builder(const TensorNames& names, DType dtype) {
-  for (const NamedTensor& stored : tensors) {
-    if (!names.knows(stored.name))
-      fail("the tensor {} has no place in the model that config.json describes", stored.name);
+  struct Unused {
+    Tensor tensor;
+    size_t parts_taken = 0;
+  };
+  const auto unused = std::make_shared<std::map<std::string, Unused>>();
+  for (const auto& [name, tensor] : std::exchange(tensors, {})) {
+    if (!names.knows(name)) fail("the tensor {} has no place in the model that config.json describes", name);
+    unused->emplace(name, Unused{tensor});
   }
   // A tensor that has to be transposed or cast is let go at once, so that the next one's copy can take its memory.
-  const auto take = [this, names, parts_taken = std::make_shared<std::map<std::string, size_t>>()](
-                        const std::string& path, const Shape& shape) {
-    Tensor values = names.from_stored(tensors, path, shape);
+  const auto take = [names, unused](const std::string& path, const Shape& shape) {
     const StoredTensor& row = names.row_of(path);
-    if (++(*parts_taken)[row.name] == row.parameters.size())
-      drop([&](const std::string& name) { return name == row.name; });
+    Unused& stored = (*unused)[row.name];
+    Tensor values = row.part(stored.tensor, path, shape);
+    if (++stored.parts_taken == row.parameters.size()) unused->erase(row.name);
     return values;
   };
   return Builder(kDefaultSeed, dtype, take, Builder::Stored::shared);

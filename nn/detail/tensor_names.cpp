@@ -7,6 +7,27 @@
 
 namespace heed::nn::detail {
 
+Tensor StoredTensor::part(const Tensor& joined, const std::string& parameter, const Shape& shape) const {
+  Shape expected = shape;
+  expected[0] *= std::ssize(parameters);
+  if (transposed) std::swap(expected[0], expected[1]);
+  if (!joined) fail("the tensor {} is missing", name);
+  if (joined.shape() != expected) {
+    fail("the tensor {} has the shape {}, but config.json calls for {}", name, to_string(joined.shape()),
+         to_string(expected));
+  }
+  if (joined.dtype() == DType::i32)
+    fail("the tensor {} holds whole numbers, and heed implements no quantised weights", name);
+  const auto place = std::find(parameters.begin(), parameters.end(), parameter);
+  return split(transposed ? transpose(joined) : joined, std::ssize(parameters))[place - parameters.begin()];
+}
+
+void TensorNames::add(StoredTensor row) {
+  for (const std::string& parameter : row.parameters) row_of_parameter_.emplace(parameter, rows_.size());
+  stored_names_.insert(row.name);
+  rows_.push_back(std::move(row));
+}
+
 void TensorNames::add_module(const std::string& name, const std::vector<std::string>& modules, ModuleLayout layout) {
   for (const std::string suffix : {".weight", ".bias"}) {
     if (suffix == ".bias" && !layout.bias) continue;
@@ -35,32 +56,10 @@ NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {
   return stored;
 }
 
-Tensor TensorNames::from_stored(const NamedTensors& stored, const std::string& parameter, const Shape& shape) const {
-  const StoredTensor& row = row_of(parameter);
-  Shape expected = shape;
-  expected[0] *= std::ssize(row.parameters);
-  if (row.transposed) std::swap(expected[0], expected[1]);
-  const Tensor joined = find_tensor(stored, row.name);
-  if (!joined) fail("the tensor {} is missing", row.name);
-  if (joined.shape() != expected) {
-    fail("the tensor {} has the shape {}, but config.json calls for {}", row.name, to_string(joined.shape()),
-         to_string(expected));
-  }
-  if (joined.dtype() == DType::i32)
-    fail("the tensor {} holds whole numbers, and heed implements no quantised weights", row.name);
-  const auto part = std::find(row.parameters.begin(), row.parameters.end(), parameter);
-  return split(row.transposed ? transpose(joined) : joined, std::ssize(row.parameters))[part - row.parameters.begin()];
-}
-
 const StoredTensor& TensorNames::row_of(const std::string& parameter) const {
-  for (const StoredTensor& row : rows_) {
-    if (std::find(row.parameters.begin(), row.parameters.end(), parameter) != row.parameters.end()) return row;
-  }
-  fail("the parameter {} has no name in a checkpoint", parameter);
-}
-
-bool TensorNames::knows(std::string_view stored_name) const {
-  return std::any_of(rows_.begin(), rows_.end(), [&](const StoredTensor& row) { return row.name == stored_name; });
+  const auto found = row_of_parameter_.find(parameter);
+  if (found == row_of_parameter_.end()) fail("the parameter {} has no name in a checkpoint", parameter);
+  return rows_[found->second];
 }
 
 }  // namespace heed::nn::detail

@@ -3,6 +3,9 @@
 
 #include <heed/nn/layer_norm.h>
 
+#include <map>
+#include <set>
+
 namespace heed::nn::detail {
 
 // One tensor of a checkpoint: these parameters, one below the other, and then perhaps transposed.
@@ -10,6 +13,9 @@ struct StoredTensor {
   std::string name;
   std::vector<std::string> parameters;
   bool transposed = false;
+
+  // Gives one parameter from the stored values. If there are none, or in another shape, the error names the tensor.
+  Tensor part(const Tensor& joined, const std::string& parameter, const Shape& shape) const;
 };
 
 struct ModuleLayout {
@@ -19,7 +25,7 @@ struct ModuleLayout {
 
 class TensorNames {
  public:
-  void add(StoredTensor row) { rows_.push_back(std::move(row)); }
+  void add(StoredTensor row);
   // The weight and the bias of a module, or of several that are stored as one.
   void add_module(const std::string& name, const std::vector<std::string>& modules, ModuleLayout layout = {});
   void add_norm(const std::string& name, const std::string& module, NormKind kind);
@@ -29,13 +35,13 @@ class TensorNames {
 
   NamedTensors to_stored(const NamedTensors& parameters) const;
 
-  // Gives one parameter from `stored`. A tensor that is missing or has another shape is an error that names it.
-  Tensor from_stored(const NamedTensors& stored, const std::string& parameter, const Shape& shape) const;
   const StoredTensor& row_of(const std::string& parameter) const;
-  bool knows(std::string_view stored_name) const;
+  bool knows(const std::string& stored_name) const { return stored_names_.contains(stored_name); }
 
  private:
   std::vector<StoredTensor> rows_;
+  std::map<std::string, size_t> row_of_parameter_;
+  std::set<std::string> stored_names_;
   NamedTensors constants_;
 };
 

@@ -1,4 +1,5 @@
 // Which files a model needs, and whether they come from the cache or the hub.
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/files.h>
 #include <heed/data/detail/hub/remote.h>
 #include <heed/data/detail/json.h>
@@ -71,7 +72,8 @@ class Snapshot {
                                  const std::function<void(const Field&, std::set<std::string>&)>& list) const {
     std::set<std::string> paths;
     detail::naming_file(fmt::format("{} of {}", file, repository_), [&] {
-      list(Field(Json::parse(read_file(cache_.snapshot(commit_) / file, kMaxTextBytes))), paths);
+      const std::string text = read_file(cache_.snapshot(commit_) / file, heed::detail::kMostSettingsBytes);
+      list(Field(Json::parse(text, heed::detail::kMostSettingsValues)), paths);
       for (const std::string& path : paths) {
         if (!detail::is_plain_path(path)) fail("{} is not a plain path within the model's folder", detail::quote(path));
       }

@@ -1,5 +1,6 @@
 // What AutoTokenizer of `transformers` 5 makes of a folder. A family's class takes only the vocabulary from
 // tokenizer.json, or from the older files, and builds the stages round it from tokenizer_config.json.
+#include <heed/autograd/detail/json_limits.h>
 #include <heed/autograd/error.h>
 #include <heed/data/detail/tokenizer/files.h>
 #include <heed/data/detail/tokenizer/wordpiece.h>
@@ -82,13 +83,18 @@ class Describer {
     Json file{Json::Kind::object};
     if (!files_.has(name)) return file;
     naming_file(files_.path(name), [&] {
-      file = Json::parse(files_.contents(name));
+      file = Json::parse(files_.contents(name),
+                         holds_vocabulary(name) ? kMostVocabularyValues : heed::detail::kMostSettingsValues);
       Field(file).object();
     });
     return file;
   }
   std::vector<std::string> lines(std::string_view name) const {
-    return split_lines(decode_text(files_.contents(name), files_.path(name), kDefaultEncoding, TextForm::as_written));
+    const std::string text =
+        decode_text(files_.contents(name), files_.path(name), kDefaultEncoding, TextForm::as_written);
+    if (std::count(text.begin(), text.end(), '\n') > kMostVocabularyValues)
+      fail("{} has more than {} lines, the most that heed reads", files_.path(name), kMostVocabularyValues);
+    return split_lines(text);
   }
   void in_config(const std::function<void()>& read) const {
     naming_file(files_.path(TokenizerFiles::kConfigName), read);
@@ -177,7 +183,10 @@ class Describer {
 
   void name_roles() {
     if (is_older()) {
-      for (const Json& named : parse(kSpecialTokensName).items) config_.set(named.key, named);
+      constexpr size_t kMostRoles = 100;
+      const Json roles = parse(kSpecialTokensName);
+      Field(roles, std::string(kSpecialTokensName)).limit(roles.items.size(), kMostRoles, "keys");
+      for (const Json& named : roles.items) config_.set(named.key, named);
     }
     const auto usual = usual_tokens(recipe_);
     for (size_t i = 0; i < kRoles.size(); ++i) {
@@ -187,6 +196,8 @@ class Describer {
 
   // Replaces an earlier token of the same content.
   void add(Json token) {
+    if (added_.size() > kMostAddedTokens)
+      fail("there are more than {} added tokens, the most that heed reads", kMostAddedTokens);
     const auto [place, is_new] = places_.try_emplace(token["content"].text, added_.size());
     (is_new ? added_.emplace_back() : added_[place->second]) = std::move(token);
   }
@@ -228,7 +239,7 @@ class Describer {
         const auto place = places_.find(entry.key);
         if (place == places_.end()) add(added_token(Field(json_string(entry.key)), /*special=*/false));
         Json& token = added_[places_[entry.key]];
-        if (token["id"].kind == Json::Kind::null) token.set("id", json_number(Field(file)[entry.key].id()));
+        if (token["id"].kind == Json::Kind::null) token.set("id", json_number(Field(entry, entry.key).id()));
       }
     });
   }
@@ -264,6 +275,7 @@ class Describer {
     naming_file(path_, [&] {
       const Field list(stored, "added_tokens");
       if (list.absent() || (recipe_ != Recipe::as_stored && !is_older())) return;
+      list.limit(list.array().size(), kMostAddedTokens, "tokens");
       for (const Json& entry : list.array()) {
         list.item(entry).allow_keys({"id", "content", "special", "normalized", "single_word", "lstrip", "rstrip"});
         Json token = added_token(list.item(entry), /*special=*/false);
@@ -343,10 +355,6 @@ class Describer {
 };
 
 }  // namespace
-
-std::string StoredFiles::path(std::string_view name) const {
-  return fmt::format("{}{}{}", source, source.ends_with('/') ? "" : "/", name);
-}
 
 const std::string& content_of(const Field& token) {
   return token.is(Json::Kind::object) ? token["content"].string() : token.string();

@@ -9,6 +9,9 @@
 
 namespace heed::data::detail {
 
+// In bytes, of what a normalizer looks for or puts in its place. Unicode's longest, that of U+FDFA, has 33.
+inline constexpr size_t kLongestReplacement = 64;
+
 // For each byte of a text, the index of the code point of the user's text that it stems from.
 using Origins = std::vector<int32_t>;
 

@@ -135,8 +135,14 @@ const Token& Pipeline::token(int32_t id) const {
 
 std::string Pipeline::normalize(std::string_view text, Origins* origins) const {
   if (normalizers.empty()) return std::string(text);
-  std::string result = normalizers.front()(text, origins);
-  for (const Normalizer& next : std::span(normalizers).subspan(1)) result = next(result, origins);
+  // Steps that each lengthen the text would together fill any memory.
+  const size_t most_bytes = kLongestReplacement * text.size();
+  std::string result;
+  for (const Normalizer& next : normalizers) {
+    text = result = next(text, origins);
+    if (result.size() > most_bytes)
+      fail("the tokenizer is damaged: its normalizer makes a text more than {} times as long", kLongestReplacement);
+  }
   return result;
 }
 

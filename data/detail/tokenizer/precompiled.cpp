@@ -55,6 +55,12 @@ Precompiled::Precompiled(std::string_view base64) {
   units_.resize(size / sizeof size);
   std::memcpy(units_.data(), bytes.data() + sizeof size, size);
   replacements_ = bytes.substr(sizeof size + size);
+  size_t length = 0;  // of the replacement so far; a zero byte ends each
+  for (const char byte : replacements_) {
+    length = byte == '\0' ? 0 : length + 1;
+    if (length > kLongestReplacement)
+      fail("{}: a replacement has more than {} bytes", kDamagedTable, kLongestReplacement);
+  }
 }
 
 // A unit holds the byte that leads to it (bits 0-7), whether a key ends there (bit 8), and where its children are.
@@ -69,7 +75,9 @@ std::optional<std::string_view> Precompiled::find(std::string_view text) const {
     place ^= children(units_[place]);
     if (!key_ends) continue;
     if (place >= units_.size() || (units_[place] & ~kIsValue) > replacements_.size()) fail("{}", kDamagedTable);
-    return replacements_.c_str() + (units_[place] & ~kIsValue);
+    const std::string_view rest =
+        std::string_view(replacements_).substr(units_[place] & ~kIsValue, kLongestReplacement);
+    return rest.substr(0, rest.find('\0'));
   }
   return std::nullopt;
 }

@@ -12,6 +12,9 @@
 namespace heed::data::detail {
 namespace {
 
+constexpr size_t kLongestToken = 4096;        // at each place of a text, a search may read so far
+constexpr size_t kMostTokenBytes = 16 << 20;  // a trie takes up to 64 bytes for each character
+
 // By a token's spelling in the file. Reading the merges is mostly these look-ups, so the table is flat.
 class Ids {
  public:
@@ -78,6 +81,15 @@ Ids read_scored_vocabulary(const Field& vocabulary, std::vector<Token>& tokens) 
   return ids;
 }
 
+void limit_spellings(const Field& place, std::span<const Token> tokens, size_t most_bytes) {
+  size_t bytes = 0;
+  for (const Token& token : tokens) {
+    place.limit(token.spelling.size(), kLongestToken, "bytes in one token");
+    bytes += token.spelling.size();
+  }
+  place.limit(bytes, most_bytes, "bytes of tokens");
+}
+
 // A merge is written ["a", "b"] or "a b".
 Merge read_merge(const Field& merge, const Ids& ids) {
   std::string left;
@@ -140,6 +152,11 @@ void read_unigram(const Field& model, std::span<const Token> vocabulary, Pipelin
 Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeline) {
   Ids added;
   if (list.absent()) return added;
+  std::vector<Token> contents;
+  contents.reserve(list.array().size());
+  for (const Json& value : list.array()) contents.push_back({list.item(value)["content"].string()});
+  limit_spellings(list, contents, kMostTokenBytes);
+  size_t normalized_bytes = 0;
   for (const Json& value : list.array()) {
     const Field token = list.item(value);
     token.allow_keys({"id", "content", "special", "normalized", "single_word", "lstrip", "rstrip"});
@@ -158,6 +175,7 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
     if (!token["normalized"].flag()) {
       pipeline.raw_added_tokens.add(content, entry);
     } else if (const std::string normalized = pipeline.normalize(content); !normalized.empty()) {
+      list.limit(normalized_bytes += normalized.size(), kMostTokenBytes, "bytes of tokens");
       pipeline.normalized_added_tokens.add(normalized, entry);
       if (!entry.special) pipeline.tokens[id].spelling = normalized;
     }
@@ -175,16 +193,18 @@ Ids read_tokenizer(const Field& file, Pipeline& pipeline) {
   const Ids ids =
       (type == ModelType::unigram ? read_scored_vocabulary : read_vocabulary)(model["vocab"], pipeline.tokens);
   const size_t size = pipeline.tokens.size();
+  limit_spellings(model["vocab"], pipeline.tokens,
+                  type == ModelType::bpe ? SIZE_MAX : kMostTokenBytes);  // BPE has no trie
 
   read_normalizer(file["normalizer"], pipeline);
   read_pre_tokenizer(file["pre_tokenizer"], pipeline);
   Ids added = read_added_tokens(file["added_tokens"], ids, pipeline);
+  read_post_processor(file["post_processor"], pipeline);
+  read_decoder(file["decoder"], pipeline);
   const std::span<const Token> vocabulary(pipeline.tokens.data(), size);
   if (type == ModelType::bpe) read_bpe(model, vocabulary, ids, pipeline);
   if (type == ModelType::word_piece) read_word_piece(model, vocabulary, ids, pipeline);
   if (type == ModelType::unigram) read_unigram(model, vocabulary, pipeline);
-  read_post_processor(file["post_processor"], pipeline);
-  read_decoder(file["decoder"], pipeline);
   return added;
 }
 

@@ -16,6 +16,8 @@ Normalizer read_replace(const Field& part) {
   regex.allow({R"(" {2,}")", R"(" +")", R"("\\s+")"});
   const std::string pattern = (regex.absent() ? part["pattern"]["String"] : regex).string();
   if (pattern.empty()) part["pattern"]["String"].refuse();
+  part["pattern"].limit(pattern.size(), kLongestReplacement, "bytes");
+  part["content"].limit(part["content"].string().size(), kLongestReplacement, "bytes");
   MatchLength match = [pattern](std::string_view text) { return text.starts_with(pattern) ? pattern.size() : 0; };
   if (!regex.absent()) {
     match = [pattern](std::string_view text) -> size_t {
@@ -64,6 +66,8 @@ PrefixSpace read_metaspace(const Field& part) {
 
 // `texts` is how many texts the template must hold: A, or A and then B.
 Template read_template(const Field& list, const Field& processor, int texts, const Pipeline& pipeline) {
+  constexpr size_t kMostParts = 100;
+  list.limit(list.array().size(), kMostParts, "parts");
   Template parts;
   int found = 0;
   for (const Json& value : list.array()) {
@@ -77,6 +81,7 @@ Template read_template(const Field& list, const Field& processor, int texts, con
       continue;
     }
     const Field ids = processor["special_tokens"][part["id"].string()]["ids"];
+    list.limit(parts.size() + ids.array().size(), kMostParts, "parts");
     for (const Json& id : ids.array()) {
       parts.push_back({.id = read_id(ids.item(id), pipeline.tokens.size()), .segment = segment});
     }
@@ -128,6 +133,8 @@ void read_normalizer(const Field& part, Pipeline& pipeline) {
   } else {
     steps.push_back(read_plain_normalizer(part));
   }
+  constexpr size_t kMostSteps = 32;
+  part.limit(steps.size(), kMostSteps, "steps");
 }
 
 void read_pre_tokenizer(const Field& part, Pipeline& pipeline) {

@@ -22,6 +22,16 @@ inline constexpr std::array kTokenizerFileNames = {kModelConfigName, TokenizerFi
 // These count only where there is no tokenizer.json.
 inline constexpr std::array kOlderVocabularyNames = {kWordPiecesName, kByteTokensName, kMergesName};
 
+// Of a file that holds a vocabulary. The others are settings. A token of BPE takes four values: its id, and its merge.
+inline constexpr int64_t kMostVocabularyBytes = 128 << 20;
+inline constexpr int64_t kMostVocabularyValues = 4'200'000;
+inline constexpr size_t kMostAddedTokens = 100'000;
+
+inline bool holds_vocabulary(std::string_view name) {
+  return name == TokenizerFiles::kTokenizerName || name == kWordPiecesName || name == kByteTokensName ||
+         name == kMergesName;
+}
+
 // The files of a folder that say something of its tokenizer.
 struct StoredFiles {
   std::string source;                               // for messages
@@ -30,6 +40,7 @@ struct StoredFiles {
   bool has(std::string_view name) const { return by_name.contains(name); }
   const std::string& contents(std::string_view name) const { return by_name.at(name); }
   std::string path(std::string_view name) const;
+  void read(std::string_view name);  // from the folder `source`, if it is there
 };
 
 }  // namespace heed::data::detail

@@ -1,5 +1,4 @@
 #include <heed/data/detail/tokenizer/unigram.h>
-#include <heed/data/text.h>
 
 #include <algorithm>
 #include <utility>
@@ -38,7 +37,9 @@ void Unigram::encode(std::string_view word, std::vector<Piece>& pieces) const {
     double score = 0;
     Piece last = {};
   };
-  std::vector<Way> best(count_characters(word) + 1);
+  size_t characters = 0;  // a stray byte is one too
+  for_each_character(word, [&](const Character&) { ++characters; });
+  std::vector<Way> best(characters + 1);
   for (size_t start = 0; !word.empty(); ++start) {
     const auto consider = [&](Piece piece, double score) {
       const Way way{best[start].score + score, piece};
