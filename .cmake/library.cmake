@@ -1,6 +1,7 @@
 # How heed's libraries are compiled. Within another project, these settings hold for heed's folders alone.
 
 option(HEED_WERROR "Treat compiler warnings as errors" OFF)
+option(HEED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer, and build the fuzzers; needs Clang" OFF)
 option(HEED_UNITY "Compile the sources of each library together: faster from clean, slower after one edit" ON)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -19,6 +20,14 @@ if(PROJECT_IS_TOP_LEVEL)
 else()
   # With no build type, heed is built as for Release. It relies on infinities and NaN, whatever the project allows itself.
   add_compile_options("$<$<CONFIG:>:-O2;-DNDEBUG>" -fno-fast-math)
+endif()
+
+if(HEED_SANITIZE)
+  # The four checks that are left out would add one to nearly every use of a pointer, which AddressSanitizer watches.
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize=null,vptr,function,object-size
+                      -fno-sanitize-recover=all -gline-tables-only -fno-omit-frame-pointer)
+  add_compile_definitions(HEED_SANITIZE _GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
 endif()
 
 if(NOT TARGET fmt::fmt)

@@ -23,6 +23,7 @@ heed_test(apps heed::apps)
 heed_test(autograd heed::autograd)
 heed_test(nn heed::nn heed::optim)
 heed_test(optim heed::optim)
+add_subdirectory(fuzz)
 
 add_executable(save_gradients pretrained/save_gradients.cpp)  # for ./run pretrained
 target_link_libraries(save_gradients PRIVATE heed::apps)

@@ -10,7 +10,8 @@
 #if __has_include(<sys/mman.h>)
 #include <sys/mman.h>
 #endif
-#if __has_include(<sanitizer/asan_interface.h>)
+
+#ifdef HEED_SANITIZE
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
@@ -23,6 +24,14 @@ namespace {
 constexpr int64_t kHugePage = 2 << 20;
 constexpr int64_t kSegmentSize = 64 << 20;  // pages that are never touched cost nothing
 
+// To AddressSanitizer a segment is one allocation. So all of it is poisoned but the headers and the bytes in use, and a
+// margin parts those.
+#ifdef HEED_SANITIZE
+constexpr int64_t kMargin = 128;
+#else
+constexpr int64_t kMargin = 0;
+#endif
+
 // Stands before its bytes. It also staggers tensors of equal size, which would otherwise share their cache sets.
 struct alignas(64) Block {
   int64_t size;   // with this header
@@ -30,14 +39,14 @@ struct alignas(64) Block {
   Block* after;
   bool is_free;
 
-  std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1); }
+  std::byte* bytes() { return reinterpret_cast<std::byte*>(this + 1) + kMargin; }
 };
 
 // Best fit, and free neighbours join: so batches of changing shapes reuse the same memory too.
 class Segments {
  public:
   std::byte* allocate(int64_t size) {
-    const int64_t needed = sizeof(Block) + round_up(size, sizeof(Block));
+    const int64_t needed = sizeof(Block) + round_up(size, sizeof(Block)) + 2 * kMargin;
     const std::lock_guard lock(mutex_);
     const auto fit = free_.lower_bound({needed, nullptr});
     Block* block = fit == free_.end() ? new_segment(needed) : free_.extract(fit).value().second;
@@ -51,7 +60,7 @@ class Segments {
 
   void release(Block* block) {
     const std::lock_guard lock(mutex_);
-    ASAN_POISON_MEMORY_REGION(block->bytes(), block->size - sizeof(Block));
+    ASAN_POISON_MEMORY_REGION(block + 1, block->size - sizeof(Block));
     use_.live_bytes -= block->size;
     block->is_free = true;
     if (block->after && block->after->is_free) {
@@ -94,7 +103,7 @@ class Segments {
     use_.reserved_bytes += size;
     ++use_.system_requests;
     auto* block = new (memory) Block{size, nullptr, nullptr, true};
-    ASAN_POISON_MEMORY_REGION(block->bytes(), size - sizeof(Block));
+    ASAN_POISON_MEMORY_REGION(block + 1, size - sizeof(Block));
     return block;
   }
 
@@ -109,9 +118,11 @@ class Segments {
   }
 
   static void join_with_next(Block* block) {
-    block->size += block->after->size;
-    block->after = block->after->after;
+    const Block* next = block->after;
+    block->size += next->size;
+    block->after = next->after;
     if (block->after) block->after->before = block;
+    ASAN_POISON_MEMORY_REGION(next, sizeof(Block));
   }
 
   std::mutex mutex_;
@@ -129,7 +140,7 @@ Segments& pool() {
 
 std::byte* allocate(int64_t size) { return pool().allocate(size); }
 
-void release(std::byte* bytes) noexcept { pool().release(reinterpret_cast<Block*>(bytes) - 1); }
+void release(std::byte* bytes) noexcept { pool().release(reinterpret_cast<Block*>(bytes - kMargin) - 1); }
 
 MemoryUse memory_use() { return pool().use(); }
 
@@ -141,6 +152,8 @@ float* scratch(int64_t floats) {
     memory.reset(allocate(rounded * sizeof(float)));
     capacity = rounded;
   }
+  ASAN_POISON_MEMORY_REGION(memory.get(), capacity * sizeof(float));
+  ASAN_UNPOISON_MEMORY_REGION(memory.get(), floats * sizeof(float));
   return reinterpret_cast<float*>(memory.get());
 }
 
