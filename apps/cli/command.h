@@ -71,7 +71,7 @@ struct CommonFlags {
   uint64_t seed = kDefaultSeed;
   std::string encoding{data::kDefaultEncoding};
   bool json = false;
-  bool threads_given = false, precision_given = false;
+  bool seed_given = false, threads_given = false, precision_given = false;
 };
 
 class Command {

@@ -22,6 +22,7 @@ void on_interrupt(int signal) {
   if (!requested) first_request = now;
   const bool insists = signal == SIGINT && now - first_request.load() >= std::chrono::seconds(1);
   if (!deferred || insists) {
+    alarm(1);  // the write may wait for ever, on a pipe that nobody reads
     std::ignore = write(STDERR_FILENO, parting_words, std::strlen(parting_words));  // streams are not safe here
     std::_Exit(kInterruptedStatus);
   }
@@ -32,10 +33,7 @@ void on_interrupt(int signal) {
 
 void exit_on_interrupt() { std::signal(SIGINT, on_interrupt); }
 
-void say_on_interrupt(const char* words) {
-  parting_words = words;
-  std::signal(SIGTERM, on_interrupt);
-}
+void say_on_interrupt(const char* words) { parting_words = words; }
 
 DeferInterrupt::DeferInterrupt() {
   requested = false;
@@ -48,8 +46,6 @@ DeferInterrupt::DeferInterrupt() {
 }
 
 DeferInterrupt::~DeferInterrupt() {
-  std::signal(SIGTERM, SIG_DFL);
-  std::signal(SIGUSR1, SIG_DFL);
   std::signal(SIGHUP, hang_up_);
   std::signal(SIGPIPE, broken_pipe_);
   deferred = false;

@@ -6,7 +6,7 @@ inline constexpr int kInterruptedStatus = 130;
 
 // From this call on, Ctrl-C ends the process at once with status 130.
 void exit_on_interrupt();
-// So does SIGTERM, and both first print `words`, which must be a literal.
+// What it then prints first, which must be a literal.
 void say_on_interrupt(const char* words);
 
 // While one of these lives, Ctrl-C, SIGTERM, SIGUSR1 and a closed terminal are only noted, so that the command can put

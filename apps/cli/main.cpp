@@ -18,10 +18,7 @@ void run(const Invocation& invocation) {
   std::optional<UsePrecision> use_precision;
   if (invocation.precision) use_precision.emplace(*invocation.precision == "bf16" ? Precision::bf16 : Precision::f32);
   set_random_state({.seed = invocation.common.seed});
-  CommonFlags common = invocation.common;
-  common.threads_given = invocation.threads.has_value();
-  common.precision_given = invocation.precision.has_value();
-  invocation.command->run(common);
+  invocation.command->run(invocation.common);
 }
 
 int exit_status(int argc, const char* const* argv) {

@@ -163,6 +163,9 @@ Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
     throw UsageError(fmt::format("{}. See `{} --help`", error.what(), app.get_name()));
   }
   invocation.common.seed = seed;
+  invocation.common.seed_given = app.count("--seed") > 0;
+  invocation.common.threads_given = invocation.threads.has_value();
+  invocation.common.precision_given = invocation.precision.has_value();
   return invocation;
 }
 

@@ -59,8 +59,18 @@ void print_summary(const FinishedRun& run) {
 // A saved run needs nothing more from its first model, which may have been removed, or changed on the hub.
 std::string folder_to_start_from(const std::string& model, const train::RunFolder& run) {
   if (!run.saved()) return find_model(model);
-  const std::string first = run.saved()->settings.from.value_or("");
-  return data::is_fetched_from(first, model) ? first : model;
+  const std::string first = run.saved()->settings.from.value_or(model);
+  const bool is_same_path = (std::filesystem::absolute(first) / "").lexically_normal() ==
+                            (std::filesystem::absolute(model) / "").lexically_normal();
+  return is_same_path || data::is_fetched_from(first, model) ? first : model;
+}
+
+void check_each_rank_can_read(const train::DataFiles& files) {
+  for (const std::string& file : {files.train, files.valid}) {
+    std::error_code is_missing;  // the reader will say so
+    if (std::filesystem::is_other(file, is_missing))
+      fail("{} is a pipe or a device, and each rank must read the data; save it as a file", file);
+  }
 }
 
 // A rank that follows shows nothing. It must outlive a signal, or the leader could not finish the step and save it.
@@ -106,7 +116,7 @@ class Train final : public Command {
   void run(const CommonFlags& common) override {
     const train::Stopwatch stopwatch;
     check_usage();
-    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common, settings_.from.has_value())};
+    const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common, /*model_exists=*/false)};
     SilentRank silent;
     const auto ranks = mpi::join_job(common.threads_given);
     if (ranks->leads()) return lead(common, files, {.stopwatch = stopwatch, .ranks = ranks.get()});
@@ -118,15 +128,16 @@ class Train final : public Command {
   }
 
   void lead(const CommonFlags& common, const train::DataFiles& files, train::LoopOptions options) {
+    if (options.ranks->count() > 1) check_each_rank_can_read(files);
     // Under a time limit, a little is kept for the findings and for starting and leaving the process.
     const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), 1.0);
     options.spare_seconds = 0.03 + sample_seconds;
     options.save_every = save_every_.value_or(0);
-    settings_.seed = common.seed;
 
     train::RunFolder folder(out_, resume_      ? train::IfUsed::resume
                                   : overwrite_ ? train::IfUsed::overwrite
                                                : train::IfUsed::refuse);
+    if (common.seed_given || !folder.resumes()) settings_.seed = common.seed;
     if (const std::string model = settings_.from.value_or(""); !model.empty()) {
       settings_.from = folder_to_start_from(model, folder);
       if (!folder.saved() && settings_.from != model) options.stopwatch = {};  // --time is not for downloading
@@ -169,6 +180,8 @@ class Train final : public Command {
   }
 
   void introduce(const train::DataTask& task, int64_t step, bool was_finished, int64_t ranks) const {
+    say_on_interrupt(overwrite_ ? "\nStopped. To go on from the last save, give --resume in place of --overwrite.\n"
+                                : "\nStopped. To go on from the last save, give the same command with --resume.\n");
     const train::Settings& settings = task.settings();
     for (const std::string& line : task.summary().lines) note("{}", line);
     const std::string length = settings.time
@@ -180,7 +193,7 @@ class Train final : public Command {
     note("Settings: {}", as_flags(settings));
     if (ranks > 1) {
       note("{} ranks share each batch; threads in this one: {}", ranks, threads());
-      note("To stop and save: pkill -USR1 mpirun. After Ctrl-C, mpirun leaves only a second for that");
+      note("To stop and save, send SIGUSR1 to mpirun. After Ctrl-C it leaves only a second for that");
     }
     if (was_finished) {
       note("The run in {} has finished already", shell_quote(out_));

@@ -62,7 +62,6 @@ void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
 void TrainingDisplay::ended() {
   erase_bar();
   defer_interrupt_.reset();
-  say_on_interrupt("\nStopped. The run is saved. To go on, give the same command with --resume.\n");
 }
 
 bool TrainingDisplay::wants_to_stop() { return interrupt_requested(); }

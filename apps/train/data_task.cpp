@@ -51,7 +51,10 @@ std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& file
   }
   for (const Kind& known : kKinds) {
     if (known.name != kind) continue;
-    const detail::Request request{files, folder.settings_for(given), folder, observer, options};
+    const Settings settings = folder.settings_for(given);
+    DataFiles source = files;
+    if (settings.from) source.reading.form = data::TextForm::as_written;  // composing is for its tokenizer to decide
+    const detail::Request request{source, settings, folder, observer, options};
     detail::check_least_memory(kind, request);
     return known.make(request);
   }

@@ -20,12 +20,13 @@ using detail::Checkpoint;
 constexpr const char* kCheckpoint = "resume.safetensors";
 constexpr const char* kMetrics = "metrics.jsonl";
 constexpr const char* kWeights = "model.safetensors";
-constexpr const char* kStaging = ".saving";  // files are written here, and moved up once they are whole
+// Files are written here, and moved up once they are whole. While it exists, the model may lag behind the checkpoint.
+constexpr const char* kStaging = ".saving";
 
 // In the order of removal: at every moment, what is left is still known for a run.
 constexpr const char* kOwnFiles[] = {
-    kWeights, "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", kCheckpoint, kStaging,
-    kMetrics, "report.html"};
+    "report.html", kWeights, "config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json",
+    kCheckpoint,   kStaging, kMetrics};
 
 bool holds_run(const fs::path& folder) {
   if (fs::exists(folder / kCheckpoint)) return true;
@@ -35,13 +36,22 @@ bool holds_run(const fs::path& folder) {
   if (!metrics) return false;
   constexpr std::string_view kOpening = R"({"step": 1, "train_loss": )";
   if (std::getline(metrics, line).eof()) {  // a full disk may have cut the first line short, or left none
-    return (kOpening.starts_with(line) || line.starts_with(kOpening)) && !fs::exists(folder / kWeights);
+    const auto is_later_file = [&](std::string_view name) {
+      return name != kMetrics && name != kStaging && fs::exists(folder / name);
+    };
+    return (kOpening.starts_with(line) || line.starts_with(kOpening)) && std::ranges::none_of(kOwnFiles, is_later_file);
   }
   return line.starts_with(kOpening) && line.find(R"("gradient_norm": )") != std::string::npos;
 }
 
 // File managers leave these in any folder that has been looked at.
 bool is_litter(const fs::path& name) { return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini"; }
+
+void remove_files_in(const fs::path& folder) {
+  std::error_code ignored;
+  const std::vector<fs::path> files(fs::directory_iterator(folder, ignored), {});
+  for (const fs::path& file : files) fs::remove_all(file, ignored);
+}
 
 void flush_to_disk(const fs::path& path) {
   const int file = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
@@ -62,6 +72,7 @@ RunFolder::RunFolder(fs::path path, IfUsed if_used) : path_(std::move(path)), if
     if (if_used_ == IfUsed::resume && fs::exists(path_ / kCheckpoint)) {
       saved_ = std::make_unique<Checkpoint>(detail::load_checkpoint(path_ / kCheckpoint));
       saved_step_ = saved_->step;
+      is_complete_ = saved_->finished && fs::exists(path_ / kWeights) && !fs::exists(path_ / kStaging);
     }
   } catch (...) {
     if (lock_ >= 0) ::close(lock_);
@@ -147,9 +158,10 @@ int64_t RunFolder::log(const std::string& line) {
 }
 
 void RunFolder::save(const Checkpoint& checkpoint, const Task& task) {
+  if (is_complete_) return;
   const fs::path staging = path_ / kStaging;
-  fs::remove_all(staging);
   fs::create_directory(staging);
+  remove_files_in(staging);
   try {
     flush_to_disk(path_ / kMetrics);  // the checkpoint counts on its lines
     save_safetensors(staging / kCheckpoint, pack_checkpoint(checkpoint));
@@ -167,11 +179,11 @@ void RunFolder::save(const Checkpoint& checkpoint, const Task& task) {
         if (file.filename() != kWeights) move_in(file);
       }
       if (fs::exists(staging / kWeights)) move_in(staging / kWeights);
+      flush_to_disk(path_);
       model_step_ = step;
     }
   } catch (...) {
-    std::error_code ignored;
-    fs::remove_all(staging, ignored);
+    remove_files_in(staging);
     throw;
   }
   fs::remove_all(staging);

@@ -58,7 +58,8 @@ class RunFolder {
   std::ofstream metrics_;
   int64_t metrics_bytes_ = 0;
   int64_t saved_step_ = -1;
-  int64_t model_step_ = -1;  // of the weights in model.safetensors
+  bool is_complete_ = false;  // a finished run was found, so nothing is left to save
+  int64_t model_step_ = -1;   // of the weights in model.safetensors
 };
 
 }  // namespace heed::train

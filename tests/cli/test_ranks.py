@@ -112,7 +112,12 @@ def test_a_rank_with_other_data_is_named_before_a_run_is_replaced(heed, mpirun, 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [(("--batch", 1), "among 2 ranks"), (("--valid", "missing.txt"), "missing.txt"), (("--lr", 1e30), "first in the")],
+    [
+        (("--batch", 1), "among 2 ranks"),
+        (("--valid", "missing.txt"), "missing.txt"),
+        (("--valid", "/dev/stdin"), "pipe"),
+        (("--lr", 1e30), "first in the"),
+    ],
 )
 def test_an_error_is_printed_once(mpirun, tmp_path, flags, cause):
     assert cause in error_of(mpirun(2, *command_of("gpt", None), "--steps", 20, "--out", tmp_path, *flags))

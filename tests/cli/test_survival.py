@@ -126,6 +126,20 @@ def test_a_disk_that_fills_loses_nothing(heed, tmp_path):
     assert contents(tmp_path / "copy") == contents(tmp_path / "whole")
 
 
+def test_an_impatient_second_ctrl_c_says_how_to_go_on(heed, tmp_path):
+    command = [*command_of("gpt", None), "--steps", 9, "--width", 512, "--batch", 512, "--out", tmp_path, "--overwrite"]
+    slow = type(heed)(heed.binary)
+    slow.env["HEED_KERNELS"] = "reference"  # one step takes minutes
+    with slow.start(*command) as process:
+        next(line for line in process.stderr if line.startswith(b"Settings:"))
+        time.sleep(1)  # to be inside that step
+        while process.poll() is None:
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.1)
+        assert b"--resume in place of --overwrite" in process.stderr.read()
+    assert process.returncode == 130
+
+
 def test_a_run_keeps_its_precision_on_another_processor(heed, tmp_path):
     command = [*command_of("gpt", None), "--steps", 2, "--out", tmp_path]
     heed(*command, "--precision", "bf16")

@@ -182,6 +182,31 @@ def test_resume_starts_afresh_then_leaves_a_finished_run_as_it_is(heed, command,
     assert heed.json(*command, "--steps", 5, "--resume")["valid_loss"] == first["valid_loss"]
     assert contents(out) == finished
 
+    (out / "config.json").write_bytes(finished["config.json"] + b"\n")
+    heed(*command, "--steps", 5, "--resume")
+    assert contents(out)["config.json"] != finished["config.json"]
+    (out / ".saving").mkdir()  # as a kill leaves it, between the checkpoint and the model
+    heed(*command, "--steps", 5, "--resume")
+    assert contents(out) == finished
+
+
+def test_resume_takes_the_seed_and_the_first_model_from_the_checkpoint(heed, command, text, out, tmp_path):
+    heed(*command, "--steps", 1, "--out", tmp_path / "first")
+    text.write_text(unicodedata.normalize("NFD", text.read_text()))
+    tuning = ["train", "gpt", text, "--out", out, "--steps", 2]
+    flags = heed.json(*tuning, "--from", tmp_path / "first", "--seed", 7)["flags"]
+    assert heed.json(*tuning, "--resume")["flags"] == flags
+    assert heed.json(*tuning, "--resume", "--from", f"{tmp_path}/./first/")["flags"] == flags
+    assert "--seed 7, not 1337" in heed.error(*tuning, "--resume", "--seed", 1337)
+
+
+def test_an_empty_log_beside_other_files_is_no_run(heed, command, out):
+    out.mkdir(parents=True)
+    (out / "metrics.jsonl").touch()
+    (out / "config.json").write_text("mine")
+    assert "no run of heed's" in heed.error(*command, "--resume")
+    assert (out / "config.json").read_text() == "mine"
+
 
 def test_resume_refuses_other_settings_other_data_and_a_damaged_checkpoint(heed, command, text, out):
     command += ["--steps", 5, "--precision", "f32", "--resume"]

@@ -74,7 +74,8 @@ void refuse_unless_it_fits(const Request& request, Workload work, const Settings
   if (total <= limit.bytes) return;
   fail("this run needs {} {} of memory ({} for the model and its optimizer, {} for a batch), and {} {}; {}", how_much,
        as_size(total), as_size(need.model), as_size(total - need.model), limit.source, as_size(limit.bytes),
-       what_to_lower(work, settings, need, limit.bytes));
+       (request.resumes() ? "resume with more, or start a new run --from this one and " : "") +
+           what_to_lower(work, settings, need, limit.bytes));
 }
 
 // The sizes in a model's config.json, under any family's keys. Nothing if its weights do not bear them out: loading it
