@@ -44,14 +44,14 @@ std::unique_ptr<DataTask> make_task(std::string_view kind, const DataFiles& file
                                     const RunFolder& folder, Observer& observer, const LoopOptions& options) {
   detail::check_settings(given);
   check_settings_suit(kind, given);
-  if (const detail::Checkpoint* saved = folder.saved();
+  if (const detail::Checkpoint* saved = folder.files().saved();
       saved && saved->identity.contains("kind") && saved->identity.at("kind") != kind) {
     fail("cannot resume {}: its kind was {}, and this one is {}", folder.path().string(), saved->identity.at("kind"),
          kind);
   }
   for (const Kind& known : kKinds) {
     if (known.name != kind) continue;
-    const Settings settings = folder.settings_for(given);
+    const Settings settings = folder.files().settings_for(given);
     DataFiles source = files;
     if (settings.from) source.reading.form = data::TextForm::as_written;  // composing is for its tokenizer to decide
     const detail::Request request{source, settings, folder, observer, options};

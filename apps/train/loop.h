@@ -4,6 +4,7 @@
 #include <heed/apps/train/observer.h>
 #include <heed/apps/train/run_folder.h>
 #include <heed/apps/train/stopwatch.h>
+#include <heed/apps/train/task.h>
 
 namespace heed::train {
 

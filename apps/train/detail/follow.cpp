@@ -1,6 +1,7 @@
 #include <heed/apps/train/detail/follow.h>
 #include <heed/apps/train/detail/ranks.h>
 #include <heed/apps/train/detail/restore.h>
+#include <heed/apps/train/detail/run_files.h>
 #include <heed/autograd/error.h>
 
 namespace heed::train::detail {
@@ -12,7 +13,8 @@ void follow(std::string_view kind, const DataFiles& files, const std::filesystem
   Checkpoint start = unpack_checkpoint(std::move(packed), "the checkpoint from rank 0");
   const UsePrecision leaders_precision(precision_of(start));
 
-  const auto task = make_task(kind, files, {}, RunFolder(out, start), observer, {.ranks = &ranks});
+  const auto task =
+      make_task(kind, files, {}, RunFolder(std::make_unique<RunFiles>(out, start)), observer, {.ranks = &ranks});
   if (const std::string differences = describe_differences(start.identity, identity_of(*task)); !differences.empty())
     fail("rank 0 has read other data: {}; give every machine the same files", differences);
   Stepper stepper(task->objective(), step_options(start.settings, &ranks));

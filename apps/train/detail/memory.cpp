@@ -172,7 +172,7 @@ void check_least_memory(std::string_view kind, const Request& request) {
 }
 
 void check_memory(const Request& request, const Settings& settings, const NamedTensors& weights, Workload work) {
-  for (const NamedTensor& weight : request.resumes() ? request.folder.saved()->weights : weights)
+  for (const NamedTensor& weight : request.resumes() ? request.folder.files().saved()->weights : weights)
     work.stored_parameters += settings.from ? static_cast<double>(weight.tensor.size()) : 0;
   refuse_unless_it_fits(request, work, settings, "about");
 }

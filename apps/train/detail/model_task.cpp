@@ -12,7 +12,7 @@ static_assert(static_cast<int>(nn::BertFamily::modernbert) == 4);
 static_assert(static_cast<int>(nn::EncoderDecoderFamily::bart) == 1);
 
 data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder) {
-  Record notes = folder.saved()->notes;
+  Record notes = folder.files().saved()->notes;
   return data::Tokenizer::from_files({notes["tokenizer"], notes["tokenizer_config"]},
                                      "the checkpoint in " + folder.path().string());
 }

@@ -98,7 +98,7 @@ template <typename Config, typename Load, typename StartFresh>
 Origin<Config> find_origin(const Request& request, const Load& load, const StartFresh& start_fresh) {
   if (request.resumes()) {
     Origin<Config> origin{request.settings, tokenizer_of_checkpoint(request.folder)};
-    Record notes = request.folder.saved()->notes;
+    Record notes = request.folder.files().saved()->notes;
     for_kept_numbers(origin.base, [&](const std::string& key, auto& value) {
       const std::string what = fmt::format("the {} of the checkpoint in {}", key, request.folder.path().string());
       if (notes.contains(key)) read_note(notes[key], what, value);

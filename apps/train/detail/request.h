@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/apps/train/data_task.h>
-#include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/detail/run_files.h>
 
 namespace heed::train::detail {
 
@@ -15,7 +15,7 @@ struct Request {
 
   bool resumes() const { return folder.resumes(); }  // then nothing is left to pick
   std::string saved_note(const std::string& key) const {
-    return resumes() && folder.saved()->notes.contains(key) ? folder.saved()->notes.at(key) : "";
+    return resumes() && folder.files().saved()->notes.contains(key) ? folder.files().saved()->notes.at(key) : "";
   }
   uint64_t seed() const { return settings.seed.value_or(kDefaultSeed); }
   void warn(const std::string& message) const {

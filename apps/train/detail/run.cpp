@@ -31,19 +31,19 @@ NamedTensors zeros_like(const NamedTensors& tensors) {
 
 Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer, const LoopOptions& options)
     : task_(task),
-      folder_(folder),
+      folder_(folder.files()),
       observer_(observer),
       ranks_(or_alone(options.ranks)),
-      state_(first_state(task, folder.settings_for(settings))),
+      state_(first_state(task, folder.files().settings_for(settings))),
       stepper_(task.objective(), step_options(state_.settings, options.ranks)),
-      pace_(state_.settings, options, folder.saved() != nullptr ? folder.saved()->seconds : 0),
+      pace_(state_.settings, options, folder.files().saved() != nullptr ? folder.files().saved()->seconds : 0),
       valid_every_(state_.settings.valid_every.value_or(100)),
       save_every_(options.save_every > 0 ? options.save_every : valid_every_),
       sample_tokens_(validation_sample(!task.score_name().empty())),
       closing_(task.objective().model().parameter_count(), task.valid_tokens(), !task.score_name().empty()) {
-  if (folder.saved() != nullptr) restore(*folder.saved());
+  if (folder.files().saved() != nullptr) restore(*folder.files().saved());
   if (ranks_.count() > 1) brief_followers();
-  folder.begin();
+  folder.files().begin();
   observer.started(state_.settings, state_.step);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <heed/apps/train/detail/checkpoint.h>
 #include <heed/apps/train/detail/closing_cost.h>
 #include <heed/apps/train/detail/pace.h>
 #include <heed/apps/train/detail/ranks.h>
+#include <heed/apps/train/detail/run_files.h>
 #include <heed/apps/train/loop.h>
 
 namespace heed::train::detail {
@@ -31,7 +31,7 @@ class Run {
   [[noreturn]] void fail_keeping_checkpoint(std::string_view message) const;
 
   const Task& task_;
-  RunFolder& folder_;
+  RunFiles& folder_;
   Observer& observer_;
   Ranks& ranks_;
   Checkpoint state_;  // its weights are the model's own tensors

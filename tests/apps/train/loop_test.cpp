@@ -1,5 +1,5 @@
 // The loop, on a task that is no Transformer: one weight w, pulled towards a number that each example holds.
-#include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/detail/run_files.h>
 #include <heed/autograd/autograd.h>
 
 #include "apps/train/support.h"
@@ -135,9 +135,9 @@ TEST_CASE("a folder is held by one run at a time") {
   {
     RunFolder first(scratch / "run"), made_meanwhile(scratch / "run");
     CHECK_FALSE(fs::exists(scratch / "run"));
-    first.begin();
+    first.files().begin();
     CHECK_FAILS(RunFolder(scratch / "run", IfUsed::overwrite), "in use");
-    CHECK_FAILS(made_meanwhile.begin(), "in use");
+    CHECK_FAILS(made_meanwhile.files().begin(), "in use");
   }
   CHECK(run(Pull(), kTwentySteps, scratch / "run", IfUsed::resume).finished);
 }

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <heed/apps/train/detail/checkpoint.h>
+#include <heed/apps/train/run_folder.h>
+
+#include <fstream>
+
+namespace heed::train::detail {
+
+// What is behind a RunFolder: its lock, and the reading and writing of its files.
+class RunFiles {
+ public:
+  RunFiles(std::filesystem::path path, IfUsed if_used);
+  // Of a rank that follows: it holds the leader's checkpoint, and never looks at the disk.
+  RunFiles(std::filesystem::path path, const Checkpoint& leaders);
+  RunFiles(const RunFiles&) = delete;
+  RunFiles& operator=(const RunFiles&) = delete;
+  ~RunFiles();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  // The checkpoint to resume from, until begin(); null if the run starts afresh.
+  const Checkpoint* saved() const { return saved_.get(); }
+  // `given`, or the saved run's settings. Fails if `given` contradicts them.
+  Settings settings_for(const Settings& given) const;
+
+  void begin();                          // makes the folder, and clears away what the run replaces
+  int64_t log(const std::string& line);  // returns the size of metrics.jsonl
+  void save(const Checkpoint& checkpoint, const Task& task);
+  int64_t saved_step() const { return saved_step_; }  // of the checkpoint on the disk; -1 if there is none
+
+ private:
+  void claim();
+  void check_contents() const;
+  void move_in(const std::filesystem::path& file) const;
+
+  std::filesystem::path path_;
+  IfUsed if_used_;
+  int lock_ = -1;  // the folder itself, held open; the system lets go of it however the process ends
+  std::unique_ptr<Checkpoint> saved_;
+  std::ofstream metrics_;
+  int64_t metrics_bytes_ = 0;
+  int64_t saved_step_ = -1;
+  bool is_complete_ = false;  // a finished run was found, so nothing is left to save
+  int64_t model_step_ = -1;   // of the weights in model.safetensors
+};
+
+}  // namespace heed::train::detail
