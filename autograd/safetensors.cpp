@@ -27,7 +27,7 @@ using nlohmann::json;
 
 constexpr int64_t kLengthBytes = 8;
 constexpr uint64_t kLongestHeader = 100'000'000;  // the format's own limit
-constexpr int64_t kMostHeaderValues = 2'000'000;  // a matrix takes 8
+constexpr int64_t kMostHeaderValues = 1'000'000;  // a matrix takes 8
 constexpr const char* kMetadataKey = "__metadata__";
 
 struct StoredType {

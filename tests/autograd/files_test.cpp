@@ -75,7 +75,7 @@ TEST_CASE("each kind of damage is named, before any tensor is allocated") {
       {file_of("{\"\xff\":1}", 0), "JSON"},
       {file_of("{\"w\":" + std::string(100'000, '['), 0), "nested"},
       {file_of(R"({"w":[{}]})", 0), "nested"},
-      {file_of("{" + std::string(2'000'000, ','), 0), "more than 2000000 values"},
+      {file_of("{" + std::string(1'000'000, ','), 0), "more than 1000000 values"},
       {std::string("\x01\xe1\xf5\x05\0\0\0\0{}", 10), "100000001 bytes, of 100000000 at most"},
       {file_of("{" + good + "," + good + "}", 8), "w twice"},
       {file_of("{" + good + "," + entry("v", "[2]", "[4,12]") + "}", 12), "overlaps"},

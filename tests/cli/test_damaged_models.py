@@ -103,7 +103,7 @@ def enlarge_a_tensor(header):
 
 
 def add_empty_tensors(header):
-    header.update({f"t{i}": {"dtype": "F32", "shape": [0], "data_offsets": [0, 0]} for i in range(300_000)})
+    header.update({f"t{i}": {"dtype": "F32", "shape": [0], "data_offsets": [0, 0]} for i in range(150_000)})
 
 
 def use_a_huge_id(tokenizer):
@@ -123,7 +123,7 @@ DAMAGES = {
     "huge id": (TOKENIZER, edit_json(use_a_huge_id), "'huge' has 1099511627776"),
     "lying length": (WEIGHTS, replace_with((2**62).to_bytes(8, "little") + b"{}"), "its header would take"),
     "lying shape": (WEIGHTS, edit_header(enlarge_a_tensor), "takes 4398046511104 bytes"),
-    "countless tensors": (WEIGHTS, edit_header(add_empty_tensors), "more than 2000000 values"),
+    "countless tensors": (WEIGHTS, edit_header(add_empty_tensors), "more than 1000000 values"),
     "absurd width": (CONFIG, setting(2**30, "n_embd", "hidden_size", "d_model"), "width to be at most 65536"),
     "absurd vocabulary": (CONFIG, setting(2**62, "vocab_size"), "vocab_size is 4611686018427387904"),
     "large vocabulary": (CONFIG, setting(2**24, "vocab_size"), "but config.json calls for [16777216, 8]"),

@@ -34,6 +34,13 @@ std::string pieces(size_t bytes, size_t count) {
          repeated(",[\"" + std::string(bytes, 'a') + "\", 0]", count).substr(1) + "]}";
 }
 
+// Each of 4096 bytes.
+std::string added_tokens(int count) {
+  std::string list;
+  for (int id = 2; id < count + 2; ++id) list += fmt::format(R"(,{{"id": {0}, "content": "{0:4096}"}})", id);
+  return list.substr(1);
+}
+
 }  // namespace
 
 TEST_CASE("a tokenizer's tokens, steps and template may be only so many and so long") {
@@ -46,8 +53,10 @@ TEST_CASE("a tokenizer's tokens, steps and template may be only so many and so l
               "a replacement has more than 64 bytes");
   CHECK_FAILS(tokenizer_with(R"("added_tokens": [{"id": 2, "content": ")" + std::string(4097, 'b') + "\"}]"),
               "added_tokens has 4097 bytes in one token");
-  CHECK_FAILS(tokenizer_with(R"("added_tokens": [)" + repeated("0,", 100'000) + "0]"),
-              "added_tokens has 100001 tokens");
+  CHECK_FAILS(tokenizer_with(R"("added_tokens": [)" + repeated("0,", 50'000) + "0]"), "added_tokens has 50001 tokens");
+  CHECK_FAILS(tokenizer_with(R"("added_tokens": [)" + added_tokens(257) + "]"), "but heed reads at most 1048576");
+  CHECK_FAILS(tokenizer_with(R"("model": {"vocab": [)" + repeated("0,", 1 << 20) + "0]}"),
+              "model.vocab has 1048577 tokens");
   CHECK(tokenizer_with(replacing("b", "a", 32)).encode("b") == std::vector{1});
   CHECK_FAILS(tokenizer_with(replacing("b", "a", 33)), "33 steps");
   CHECK_FAILS(tokenizer_with(replacing(std::string(65, 'a'), "a")), "pattern has 65 bytes");
@@ -83,6 +92,15 @@ TEST_CASE("a tokenizer's files may be only so large") {
   folder.write("tokenizer_config.json", std::string(500'001, ','));
   CHECK_FAILS(Tokenizer::load(folder.path()), "tokenizer_config.json: the file has more than 500000 values");
   CHECK_FAILS(Tokenizer::from_files({std::string(4'200'001, ',')}, "x"), "more than 4200000 values");
+}
+
+TEST_CASE("a letter may have only so many marks, wherever it stands") {
+  const std::string marks = repeated("\u0301\u0323", 1024);
+  for (const size_t letters : {1, 4095, 4096}) {
+    const std::string start(letters, 'x');
+    CHECK(decode_text(start + marks + "x", "x").size() == letters + 4097);
+    CHECK_FAILS(decode_text(start + marks + "\u0301x", "x"), "more than 4096 bytes of accents");
+  }
 }
 
 TEST_CASE("a table's lines and cells may be only so many and so long") {

@@ -196,10 +196,10 @@ class Describer {
 
   // Replaces an earlier token of the same content.
   void add(Json token) {
-    if (added_.size() > kMostAddedTokens)
-      fail("there are more than {} added tokens, the most that heed reads", kMostAddedTokens);
     const auto [place, is_new] = places_.try_emplace(token["content"].text, added_.size());
     (is_new ? added_.emplace_back() : added_[place->second]) = std::move(token);
+    if (added_.size() > kMostAddedTokens)
+      fail("there are more than {} added tokens, the most that heed reads", kMostAddedTokens);
   }
 
   void add_special(const Field& given) {
@@ -271,7 +271,7 @@ class Describer {
   }
 
   void collect_added_tokens() {
-    const Json stored = tokenizer_["added_tokens"];
+    const Json& stored = tokenizer_["added_tokens"];
     naming_file(path_, [&] {
       const Field list(stored, "added_tokens");
       if (list.absent() || (recipe_ != Recipe::as_stored && !is_older())) return;

@@ -14,6 +14,8 @@ namespace {
 
 constexpr size_t kLongestToken = 4096;        // at each place of a text, a search may read so far
 constexpr size_t kMostTokenBytes = 16 << 20;  // a trie takes up to 64 bytes for each character
+constexpr size_t kMostAddedBytes = 1 << 20;
+constexpr size_t kMostTokens = 1 << 20;
 
 // By a token's spelling in the file. Reading the merges is mostly these look-ups, so the table is flat.
 class Ids {
@@ -155,7 +157,7 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
   std::vector<Token> contents;
   contents.reserve(list.array().size());
   for (const Json& value : list.array()) contents.push_back({list.item(value)["content"].string()});
-  limit_spellings(list, contents, kMostTokenBytes);
+  limit_spellings(list, contents, kMostAddedBytes);
   size_t normalized_bytes = 0;
   for (const Json& value : list.array()) {
     const Field token = list.item(value);
@@ -175,7 +177,7 @@ Ids read_added_tokens(const Field& list, const Ids& vocabulary, Pipeline& pipeli
     if (!token["normalized"].flag()) {
       pipeline.raw_added_tokens.add(content, entry);
     } else if (const std::string normalized = pipeline.normalize(content); !normalized.empty()) {
-      list.limit(normalized_bytes += normalized.size(), kMostTokenBytes, "bytes of tokens");
+      list.limit(normalized_bytes += normalized.size(), kMostAddedBytes, "bytes of tokens");
       pipeline.normalized_added_tokens.add(normalized, entry);
       if (!entry.special) pipeline.tokens[id].spelling = normalized;
     }
@@ -190,6 +192,7 @@ Ids read_tokenizer(const Field& file, Pipeline& pipeline) {
   file["version"].allow({R"("1.0")"});
   const Field model = file["model"];
   const ModelType type = read_model_type(model);
+  model["vocab"].limit(model["vocab"].json().items.size(), kMostTokens, "tokens");
   const Ids ids =
       (type == ModelType::unigram ? read_scored_vocabulary : read_vocabulary)(model["vocab"], pipeline.tokens);
   const size_t size = pipeline.tokens.size();

@@ -25,7 +25,7 @@ inline constexpr std::array kOlderVocabularyNames = {kWordPiecesName, kByteToken
 // Of a file that holds a vocabulary. The others are settings. A token of BPE takes four values: its id, and its merge.
 inline constexpr int64_t kMostVocabularyBytes = 128 << 20;
 inline constexpr int64_t kMostVocabularyValues = 4'200'000;
-inline constexpr size_t kMostAddedTokens = 100'000;
+inline constexpr size_t kMostAddedTokens = 50'000;
 
 inline bool holds_vocabulary(std::string_view name) {
   return name == TokenizerFiles::kTokenizerName || name == kWordPiecesName || name == kByteTokensName ||
