@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-TEXT = "The cat  sat, it's 12 [MASK] </s><|endoftext|> tiếng Vie\u0323\u0302t 中文 ﬁ İ\t😀\r\n"
+TEXT = "The cat  sat, it's 12 [MASK] </s><|endoftext|> tiếng Vie\u0323\u0302t 中文 ﬁ İ\t😀\r\n" + "thecat" * 10
 
 PARSERS = {
     "safetensors": ["autograd/safetensors.cpp", "apps/train/**/checkpoint.cpp", "apps/train/settings.cpp"],
