@@ -165,6 +165,15 @@ def test_each_damage_is_named(heed, copy_of, name):
     check_refuses(heed, copy_of, "gpt", "generate model time", name)
 
 
+def test_a_special_token_that_the_model_lacks_is_refused_in_training(heed, copy_of):
+    folder = copy_of("bert")
+    renamed = {"tokenizer_class": "BertTokenizer", "cls_token": "[NEW]"}
+    edit_json(lambda config: config.update(renamed))(folder / "model" / "tokenizer_config.json")
+    (folder / "data").write_text(DATA["classifier"])
+    message = refusal(heed, folder, "train", "classifier", "data", "--from", "model", "--out", "tuned")
+    assert "the tokenizer gives the id" in message
+
+
 def metadata(key, value):
     return edit_header(lambda header: header["__metadata__"].update({key: value}))
 
@@ -173,6 +182,10 @@ CHECKPOINT_DAMAGES = {
     "cut": (resize(-1), "cut short"),
     "lying shape": (edit_header(enlarge_a_tensor), "takes 4398046511104 bytes"),
     "negative step": (metadata("step", "-1"), "step: expected a number of at least 0"),
+    "absurd step": (metadata("step", str(2**63 - 1)), "step: no run reaches"),
+    "absurd vocabulary": (metadata("notes/vocabulary", str(2**63 - 1)), "expected 0 to 16777216"),
+    "no vocabulary": (metadata("notes/vocabulary", "0"), "its vocabulary is 0, but tokens.weight has the shape"),
+    "unknown norm": (metadata("notes/norm_kind", "77"), "expected 0 to 3, got 77"),
     "absurd layers": (metadata("--layers", "1000000000"), "--layers"),
     "deep tokenizer": (metadata("notes/tokenizer", "[" * 10**6), "nested more than 64 deep"),
 }

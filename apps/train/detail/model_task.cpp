@@ -3,6 +3,7 @@
 #include <heed/apps/train/detail/seq2seq.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/files.h>
+#include <heed/autograd/print.h>
 
 namespace heed::train::detail {
 
@@ -15,6 +16,16 @@ data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder) {
   Record notes = folder.files().saved()->notes;
   return data::Tokenizer::from_files({notes["tokenizer"], notes["tokenizer_config"]},
                                      "the checkpoint in " + folder.path().string());
+}
+
+void check_saved_vocabulary(const RunFolder& folder, const data::Tokenizer& tokenizer, int64_t vocabulary) {
+  const std::string source = "the checkpoint in " + folder.path().string();
+  for (const auto& [name, table] : folder.files().saved()->weights) {
+    if (name.ends_with("tokens.weight") && (table.rank() != 2 || table.shape(0) != vocabulary))
+      fail("{} is damaged: its vocabulary is {}, but {} has the shape {}", source, vocabulary, name,
+           to_string(table.shape()));
+  }
+  check_tokenizer_fits(tokenizer, vocabulary, source);
 }
 
 void check_not_same_folder(const std::string& from, const RunFolder& out) {

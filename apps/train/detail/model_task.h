@@ -74,16 +74,32 @@ std::string note_of(const T& value) {
   }
 }
 
+using NoteRange = std::pair<int64_t, int64_t>;
+inline NoteRange range_of_note(bool) { return {0, 1}; }
+inline NoteRange range_of_note(int32_t /*token*/) { return {-1, INT32_MAX - 1}; }
+inline NoteRange range_of_note(int64_t /*size*/) { return {0, 1 << 24}; }
+inline NoteRange range_of_note(nn::NormKind) { return {0, static_cast<int>(nn::NormKind::none)}; }
+inline NoteRange range_of_note(nn::BertFamily) { return {0, static_cast<int>(nn::BertFamily::modernbert)}; }
+inline NoteRange range_of_note(nn::EncoderDecoderFamily) {
+  return {0, static_cast<int>(nn::EncoderDecoderFamily::bart)};
+}
+
 template <typename T>
 void read_note(const std::string& note, const std::string& what, T& value) {
   if constexpr (requires { value.has_value(); }) {
     if (!note.empty()) read_note(note, what, value.emplace());
+  } else if constexpr (std::is_floating_point_v<T>) {
+    value = parse_number<double>(note, what);
   } else {
-    value = static_cast<T>(parse_number<std::conditional_t<std::is_floating_point_v<T>, double, int64_t>>(note, what));
+    const int64_t number = parse_number<int64_t>(note, what);
+    const auto [least, most] = range_of_note(value);
+    if (number < least || number > most) fail("{} is damaged: expected {} to {}, got {}", what, least, most, number);
+    value = static_cast<T>(number);
   }
 }
 
 data::Tokenizer tokenizer_of_checkpoint(const RunFolder& folder);
+void check_saved_vocabulary(const RunFolder& folder, const data::Tokenizer& tokenizer, int64_t vocabulary);
 void check_not_same_folder(const std::string& from, const RunFolder& out);
 data::Tokenizer tokenizer_of_model(const std::string& folder, int64_t vocabulary);
 
@@ -103,6 +119,7 @@ Origin<Config> find_origin(const Request& request, const Load& load, const Start
       const std::string what = fmt::format("the {} of the checkpoint in {}", key, request.folder.path().string());
       if (notes.contains(key)) read_note(notes[key], what, value);
     });
+    check_saved_vocabulary(request.folder, origin.tokenizer, origin.base.vocabulary);
     return origin;
   }
   if (!request.settings.from) {

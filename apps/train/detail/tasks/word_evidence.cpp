@@ -28,7 +28,14 @@ std::string stem_of(const std::string& token) {
 std::vector<double> count_tokens(const std::vector<data::Example>& examples, int64_t vocabulary) {
   std::vector<double> counts(vocabulary);
   for (const data::Example& example : examples) {
-    for (const int32_t id : example.ids) ++counts[id];
+    for (const int32_t id : example.ids) {
+      if (id >= vocabulary)
+        fail(
+            "the tokenizer gives the id {}, but the model has only {} tokens. Use the tokenizer that it was trained "
+            "with",
+            id, vocabulary);
+      ++counts[id];
+    }
   }
   return counts;
 }
