@@ -17,6 +17,6 @@ fuzz() {
   mkdir -p "$2"
   # Thousands of exceptions clog AddressSanitizer's copy of the stack, and the fuzzer slows tenfold.
   ASAN_OPTIONS+=:detect_stack_use_after_return=0 "$build/heed_fuzz" "--target=$1" "-dict=$build/seeds/$1.dict" \
-    "-artifact_prefix=$build/$1-" -max_len=16384 -timeout=30 \
-    -malloc_limit_mb=1024 -print_final_stats=1 "${@:3}" "$2" "$build/seeds/$1"
+    "-artifact_prefix=$build/$1-" -max_len=16384 -timeout=30 -malloc_limit_mb=1024 -print_final_stats=1 \
+    "${@:3}" "$2" "$build/seeds/$1"
 }

@@ -7,6 +7,7 @@
 #include "mutate.h"
 #include "targets.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the names are libFuzzer's
 extern "C" size_t LLVMFuzzerMutate(char* bytes, size_t size, size_t most);
 
 namespace {
@@ -52,3 +53,4 @@ extern "C" size_t LLVMFuzzerCustomMutator(char* bytes, size_t size, size_t most,
   }
   return heed::fuzz::mutate_json(input, dictionary, key).copy(bytes, most);
 }
+// NOLINTEND(readability-identifier-naming)
