@@ -10,8 +10,8 @@ ctest --test-dir "$build" --output-on-failure --parallel "$jobs" \
   --tests-regex '^(autograd|nn|optim|data|apps|gradcheck|overrun_.*)$' || failed+=(library)
 
 # A report must not pass for the exit status of a refusal.
-HEED_BINARY=$build/heed HEED_SANITIZED=1 ASAN_OPTIONS+=:exitcode=99 UBSAN_OPTIONS+=:exitcode=99 PYTHONDONTWRITEBYTECODE=1 \
-  /usr/bin/python3 -m pytest -q -p no:cacheprovider \
+HEED_BINARY=$build/heed HEED_SANITIZED=1 ASAN_OPTIONS+=:exitcode=99 UBSAN_OPTIONS+=:exitcode=99 \
+  PYTHONDONTWRITEBYTECODE=1 /usr/bin/python3 -m pytest -q -p no:cacheprovider \
   "$root"/tests/cli/test_{careless_inputs,damaged_models,inputs,releases}.py || failed+=(command)
 
 for name in "${fuzzers[@]}"; do

@@ -107,7 +107,7 @@ TEST_CASE("a table's lines and cells may be only so many and so long") {
   const auto check = [](const std::string& text, const std::string& words) {
     CHECK_FAILS(heed::data::detail::check_table_limits(text, "x", ","), words.c_str());
   };
-  check(std::string(20'000'001, '\n'), "x has more than 20000000 lines");
+  check(repeated("\n", 20'000'001), "x has more than 20000000 lines");
   check("a\n" + std::string((16 << 20) + 1, 'a'), "x, line 2: it is longer than 16 MiB");
   check(repeated(std::string(999'999, ',') + '\n', 50) + "a", "x has more than 50000000 cells");
 
