@@ -108,7 +108,7 @@ class GenerationKeys {
   void add_tokens(const char* key, std::vector<int32_t>& ids) const { add_tokens(key, at(key), ids); }
 
  private:
-  static bool is_count(const json& value) { return value.is_number_unsigned() && value <= INT32_MAX; }
+  static bool is_count(const json& value) { return value.is_number_unsigned() && value.get<uint64_t>() <= INT32_MAX; }
 
   json settings_;
 };

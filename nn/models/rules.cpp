@@ -93,6 +93,7 @@ void check_options(const GenerationOptions& options, int64_t vocabulary) {
       if (id < 0 || id >= vocabulary)
         fail("generate: {} token {} is not among the model's {} tokens", what, id, vocabulary);
   };
+  for (const int32_t id : options.end_tokens) check_least("an end token", id, 0);
   check_tokens("banned", options.banned_tokens);
   check_tokens("banned", options.banned_at_start);
   check_tokens("forced", options.forced_last);

@@ -76,3 +76,10 @@ TEST_CASE("a file of settings may be only so large and so deep") {
   check_error([] { nn::apply_generation_config(R"({"top_k":)" + nested_lists(100'000) + "}", {}); }, {"nested"});
   check_error([] { nn::apply_generation_config(R"({"num_beams": 257})", {}); }, {"from 0 to 256"});
 }
+
+TEST_CASE("an end token is never negative, nor a number that would wrap round to one") {
+  check_error([] { nn::apply_generation_config(R"({"eos_token_id": [18446744073709551615]})", {}); },
+              {"ids of tokens"});
+  check_error([] { nn::generate(nn::Gpt2(kSmallGpt2), std::vector{1}, {.min_tokens = 1, .end_tokens = {-1}}); },
+              {"an end token must be at least 0"});
+}
