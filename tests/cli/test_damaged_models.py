@@ -185,6 +185,7 @@ CHECKPOINT_DAMAGES = {
     "absurd step": (metadata("step", str(2**63 - 1)), "step: no run reaches"),
     "absurd vocabulary": (metadata("notes/vocabulary", str(2**63 - 1)), "expected 0 to 16777216"),
     "no vocabulary": (metadata("notes/vocabulary", "0"), "its vocabulary is 0, but tokens.weight has the shape"),
+    "false hidden width": (metadata("notes/hidden", "5"), "feed_forward"),
     "unknown norm": (metadata("notes/norm_kind", "77"), "expected 0 to 3, got 77"),
     "absurd layers": (metadata("--layers", "1000000000"), "--layers"),
     "deep tokenizer": (metadata("notes/tokenizer", "[" * 10**6), "nested more than 64 deep"),

@@ -15,7 +15,7 @@ struct Origin {
   Settings settings;
   data::Tokenizer tokenizer;
   Config base = {};           // with a context of 0, if that is for the settings to say
-  NamedTensors weights = {};  // none for a fresh model, or where the loop will restore them
+  NamedTensors weights = {};  // none for a fresh model
 };
 
 // Calls visit(name, member) for what a checkpoint must keep of a configuration, because no setting holds it.
@@ -120,6 +120,7 @@ Origin<Config> find_origin(const Request& request, const Load& load, const Start
       if (notes.contains(key)) read_note(notes[key], what, value);
     });
     check_saved_vocabulary(request.folder, origin.tokenizer, origin.base.vocabulary);
+    origin.weights = request.folder.files().saved()->weights;  // so a false size is found before it is allocated
     return origin;
   }
   if (!request.settings.from) {
