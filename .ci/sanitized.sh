@@ -8,7 +8,7 @@ export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4} UBSAN_OPTIONS=${UBSAN
 compile_sanitized() {
   in_turn install_packages clang-19 libclang-rt-19-dev llvm-19 python3
   in_turn compile "$1" -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None -DHEED_SANITIZE=ON -DHEED_WERROR=ON \
-    -DHEED_TESTS=ON
+    -DHEED_TESTS=ON -DHEED_MPI=OFF  # the ordinary build has MPI, so this one covers its absence
   in_turn quietly python3 "$root/tests/fuzz/make_seeds.py" "$build/seeds"
 }
 

@@ -81,7 +81,11 @@ StepResult Stepper::backward(int64_t step, detail::GradientSums* sums) const {
     if (targets == 0) continue;
     set_random_state({.seed = options_.seed, .step = step, .first_example = first});
     const Tensor share = accumulator.add(objective_.loss(part), targets);
-    sums != nullptr&& i + 1 == end_part ? sums->backward(share) : share.backward();
+    if (sums != nullptr && i + 1 == end_part) {
+      sums->backward(share);
+    } else {
+      share.backward();
+    }
   }
   return {.loss = sums != nullptr ? sums->finish(accumulator.loss()) : accumulator.loss(), .tokens = whole.tokens};
 }
