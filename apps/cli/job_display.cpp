@@ -14,13 +14,13 @@ void JobDisplay::job_advanced(std::string_view what, int64_t done, int64_t total
   if (!redraws && since_shown_.seconds() < kSecondsInLog) return;
   const std::string line = total > 0 ? fmt::format("{}: {}%", what, 100 * done / total)
                                      : fmt::format("{}: {} MB", what, with_commas(done / 1'000'000));
-  redraws ? fmt::print(stderr, "\r\x1b[K{}", line) : note("{}", line);
+  redraws ? fmt::print(stderr, "{}{}", kEraseLine, line) : note("{}", line);
   is_drawn_ = redraws;
   since_shown_ = {};
 }
 
 void JobDisplay::job_ended() {
-  if (std::exchange(is_drawn_, false)) std::fputs("\r\x1b[K", stderr);
+  if (std::exchange(is_drawn_, false)) std::fputs(kEraseLine, stderr);
 }
 
 }  // namespace heed::cli

@@ -41,6 +41,8 @@ void warn(fmt::format_string<Args...> message, Args&&... args) {
   report(Level::warning, fmt::format(message, std::forward<Args>(args)...));
 }
 
+inline constexpr const char* kEraseLine = "\r\x1b[K";
+
 bool is_terminal(std::FILE* stream);
 // A terminal that obeys escape sequences.
 bool is_smart_terminal(std::FILE* stream);

@@ -58,7 +58,7 @@ void print_summary(const FinishedRun& run) {
 
 // A saved run needs nothing more from its first model, which may have been removed, or changed on the hub.
 std::string folder_to_start_from(const std::string& model, const train::RunFolder& run) {
-  if (!run.files().saved()) return find_model(model);
+  if (!run.resumes()) return find_model(model);
   const std::string first = run.files().saved()->settings.from.value_or(model);
   const bool is_same_path = (std::filesystem::absolute(first) / "").lexically_normal() ==
                             (std::filesystem::absolute(model) / "").lexically_normal();
@@ -140,12 +140,12 @@ class Train final : public Command {
     if (common.seed_given || !folder.resumes()) settings_.seed = common.seed;
     if (const std::string model = settings_.from.value_or(""); !model.empty()) {
       settings_.from = folder_to_start_from(model, folder);
-      if (!folder.files().saved() && settings_.from != model) options.stopwatch = {};  // --time is not for downloading
+      if (!folder.resumes() && settings_.from != model) options.stopwatch = {};  // --time is not for downloading
     }
     // The default depends on the processor, and a run may have moved to another.
     std::optional<UsePrecision> saved_precision;
     if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.files().saved()));
-    const bool was_finished = folder.files().saved() != nullptr && folder.files().saved()->finished;
+    const bool was_finished = folder.resumes() && folder.files().saved()->finished;
     const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;
     TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); });

@@ -12,7 +12,6 @@ constexpr double kSecondsBetweenBars = 0.1;
 constexpr double kSecondsBetweenLines = 15;
 constexpr int64_t kStepsInSmoothLoss = 20;
 constexpr int64_t kWidestBar = 30;
-constexpr const char* kEraseLine = "\r\x1b[K";
 
 std::string as_clock(double seconds) {
   const int64_t whole = std::llround(std::min(seconds, 1e12));

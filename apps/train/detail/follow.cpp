@@ -18,7 +18,7 @@ void follow(std::string_view kind, const DataFiles& files, const std::filesystem
   if (const std::string differences = describe_differences(start.identity, identity_of(*task)); !differences.empty())
     fail("rank 0 has read other data: {}; give every machine the same files", differences);
   Stepper stepper(task->objective(), step_options(start.settings, &ranks));
-  copy_values(std::exchange(start.weights, {}), task->objective().model().parameters());
+  start.weights.clear();  // the task has made its model from them
   stepper.optimizer().load_state(std::exchange(start.optimizer, {}));
 
   observer.started(start.settings, start.step);

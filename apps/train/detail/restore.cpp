@@ -33,14 +33,4 @@ std::string describe_differences(const Record& saved, const Record& ours) {
   return differences;
 }
 
-void copy_values(const NamedTensors& from, const NamedTensors& to) {
-  const NoGrad no_grad;
-  for (const auto& [name, tensor] : to) {
-    const Tensor values = find_tensor(from, name);
-    if (!values) fail("the checkpoint lacks the tensor {}", name);
-    if (values.shape() != tensor.shape()) fail("the checkpoint holds the tensor {} in another shape", name);
-    tensor.assign(values);
-  }
-}
-
 }  // namespace heed::train::detail

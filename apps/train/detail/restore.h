@@ -1,4 +1,4 @@
-// From a checkpoint back to a model and its optimizer.
+// What a resumed run and a rank that follows both need, to go on from a checkpoint.
 #pragma once
 
 #include <heed/apps/train/detail/checkpoint.h>
@@ -13,8 +13,5 @@ Record identity_of(const Task& task);
 
 // Each difference, as in "its training text was ..., and this one is ..."; empty if there is none.
 std::string describe_differences(const Record& saved, const Record& ours);
-
-// Fails if `from` lacks one of the tensors, or has it in another shape.
-void copy_values(const NamedTensors& from, const NamedTensors& to);
 
 }  // namespace heed::train::detail

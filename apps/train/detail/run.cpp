@@ -27,6 +27,16 @@ NamedTensors zeros_like(const NamedTensors& tensors) {
   return made;
 }
 
+void copy_values(const NamedTensors& from, const NamedTensors& to) {
+  const NoGrad no_grad;
+  for (const auto& [name, tensor] : to) {
+    const Tensor values = find_tensor(from, name);
+    if (!values) fail("the checkpoint lacks the tensor {}", name);
+    if (values.shape() != tensor.shape()) fail("the checkpoint holds the tensor {} in another shape", name);
+    tensor.assign(values);
+  }
+}
+
 }  // namespace
 
 Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer& observer, const LoopOptions& options)
@@ -34,16 +44,16 @@ Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer
       folder_(folder.files()),
       observer_(observer),
       ranks_(or_alone(options.ranks)),
-      state_(first_state(task, folder.files().settings_for(settings))),
+      state_(first_state(task, folder_.settings_for(settings))),
       stepper_(task.objective(), step_options(state_.settings, options.ranks)),
-      pace_(state_.settings, options, folder.files().saved() != nullptr ? folder.files().saved()->seconds : 0),
+      pace_(state_.settings, options, folder_.saved() != nullptr ? folder_.saved()->seconds : 0),
       valid_every_(state_.settings.valid_every.value_or(100)),
       save_every_(options.save_every > 0 ? options.save_every : valid_every_),
       sample_tokens_(validation_sample(!task.score_name().empty())),
       closing_(task.objective().model().parameter_count(), task.valid_tokens(), !task.score_name().empty()) {
-  if (folder.files().saved() != nullptr) restore(*folder.files().saved());
+  if (folder_.saved() != nullptr) restore(*folder_.saved());
   if (ranks_.count() > 1) brief_followers();
-  folder.files().begin();
+  folder_.begin();
   observer.started(state_.settings, state_.step);
 }
 
