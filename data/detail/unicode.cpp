@@ -1,3 +1,4 @@
+#include <heed/autograd/error.h>
 #include <heed/data/detail/tokenizer/normalizers.h>
 #include <heed/data/detail/unicode.h>
 
@@ -8,6 +9,8 @@
 #include <cstdint>
 
 namespace heed::data::detail {
+
+constexpr size_t kMostBytesOfMarks = 4096;
 
 Character first_multibyte_character(std::string_view text) {
   const auto available = static_cast<int32_t>(std::min<size_t>(text.size(), U8_MAX_LENGTH));
@@ -76,6 +79,26 @@ std::string to_utf8(char32_t code) {
 std::string to_nfc(std::string_view text) {
   static const Normalizer nfc = unicode_form("NFC");
   return nfc(text, nullptr);
+}
+
+// A run that is too long covers one of the few places that are looked at.
+size_t find_too_many_marks(std::string_view text) {
+  const auto is_within_mark = [&](size_t at) {
+    for (int back = 0; back < 3 && at > 0 && !starts_character(text[at]); ++back) --at;
+    const auto code = static_cast<UChar32>(first_character(text.substr(at)).code);
+    return u_getIntPropertyValue(code, UCHAR_LEAD_CANONICAL_COMBINING_CLASS) != 0;
+  };
+  for (size_t place = kMostBytesOfMarks; place < text.size(); place += kMostBytesOfMarks) {
+    size_t begin = place, end = place;
+    while (end < text.size() && end - begin <= kMostBytesOfMarks && is_within_mark(end)) ++end;
+    while (begin > 0 && end - begin <= kMostBytesOfMarks && is_within_mark(begin - 1)) --begin;
+    if (end - begin > kMostBytesOfMarks) return begin;
+  }
+  return std::string_view::npos;
+}
+
+void fail_for_marks(std::string_view place) {
+  fail("{} has more than {} bytes of accents or other marks on one letter; remove them", place, kMostBytesOfMarks);
 }
 
 std::string capitalize(std::string_view text) {

@@ -1,6 +1,8 @@
 // The limits of docs/limits.md on tokenizers and tables.
 #include <heed/data/conll.h>
 #include <heed/data/detail/grid.h>
+#include <heed/data/detail/text_decoder.h>
+#include <heed/data/detail/unicode.h>
 #include <heed/data/table.h>
 
 #include "support.h"
@@ -99,7 +101,17 @@ TEST_CASE("a letter may have only so many marks, wherever it stands") {
   for (const size_t letters : {1, 4095, 4096}) {
     const std::string start(letters, 'x');
     CHECK(decode_text(start + marks + "x", "x").size() == letters + 4097);
-    CHECK_FAILS(decode_text(start + marks + "\u0301x", "x"), "more than 4096 bytes of accents");
+    CHECK_FAILS(decode_text(start + marks + "\u0301x", "x"), "x, line 1 has more than 4096 bytes of accents");
+    CHECK_FAILS(heed::data::detail::to_nfc(start + marks + "\u0301x"), "the text has more than 4096 bytes of accents");
+  }
+}
+
+TEST_CASE("too many marks are refused with their line, before the rest of the file is read") {
+  for (const TextForm form : {TextForm::composed, TextForm::as_written}) {
+    heed::data::detail::TextDecoder decoder("notes.txt", "utf-8", form);
+    decoder.push("one\r\ntwo\r\n", /*last=*/false);
+    CHECK_FAILS(decoder.push("three\nfour" + repeated("\u0301", 3000) + "\nfive\n", /*last=*/false),
+                "notes.txt, line 4 has more than 4096 bytes of accents");
   }
 }
 

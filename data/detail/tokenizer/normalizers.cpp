@@ -23,26 +23,9 @@ const icu::Normalizer2& form_tables(std::string_view name) {
   return *form;
 }
 
-// ICU sorts a letter's marks in quadratic time. A run that is too long covers one of the few places that are looked at.
-void limit_runs_of_marks(std::string_view text) {
-  constexpr size_t kLongestRun = 4096;
-  const auto is_within_mark = [&](size_t at) {
-    for (int back = 0; back < 3 && at > 0 && !starts_character(text[at]); ++back) --at;
-    const auto code = static_cast<UChar32>(first_character(text.substr(at)).code);
-    return u_getIntPropertyValue(code, UCHAR_LEAD_CANONICAL_COMBINING_CLASS) != 0;
-  };
-  for (size_t place = kLongestRun; place < text.size(); place += kLongestRun) {
-    size_t begin = place, end = place;
-    while (end < text.size() && end - begin <= kLongestRun && is_within_mark(end)) ++end;
-    while (begin > 0 && end - begin <= kLongestRun && is_within_mark(begin - 1)) --begin;
-    if (end - begin > kLongestRun)
-      fail("the text has more than {} bytes of accents or other marks on one letter; remove them", kLongestRun);
-  }
-}
-
 std::string to_form(const icu::Normalizer2& form, std::string_view text) {
   if (text.size() > INT32_MAX) fail("cannot normalise {} bytes of text at once: the limit is 2 GiB", text.size());
-  limit_runs_of_marks(text);
+  if (find_too_many_marks(text) != std::string_view::npos) fail_for_marks("the text");
   std::string result;
   icu::StringByteSink<std::string> sink(&result, static_cast<int32_t>(text.size()));
   UErrorCode status = U_ZERO_ERROR;
