@@ -28,7 +28,8 @@ check_script_types() {
   return $status
 }
 
-in_turn install_packages clang-format-19 clang-tidy-19 shellcheck eslint node-typescript libopenmpi-dev
+in_turn install_packages clang-format-19 clang-tidy-19 shellcheck node-typescript libopenmpi-dev \
+  eslint node-js-yaml node-chalk node-strip-ansi node-text-table  # ESLint needs these, but only recommends them
 in_turn compile heed_assets -DHEED_TESTS=ON  # a generated header that clang-tidy must find
 tools=$build/venv/lint/bin files=("$@") failed=()
 lint() {
