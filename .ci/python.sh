@@ -8,7 +8,7 @@ make_venv() {
   install_packages python3-venv
   say "Installing $* in $venv"
   quietly python3 -m venv --clear "$venv"
-  quietly "$venv/bin/python" -m pip install "$@"
+  quietly "$venv/bin/python" -m pip install --no-compile "$@"  # little of PyTorch is ever imported
   echo "$venv $*" >"$venv/made-for"
 }
 
