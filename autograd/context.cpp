@@ -8,7 +8,7 @@ using detail::thread_state;
 
 static Precision& current_precision() {
   std::optional<Precision>& setting = thread_state.precision;
-  if (!setting) setting = kernels::active().prefers_bf16() ? Precision::bf16 : Precision::f32;
+  if (!setting) setting = kernels::active().fastest_precision();
   return *setting;
 }
 

@@ -48,6 +48,15 @@ struct Linear {
   Tensor run() const;
 };
 
+// A residual connection.
+struct AddDropped {
+  static constexpr Op op{"add_dropped", "y = x + u * mask / (1 - rate)", "dx = dy, du = dy * mask / (1 - rate)"};
+  Tensor x, update;
+  double rate = 0;
+
+  Tensor run() const;
+};
+
 // Both norms work over the last axis.
 struct LayerNorm {
   static constexpr Op op{"layer_norm", "y = z * w + b, z = (x - mean(x)) / s, s = sqrt(variance(x) + epsilon)",
@@ -79,6 +88,8 @@ struct Attention {
   bool causal = false;  // a query sees no later key; the last query lines up with the last key
   double dropout = 0;
   Tensor bias = {};  // [heads, longest query sequence, longest key sequence]
+  int64_t key_heads = 0;  // if key and value have fewer heads, each shared by neighbouring query heads
+  int64_t window = 0;  // if a query sees only the keys that are nearer than this
 
   void check() const;  // that the shapes fit together
   Tensor run() const;

@@ -1,6 +1,7 @@
 // Settings that hold on this thread until the end of a block:  { NoGrad no_grad; ... }
 #pragma once
 
+#include <heed/autograd/precision.h>
 #include <heed/autograd/sequences.h>
 #include <heed/autograd/utility.h>
 
@@ -12,12 +13,9 @@ namespace heed {
 // Whether a layer runs as one fused kernel, or as the formula that the kernel stands for.
 enum class Mode { fused, composed };
 
-// What the operands of matrix products are rounded to. Sums, weights and the weights' gradients stay f32.
-enum class Precision { f32, bf16 };
-
 bool grad_enabled();
 Mode mode();
-Precision precision();  // bf16 by default only where the processor is faster with it
+Precision precision();  // by default the fastest of f32, bf16 and i16 on this processor
 std::string_view module_path();
 
 namespace detail {
@@ -60,6 +58,6 @@ struct PackedRows : detail::Scope<const Sequences*> {
   explicit PackedRows(const Sequences& sequences);
 };
 
-inline std::string_view precision_name() { return precision() == Precision::bf16 ? "bf16" : "f32"; }  // in force
+inline std::string_view precision_name() { return name_of(precision()); }  // in force
 
 }  // namespace heed

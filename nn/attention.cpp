@@ -37,27 +37,39 @@ static Tensor lengths_of(const Sequences& sequences) {
   return tensor(lengths, {sequences.count(), 1, 1, 1});
 }
 
-Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask) {
-  const Tensor query = unsqueeze(arange(queries.longest()), 1), key = arange(keys.longest());
-  Tensor not_padding = logical_and(query < lengths_of(queries), key < lengths_of(keys));
-  if (mask == Mask::bidirectional) return not_padding;
-  const Tensor cached = lengths_of(keys) - lengths_of(queries);  // 0, but in generation, which keeps earlier keys
-  return logical_and(not_padding, key <= cached + query);
+Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask, int64_t window) {
+  Tensor query = unsqueeze(arange(queries.longest()), 1);
+  const Tensor key = arange(keys.longest());
+  Tensor visible = logical_and(query < lengths_of(queries), key < lengths_of(keys));  // not padding
+  if (mask == Mask::causal) {
+    query = query + (lengths_of(keys) - lengths_of(queries));  // 0, but in generation, which keeps earlier keys
+    visible = logical_and(visible, key <= query);
+  }
+  return window == 0 ? visible : logical_and(visible, abs(query - key) < window);
+}
+
+// Grouped-query attention: each head of keys or values serves several neighbouring heads of queries.
+static Tensor shared_heads(const Tensor& x, const Sequences& sequences, const AttentionOptions& options) {
+  const int64_t heads = options.heads, fewer = options.key_heads;
+  if (fewer == 0 || fewer == heads) return split_heads(x, sequences, heads);
+  const int64_t batch = sequences.count(), time = sequences.longest(), size = x.shape(-1) / fewer;
+  const Tensor own = unsqueeze(split_heads(x, sequences, fewer), 2);
+  return reshape(broadcast_to(own, {batch, fewer, heads / fewer, time, size}), {batch, heads, time, size});
 }
 
 // Training runs `tiled`, one kernel with the same result. `step` and `explain` run the formula in the braces.
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& queries,
                  const Sequences& keys, const AttentionOptions& options) {
-  const int64_t heads = options.heads;
-  const double scale = options.scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1)) / heads));
-  const bool causal = options.mask == Mask::causal;
-  const kernel::Attention tiled{query, key, value, queries, keys, heads, scale, causal, options.dropout, options.bias};
+  const auto& [heads, mask, given_scale, dropout, bias, key_heads, window] = options;
+  const double scale = given_scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1)) / heads));
+  const bool causal = mask == Mask::causal;
+  const kernel::Attention tiled{query, key, value, queries, keys, heads, scale, causal, dropout, bias, key_heads, window};
   tiled.check();
   return fused(tiled, [&] {
-    const Tensor q = split_heads(query, queries, heads);
-    const Tensor k = split_heads(key, keys, heads);
-    const Tensor v = split_heads(value, keys, heads);
-    const Tensor visible = attention_mask(queries, keys, options.mask);
+    const Tensor q = split_heads(query, queries, options.heads);
+    const Tensor k = shared_heads(key, keys, options);
+    const Tensor v = shared_heads(value, keys, options);
+    const Tensor visible = attention_mask(queries, keys, options.mask, options.window);
     return merge_heads(scaled_dot_product_attention(q, k, v, visible, options), queries);
   });
 }
@@ -71,16 +83,16 @@ static int64_t heads_width(const BlockConfig& config) {
   return config.heads * config.head_width();
 }
 
-static Linear projection(const Builder& at, const BlockConfig& config, double init_std) {
-  return {at, config.width, heads_width(config), {.bias = config.bias, .init_std = init_std, .feeds_product = true}};
+static Linear projection(const Builder& at, const BlockConfig& config, int64_t out, double init_std) {
+  return {at, config.width, out, {.bias = config.bias, .init_std = init_std, .feeds_product = true}};
 }
 
 MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& config)
     : Module(at),
       config_(config),
-      query_(projection(at / "query", config, config.query_init_std)),
-      key_(projection(at / "key", config, config.init_std)),
-      value_(projection(at / "value", config, config.init_std)),
+      query_(projection(at / "query", config, heads_width(config), config.query_init_std)),
+      key_(projection(at / "key", config, config.key_width(), config.init_std)),
+      value_(projection(at / "value", config, config.key_width(), config.init_std)),
       output_(at / "output", heads_width(config), config.width,
               {.bias = config.bias, .init_std = config.output_init_std}),
       query_rotary_(at / "query_rotary", config.angles),
@@ -110,7 +122,7 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, 
 }
 
 AttentionOptions MultiHeadAttention::options(Mask mask, const Tensor& bias) const {
-  return {.heads = config_.heads, .mask = mask, .scale = config_.score_scale, .dropout = dropout_.rate(), .bias = bias};
+  return {.heads = config_.heads, .mask = mask, .scale = config_.score_scale, .dropout = dropout_.rate(), .bias = bias, .key_heads = config_.key_heads, .window = config_.window};
 }
 
 }  // namespace heed::nn

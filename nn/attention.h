@@ -17,6 +17,8 @@ struct AttentionOptions {
   std::optional<double> scale = {};  // of the scores; 1 / sqrt(head size) if not given
   double dropout = 0;                // of the attention weights
   Tensor bias = {};                  // added to the scores: [heads, longest query sequence, longest key sequence]
+  int64_t key_heads = 0;  // fewer than `heads` if groups of those share their keys and values
+  int64_t window = 0;  // a query sees only the keys that are nearer than this; 0 means all
 };
 
 // softmax(Q K^T / sqrt(head size)) V. All three are [batch, heads, time, head size], and `visible` is 1 where a query
@@ -30,7 +32,7 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
                  const Sequences& keys, const AttentionOptions& options = {});
 
 // 1 where a query may see a key: [batch, 1, longest query sequence, longest key sequence].
-Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask);
+Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask, int64_t window = 0);
 
 Tensor split_heads(const Tensor& x, const Sequences& sequences, int64_t heads);  // to [batch, heads, time, head size]
 Tensor merge_heads(const Tensor& x, const Sequences& sequences);                 // and back

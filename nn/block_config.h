@@ -17,6 +17,8 @@ struct BlockConfig {
   int64_t width = 128;  // of each token's vector
   int64_t heads = 4;
   int64_t head_size = 0;  // 0 means width / heads
+  int64_t key_heads = 0;  // fewer than `heads` if groups of those share their keys and values; 0 means as many
+  int64_t window = 0;  // a token sees only those that are nearer than this; 0 means all
   int64_t hidden = 0;     // of the feed-forward layer; 0 means 4 * width, or about 8/3 if it is gated
   Activation activation = Activation::gelu_tanh;
   bool gated = false;  // see FeedForward
@@ -40,6 +42,7 @@ struct BlockConfig {
   bool norms_attention = true;  // false leaves that sublayer without a norm, as in ModernBERT's first layer
 
   int64_t head_width() const { return head_size > 0 ? head_size : width / std::max<int64_t>(heads, 1); }
+  int64_t key_width() const { return (key_heads > 0 ? key_heads : heads) * head_width(); }
   // A gated layer has three matrices for a plain one's two, so it is two thirds as wide, in whole vectors of 32.
   int64_t hidden_width() const {
     return hidden > 0 ? hidden : gated ? std::max(width, 8 * width / 3 / 32 * 32) : 4 * width;

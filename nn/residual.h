@@ -16,6 +16,7 @@ class Residual : public Module<Residual> {
 
  private:
   friend class TransformerLayer;
+  Tensor add(const Tensor& x, const Tensor& update) const;
   Tensor sublayer_input(const Tensor& x) const { return placement_ == Norm::pre ? norm_(x) : x; }
 
   Norm placement_;

@@ -2,11 +2,13 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/step.h>
 #include <heed/apps/train/stopwatch.h>
+#include <heed/apps/train/tasks/cost.h>
 #include <heed/apps/train/tasks/pairs.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops/softmax.h>
 #include <heed/nn/generation/decoding.h>
+#include <heed/nn/models/quantize.h>
 
 #include <algorithm>
 #include <optional>
@@ -35,6 +37,13 @@ Config config_of(const Workload& work) {
           .heads = work.heads,
           .width = work.width,
           .dropout = work.dropout};
+}
+
+nn::Config decoder_of(const Workload& work) {
+  if (work.key_heads == 0) return config_of<nn::Gpt2Config>(work);
+  nn::Config config = config_of<nn::ConfigOf<nn::kLlama>>(work);
+  config.key_heads = work.key_heads;
+  return config;
 }
 
 // A BERT with either head, on new random tokens and targets at each step.
@@ -99,9 +108,12 @@ double step_flop(const Workload& work) {
     case Family::gpt: return of_step(layers * (dense + attend / 2) + predict);
     case Family::masked_lm: return of_step(layers * (dense + attend) + kMaskedShare * (predict + 2 * width * width));
     case Family::t5: return of_step(layers * (2 * dense + 8 * width * width + 2.5 * attend) + predict);
+    case Family::reading:
     case Family::writing: {
-      const double read = kPromptTokens + work.length - 1;
-      return work.batch * (read * layers * (dense + 2 * read * width) + work.length * predict);
+      const double written = work.family == Family::writing ? work.length : 1;
+      const double read = work.family == Family::writing ? kPromptTokens + work.length - 1 : work.length;
+      const double products = 2 * train::layer_parameters(decoder_of(work));
+      return work.batch * (read * (products + layers * 2 * read * width) + written * predict);
     }
     case Family::classifier: break;
   }
@@ -141,15 +153,18 @@ Measurement measure_training(const Workload& work, const Timing& timing) {
   return measured;
 }
 
-// The model has no end token, so it writes to the end.
-Measurement measure_writing(const Workload& work, const Timing& timing) {
-  auto config = config_of<nn::Gpt2Config>(work);
+// The model has no end token, so it writes to the end. To read is to write one token.
+Measurement measure_generation(const Workload& work, const Timing& timing) {
+  const bool writes = work.family == Family::writing;
+  nn::Config config = decoder_of(work);
   config.context += kPromptTokens;
-  const nn::Gpt2 model(config, nn::Builder(timing.seed));
+  const nn::Model model(config, nn::Builder(timing.seed));
+  model.freeze([](const nn::Parameter&) { return true; });
+  if (precision() == Precision::int8) nn::quantize(model);
   std::vector<std::vector<int32_t>> prompts(work.batch);
   for (int64_t i = 0; i < work.batch; ++i)
-    prompts[i] = random_tokens(kPromptTokens, work.vocabulary, RandomKey(timing.seed) / i);
-  const nn::GenerationOptions greedy{.max_tokens = work.length, .sampling = {.temperature = 0}};
+    prompts[i] = random_tokens(writes ? kPromptTokens : work.length, work.vocabulary, RandomKey(timing.seed) / i);
+  const nn::GenerationOptions greedy{.max_tokens = writes ? work.length : 1, .sampling = {.temperature = 0}};
   Measurement measured = time_steps(timing, [&](int64_t) { nn::generate_each(model, prompts, greedy); });
   measured.parameters = model.parameter_count();
   return measured;
@@ -159,7 +174,7 @@ Measurement measure_writing(const Workload& work, const Timing& timing) {
 
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> kWorkloads = {
-      // layers, heads, width, vocabulary, batch, length, dropout
+      // layers, heads, width, vocabulary, batch, length, dropout, heads of keys
       {"gpt-tiny", Family::gpt, 4, 4, 128, 65, 12, 64, 0},
       {"gpt-baby", Family::gpt, 6, 6, 384, 65, 8, 256, 0.2},
       {"bert-mini", Family::masked_lm, 4, 4, 256, 8192, 16, 128, 0.1},
@@ -168,6 +183,8 @@ const std::vector<Workload>& workloads() {
       {"gpt2", Family::gpt, 12, 12, 768, 50257, 4, 64, 0},
       {"write-baby", Family::writing, 6, 6, 384, 65, 1, 128, 0},
       {"write-gpt2", Family::writing, 12, 12, 768, 50257, 1, 64, 0},
+      {"read-135m", Family::reading, 30, 9, 576, 49152, 1, 256, 0, 3},
+      {"write-135m", Family::writing, 30, 9, 576, 49152, 1, 64, 0, 3},
   };
   return kWorkloads;
 }
@@ -179,8 +196,10 @@ const Workload& find_workload(std::string_view name) {
 }
 
 Measurement measure(const Workload& workload, const Timing& timing) {
+  if (workload.trains() && precision() == Precision::int8)
+    fail("int8 stores frozen weights, and {} trains all of its own; use --precision i16", workload.name);
   Measurement measured =
-      workload.family == Family::writing ? measure_writing(workload, timing) : measure_training(workload, timing);
+      workload.trains() ? measure_training(workload, timing) : measure_generation(workload, timing);
   measured.step_flop = step_flop(workload);
   return measured;
 }

@@ -1,4 +1,5 @@
-// Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens, or greedy writing.
+// Times the step that `heed train` runs (forward, backward, clipping and AdamW) on random tokens, or reading a prompt,
+// or greedy writing.
 #pragma once
 
 #include <heed/apps/train/ranks/ranks.h>
@@ -10,7 +11,7 @@
 
 namespace heed::bench {
 
-enum class Family { gpt, masked_lm, t5, classifier, writing };
+enum class Family { gpt, masked_lm, t5, classifier, writing, reading };
 
 struct Workload {
   std::string name;
@@ -20,6 +21,9 @@ struct Workload {
   // that many after each prompt.
   int64_t batch, length;
   double dropout;
+  int64_t key_heads = 0;  // makes it a Llama
+
+  bool trains() const { return family != Family::writing && family != Family::reading; }
 };
 
 // peers/torch_step.py and peers/transformers_use.py have the same ones.

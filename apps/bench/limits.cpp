@@ -2,6 +2,7 @@
 #include <heed/apps/bench/machine.h>
 #include <heed/apps/train/stopwatch.h>
 #include <heed/autograd/kernels/allocator.h>
+#include <heed/autograd/kernels/cpu/extensions.h>
 #include <heed/autograd/kernels/threads.h>
 
 #include <cstring>
@@ -58,6 +59,7 @@ template <typename Vector>
 struct Loops {
   double (*f32)();
   double (*bf16)();
+  double (*i16)();
   double (*read)(const std::byte*, int64_t);
 };
 
@@ -69,25 +71,42 @@ double read_4(const std::byte* bytes, int64_t size) { return read_loop<Floats4>(
 [[gnu::target("avx2")]] double read_8(const std::byte* bytes, int64_t size) { return read_loop<Floats8>(bytes, size); }
 [[gnu::target("avx512f")]] double multiply_add_16() { return multiply_add_loop<Floats16>(); }
 
-// Each lane takes a pair of products.
-[[gnu::target("avx512f")]] double multiply_add_pairs_16() {
-  const Floats16 pairs = Floats16{} + unknown;
-  Floats16 sums[kChains] = {};
-  for (int64_t round = 0; round < kRounds; ++round) {
-#pragma GCC unroll 32
-    for (Floats16& sum : sums) asm volatile("vdpbf16ps %1, %1, %0" : "+v"(sum) : "v"(pairs));
+// In these, each lane takes a pair of products.
+#define HEED_PAIRS_LOOP(name, set, Vector, instructions) \
+  [[gnu::target(set)]] double name() { \
+    const Vector pairs = Vector{} + unknown; \
+    Vector sums[kChains] = {}, spare = {}; \
+    for (int64_t round = 0; round < kRounds; ++round) { \
+      _Pragma("GCC unroll 32") for (Vector& sum : sums) asm volatile(instructions : "+v"(sum), "=&v"(spare) : "v"(pairs)); \
+    } \
+    return 4.0 * kRounds * kChains * sizeof(Vector) / sizeof(float); \
   }
-  return 4.0 * kRounds * kChains * 16;
+HEED_PAIRS_LOOP(bf16_16, "avx512f", Floats16, "vdpbf16ps %2, %2, %0")
+HEED_PAIRS_LOOP(i16_dots_16, "avx512f", Floats16, "vpdpwssd %2, %2, %0")
+HEED_PAIRS_LOOP(i16_16, "avx512f", Floats16, "vpmaddwd %2, %2, %1; vpaddd %1, %0, %0")
+HEED_PAIRS_LOOP(i16_dots_8, "avx2", Floats8, "%{vex%} vpdpwssd %2, %2, %0")
+HEED_PAIRS_LOOP(i16_8, "avx2", Floats8, "vpmaddwd %2, %2, %1; vpaddd %1, %0, %0")
+HEED_PAIRS_LOOP(i16_4, "sse2", Floats4, "movaps %2, %1; pmaddwd %2, %1; paddd %1, %0")
+
+double bf16_amx() {
+  const kernels::UseAmx amx(true);
+  for (int64_t round = 0; round < kRounds / 8; ++round)
+    asm volatile("tdpbf16ps %tmm6, %tmm4, %tmm0; tdpbf16ps %tmm7, %tmm4, %tmm1; tdpbf16ps %tmm6, %tmm5, %tmm2; tdpbf16ps %tmm7, %tmm5, %tmm3");
+  return 2.0 * kRounds / 8 * 32 * 32 * 32;
 }
 #endif
 
 Loops loops_in_use() {
 #ifdef __x86_64__
   const std::string set = kernels_in_use();
-  if (set == "avx512") return {multiply_add_16, has_native_bf16() ? multiply_add_pairs_16 : multiply_add_16, read_8};
-  if (set == "avx2") return {multiply_add_8, multiply_add_8, read_8};
+  if (set == "amx") return {multiply_add_16, bf16_amx, i16_dots_16, read_8};
+  if (set == "avx512")
+    return {multiply_add_16, has_native_bf16() ? bf16_16 : multiply_add_16, kernels::has_avx512_vnni() ? i16_dots_16 : i16_16, read_8};
+  if (set.starts_with("avx")) return {multiply_add_8, multiply_add_8, set == "avx2" ? i16_8 : i16_dots_8, read_8};
+  return {multiply_add_4, multiply_add_4, i16_4, read_4};
+#else
+  return {multiply_add_4, multiply_add_4, multiply_add_4, read_4};  // NEON multiplies four of either at a time
 #endif
-  return {multiply_add_4, multiply_add_4, read_4};
 }
 
 // loop(task) runs once for each thread, and all do equally much.
@@ -109,7 +128,7 @@ double best_rate(const Loop& loop) {
 }  // namespace
 
 double flop_per_second_limit(Precision precision) {
-  const auto loop = precision == Precision::bf16 ? loops_in_use().bf16 : loops_in_use().f32;
+  const auto loop = precision == Precision::f32 ? loops_in_use().f32 : precision == Precision::bf16 ? loops_in_use().bf16 : loops_in_use().i16;
   return best_rate([loop](int64_t) { return loop(); });
 }
 

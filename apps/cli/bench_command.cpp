@@ -26,9 +26,10 @@ void print_with_setting(std::vector<JsonField> fields) {
 void print_limits(bool as_json) {
   const double f32 = bench::flop_per_second_limit(Precision::f32) / 1e9;
   const double bf16 = has_native_bf16() ? bench::flop_per_second_limit(Precision::bf16) / 1e9 : f32;
+  const double i16 = bench::flop_per_second_limit(Precision::i16) / 1e9;
   const double read = bench::bytes_per_second_limit() / 1e9;
-  if (as_json) return print_with_setting({{"f32_gflops", f32}, {"bf16_gflops", bf16}, {"read_gb_s", read}});
-  print_line("{:.0f} GFLOP/s in f32, {}; memory is read at {:.1f} GB/s", f32,
+  if (as_json) return print_with_setting({{"f32_gflops", f32}, {"bf16_gflops", bf16}, {"i16_gflops", i16}, {"read_gb_s", read}});
+  print_line("{:.0f} GFLOP/s in f32, {:.0f} in i16, {}; memory is read at {:.1f} GB/s", f32, i16,
              has_native_bf16() ? fmt::format("{:.0f} in bf16", bf16) : "and no bf16 in hardware", read);
   print_line("{}", bench_setting());
 }
@@ -76,7 +77,7 @@ class Bench final : public Command {
     auto names = transformed(bench::workloads(), &bench::Workload::name);
     names.emplace_back(kLimits);
     return {.name = "bench",
-            .summary = "Time a training step or writing, on random tokens",
+            .summary = "Time a training step or generation, on random tokens",
             .flags = {{"WORKLOAD", &name_, "The model and its batch, or the machine's own limits", one_of(names)},
                       {"--seconds", &timing_.seconds, "How long to time for, after the warm-up", at_least(0)},
                       {"--profile", &timing_.profile, "Show where the time goes, by kernel and by module"},
@@ -96,8 +97,8 @@ class Bench final : public Command {
     workload.length = length_.value_or(workload.length);
     timing_.seed = common.seed;
     const auto ranks = mpi::join_job(common.threads_given);
-    if (ranks->count() > 1 && workload.family == bench::Family::writing)
-      throw UsageError("ranks share a training step, and writing is none; run it without mpirun");
+    if (ranks->count() > 1 && !workload.trains())
+      throw UsageError("ranks share a training step, and generation is none; run it without mpirun");
     timing_.ranks = ranks.get();
     const bench::Measurement measured = bench::measure(workload, timing_);
     if (!ranks->leads()) return;

@@ -201,6 +201,8 @@ class Train final : public Command {
     // The default depends on the processor, and a run may have moved to another.
     std::optional<UsePrecision> saved_precision;
     if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.files().saved()));
+    if (precision() == Precision::int8 && !folder.files().settings_for(settings_).freeze)
+      throw UsageError("--precision int8 is for weights that do not train; add --freeze, or use --precision i16");
     const bool was_finished = folder.resumes() && folder.files().saved()->finished;
     const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;

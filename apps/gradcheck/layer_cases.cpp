@@ -71,25 +71,26 @@ struct AttentionCase {
   double dropout = 0;
   bool bias = false;
   bool narrow = false;  // the inputs come in bf16, as a model's do under that precision
+  int64_t key_heads = heads, window = 0;
 };
 
 // Adds the case twice: bidirectional, and causal.
 void add_attention(Cases& cases, const AttentionCase& c) {
   for (const Mask mask : {Mask::bidirectional, Mask::causal}) {
     const std::string name =
-        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}{}", to_string(c.queries), to_string(c.keys), c.heads,
+        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}{}{}{}", to_string(c.queries), to_string(c.keys), c.heads,
                     c.head_size, mask == Mask::causal ? ", causal" : "", c.scale ? ", scale" : "",
-                    c.dropout > 0 ? ", dropout" : "", c.bias ? ", bias" : "", c.narrow ? ", from bf16" : "");
+                    c.dropout > 0 ? ", dropout" : "", c.bias ? ", bias" : "", c.narrow ? ", from bf16" : "",
+ c.key_heads < c.heads ? fmt::format(", {} of keys", c.key_heads) : "", c.window > 0 ? fmt::format(", window {}", c.window) : "");
     cases.push_back({name, [=](In in) {
                        const Sequences queries(c.queries), keys(c.keys);
-                       const int64_t width = c.heads * c.head_size;
                        const Tensor bias = c.bias ? in("bias", {c.heads, queries.longest(), keys.longest()}) : Tensor();
-                       const auto input = [&](const char* role, const Sequences& rows) {
-                         const Tensor x = in(role, {rows.tokens(), width});
+                       const auto input = [&](const char* role, const Sequences& rows, int64_t heads) {
+                         const Tensor x = in(role, {rows.tokens(), heads * c.head_size});
                          return c.narrow ? cast(x, DType::bf16) : x;
                        };
-                       return nn::attention(input("query", queries), input("key", keys), input("value", keys), queries,
-                                            keys, {c.heads, mask, c.scale, c.dropout, bias});
+                       return nn::attention(input("query", queries, c.heads), input("key", keys, c.key_heads), input("value", keys, c.key_heads), queries,
+                                            keys, {c.heads, mask, c.scale, c.dropout, bias, c.key_heads, c.window});
                      }});
   }
 }
@@ -175,6 +176,10 @@ Cases single_layers() {
        const nn::BlockConfig config{.width = 4, .heads = 3, .head_size = 2, .score_scale = 0.4};
        return in.layer<nn::MultiHeadAttention>(config)(in("x", {2, 3, 4}), Mask::causal);
      }},
+    {"MultiHeadAttention: grouped keys in a window", [](In in) {
+       const nn::BlockConfig config{.width = 8, .heads = 4, .key_heads = 2, .window = 2};
+       return in.layer<nn::MultiHeadAttention>(config)(in("x", {2, 4, 8}), Mask::causal);
+     }},
     {"TransformerLayer", [](In in) {
        return in.layer<nn::TransformerLayer>(kBlock)(in("x", {5, 4}), Sequences({2, 3}), Mask::bidirectional);
      }},
@@ -236,6 +241,9 @@ Cases layer_cases() {
   add_attention(cases, {.queries = {4, 2}, .dropout = 0.3});
   add_attention(cases, {.queries = {4, 2}, .bias = true});
   add_attention(cases, {.queries = {2, 3}, .keys = {4, 2}, .scale = 1, .dropout = 0.3, .bias = true});
+  add_attention(cases, {.queries = {4, 0, 2}, .heads = 4, .head_size = 2, .dropout = 0.3, .bias = true, .key_heads = 2});
+  add_attention(cases, {.queries = {5, 1}, .window = 2});
+  add_attention(cases, {.queries = {1, 6}, .keys = {5, 2}, .bias = true, .key_heads = 1, .window = 3});
   for (const Case& single : single_layers()) cases.push_back(single);
   for (const Case& model : model_cases()) cases.push_back(model);
   return cases;
@@ -265,6 +273,7 @@ Cases large_cases() {
   }
   cases.push_back(product(277, 263, 311, false, false));
   cases.push_back(linear({1102, 70}, 37, Activation::none));  // the weight's gradient is summed in two halves
+  cases.push_back(linear({1024, 40}, 19, Activation::relu));  // and in i16, where a half is whole blocks
 
   for (size_t activation = 1; activation < kActivations.size(); ++activation) {
     cases.push_back({kActivations[activation],
@@ -282,6 +291,9 @@ Cases large_cases() {
     add({.queries = {1}, .keys = {200}, .heads = 3, .head_size = 64, .dropout = 0.1, .bias = true});
     add({.queries = {131, 7, 5}, .keys = {47, 150, 0}, .head_size = 24, .dropout = 0.2, .bias = true});
     add({.queries = {63, 70, 15, 49, 70}, .heads = 3, .head_size = 8, .scale = 1, .bias = true});
+    add({.queries = {1, 70, 33}, .heads = 6, .head_size = 16, .dropout = 0.1, .key_heads = 2});
+    add({.queries = {211, 40}, .head_size = 8, .dropout = 0.1, .bias = true, .key_heads = 1, .window = 37});
+    add({.queries = {1, 70, 150}, .keys = {90, 150, 20}, .head_size = 8, .window = 19});
   }
   return cases;
 }

@@ -63,6 +63,10 @@ Pipeline open(const std::string& name, const OpenOptions& options) {
   const std::string folder = find_model(name, options.fetching);
   if (options.head) check_head(folder, *nn::load_config(folder, none).family, nn::stored_head(folder), *options.head);
   const nn::Model model = nn::load_model(folder, {.head = options.head});
+  if (precision() == Precision::int8) {
+    model.freeze([](const nn::Parameter&) { return true; });
+    nn::quantize(model);
+  }
   return {model, data::Tokenizer::load(folder), folder};
 }
 

@@ -28,12 +28,15 @@ inline void run_product(const kernels::Product& product) {
   Device("matmul", 2.0 * product.c.rows * product.c.columns * product.a.columns, &product)->matmul(product);
 }
 
-inline bool rounds_to_bf16() { return precision() == Precision::bf16; }
+// Of a product in this dtype, whose operands are not quantized.
+inline Precision product_precision(DType dtype) {
+  return dtype == DType::f64 ? Precision::f32 : precision() == Precision::int8 ? Precision::i16 : precision();
+}
 
 // Whether an operation on these tensors leaves its result in bf16, as it does on the way from one product to the next.
 inline bool stays_narrow(std::initializer_list<Tensor> tensors) {
   const auto is_bf16 = [](const Tensor& x) { return x.dtype() == DType::bf16; };
-  return rounds_to_bf16() && mode() == Mode::fused && std::all_of(tensors.begin(), tensors.end(), is_bf16);
+  return precision() == Precision::bf16 && mode() == Mode::fused && std::all_of(tensors.begin(), tensors.end(), is_bf16);
 }
 
 kernels::View view(const Tensor& tensor);

@@ -3,6 +3,7 @@
 
 #include <heed/autograd/detail/checks.h>
 #include <heed/autograd/detail/launch.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/detail/node.h>
 #include <heed/autograd/detail/thread_state.h>
 #include <heed/autograd/ops.h>

@@ -1,6 +1,6 @@
 #include <heed/autograd/detail/checks.h>
 #include <heed/autograd/detail/launch.h>
-#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/kernels/allocator.h>
 
 namespace heed::detail {
@@ -8,7 +8,7 @@ namespace heed::detail {
 Storage::Storage(int64_t size) : bytes(kernels::allocate(size)) {}
 
 Storage::~Storage() {
-  if (!lender) kernels::release(bytes);
+  if (bytes && !lender) kernels::release(bytes);
 }
 
 TensorData& TensorData::of(const Tensor& tensor) {
@@ -41,6 +41,7 @@ Tensor view_of(const Tensor& tensor, Shape shape, Shape strides, int64_t offset)
 
 std::byte* bytes_of(const Tensor& tensor) {
   const TensorData& data = TensorData::of(tensor);
+  if (data.storage->quantized.memory) unpack_once(*data.storage);
   return data.storage->bytes + data.offset * size_of(data.dtype);
 }
 
@@ -67,25 +68,6 @@ Tensor contiguous(const Tensor& tensor, DType dtype) {
 void write_back(const Tensor& target, const Tensor& working) {
   if (bytes_of(working) != bytes_of(target)) target.assign(working);  // it was a copy
   ++TensorData::of(target).storage->version;
-}
-
-Tensor narrowed(const Tensor& tensor) {
-  if (tensor.dtype() == DType::bf16) return tensor.detach();
-  const TensorData& data = TensorData::of(tensor);
-  constexpr size_t kMostParts = 4;  // as when query, key and value are loaded as one
-  Storage& storage = *data.storage;
-  const std::lock_guard lock(storage.narrow_mutex);
-  const auto as_tensor = [&](const Storage::Narrow& part) {
-    return TensorData{part.copy, DType::bf16, data.shape, row_major_strides(data.shape)}.into_tensor();
-  };
-  if (storage.narrow_version != storage.version) storage.narrow.clear();
-  storage.narrow_version = storage.version;
-  for (const Storage::Narrow& part : storage.narrow) {
-    if (part.offset == data.offset && part.size == tensor.size()) return as_tensor(part);
-  }
-  if (storage.narrow.size() == kMostParts) storage.narrow.clear();
-  storage.narrow.push_back({data.offset, tensor.size(), TensorData::of(copy_of(tensor, DType::bf16)).storage});
-  return as_tensor(storage.narrow.back());
 }
 
 }  // namespace heed::detail

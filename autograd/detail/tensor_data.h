@@ -1,6 +1,7 @@
 // What is behind a Tensor, for the operations and the file formats.
 #pragma once
 
+#include <heed/autograd/kernels/packed_matrix.h>
 #include <heed/autograd/tensor.h>
 #include <heed/autograd/utility.h>
 
@@ -11,8 +12,15 @@
 namespace heed::detail {
 
 struct Node;
+struct Storage;
 
 inline constexpr int64_t kMaxRank = 8;
+
+// A matrix as the right operand of products in integers.
+struct Packed {
+  std::shared_ptr<Storage> memory;
+  kernels::PackedMatrix matrix;
+};
 
 // A block of memory, shared by a tensor and its views.
 struct Storage : NoCopy {
@@ -24,10 +32,16 @@ struct Storage : NoCopy {
   std::shared_ptr<void> lender;  // owns the bytes, if the allocator does not: a mapped file
   uint64_t version = 0;          // counts writes, so that a saved value can tell that it has changed
 
-  // What narrowed() has made of parts of these bytes, at one version.
+  // What quantized() has made of the whole, transposed; it holds until the first write. If it has let the bytes go,
+  // they are made from this when something other than a product or a lookup reads them.
+  Packed quantized;
+  std::once_flag unpacked;
+
+  // What narrow.h has made of parts of these bytes, at one version.
   struct Narrow {
-    int64_t offset, size;
-    std::shared_ptr<Storage> copy;
+    using Key = std::array<int64_t, 4>;  // offset, size, columns, and which form it has
+    Key key;
+    Packed copy;
   };
   std::vector<Narrow> narrow;
   uint64_t narrow_version = 0;
@@ -62,9 +76,5 @@ Tensor contiguous(const Tensor& tensor, DType dtype);
 
 // After a kernel has written to `working`, which contiguous() made of `target`: the target takes those values.
 void write_back(const Tensor& target, const Tensor& working);
-
-// A contiguous tensor in bf16, for reading only. The copy stays with the storage until that is written to, so several
-// products of one input share it, and so do all the tokens that a weight generates.
-Tensor narrowed(const Tensor& tensor);
 
 }  // namespace heed::detail

@@ -4,6 +4,7 @@
 #include <heed/autograd/io/files.h>
 #include <heed/autograd/io/json.h>
 #include <heed/autograd/io/safetensors.h>
+#include <heed/autograd/kernels/allocator.h>
 #include <heed/autograd/kernels/threads.h>
 #include <heed/autograd/print.h>
 
@@ -168,7 +169,10 @@ class MappedFile {
     const bool is_f16 = entry.type.name == "F16";
     // Older writers did not pad the header, so their numbers lie at addresses that a float may not have.
     if (!is_f16 && offset % entry.type.size == 0) {
-      auto storage = std::make_shared<detail::Storage>(static_cast<std::byte*>(mapping_.get()) + offset, mapping_);
+      // The mapping stays while any of its tensors does, but each takes its pages with it.
+      std::byte* const first = static_cast<std::byte*>(mapping_.get()) + offset;
+      const std::shared_ptr<std::byte> part(first, [mapping = mapping_, size = entry.end - entry.begin](std::byte* bytes) { kernels::discard_pages(bytes, size); });
+      auto storage = std::make_shared<detail::Storage>(first, part);
       return detail::TensorData{std::move(storage), entry.type.dtype, entry.shape,
                                 detail::row_major_strides(entry.shape)}
           .into_tensor();

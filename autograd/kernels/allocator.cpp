@@ -75,6 +75,12 @@ class Segments {
     free_.emplace(block->size, block);
   }
 
+  void return_free_memory() {
+    const std::lock_guard lock(mutex_);
+    return_empty_segments();
+    for (const auto& [size, block] : free_) discard_pages(reinterpret_cast<std::byte*>(block + 1), size - sizeof(Block));
+  }
+
   MemoryUse use() {
     const std::lock_guard lock(mutex_);
     return use_;
@@ -143,6 +149,16 @@ std::byte* allocate(int64_t size) { return pool().allocate(size); }
 void release(std::byte* bytes) noexcept { pool().release(reinterpret_cast<Block*>(bytes - kMargin) - 1); }
 
 MemoryUse memory_use() { return pool().use(); }
+
+void return_free_memory() { pool().return_free_memory(); }
+
+void discard_pages([[maybe_unused]] std::byte* bytes, [[maybe_unused]] int64_t size) noexcept {
+#ifdef MADV_DONTNEED
+  constexpr int64_t kPage = 64 << 10;  // a multiple of any usual one
+  const auto skipped = static_cast<int64_t>(-reinterpret_cast<uintptr_t>(bytes) % kPage);
+  if (size - skipped >= kPage) madvise(bytes + skipped, (size - skipped) / kPage * kPage, MADV_DONTNEED);
+#endif
+}
 
 float* scratch(int64_t floats) {
   thread_local std::unique_ptr<std::byte, decltype(&release)> memory(nullptr, release);

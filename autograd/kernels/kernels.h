@@ -2,6 +2,7 @@
 // Matrices have contiguous rows and one dtype, except where it says otherwise.
 #pragma once
 
+#include <heed/autograd/kernels/packed_matrix.h>
 #include <heed/autograd/kernels/views.h>
 #include <heed/autograd/ops/activations.h>
 #include <heed/autograd/random.h>
@@ -23,13 +24,14 @@ struct Extents {
 // c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
 struct Product {
   Matrix c, a, b;
-  // Round a and b to bf16 first; f64 ignores it. Then either may be bf16 already, and so may a c that is not added to.
-  bool bf16 = false;
+  // What a and b are rounded to; f64 ignores it. In bf16 either may be bf16 already, and so may a c that is not added to.
+  Precision precision = Precision::f32;
   bool accumulate = false;
   Matrix bias = {};
   Activation activation = Activation::none;
-  Matrix slope = {};   // receives the activation's derivative; laid out like c
+  Matrix slope = {};   // receives the activation's derivative; laid out like c, and in f32 or bf16
   Matrix a_sums = {};  // receives the sum of each row of a transposed a: the gradient of a bias
+  PackedMatrix packed_b = {};  // in this precision. It takes the place of b's values, and int8 needs it
 };
 
 // A product with at most this many rows waits for memory, not for arithmetic.
@@ -57,18 +59,22 @@ struct Rotation {
 };
 
 struct Attention {
-  Matrix query, key, value, output;  // [tokens, heads * head size]; if these are bf16, the other matrices are f32
+  // [tokens, heads * head size], where key and value may have fewer heads. If these are bf16, the others are f32.
+  Matrix query, key, value, output;
   Matrix statistics;  // [heads * query tokens, 2]: for a kernel to keep a query's softmax in until backward
   Matrix bias;        // [heads * longest query sequence, longest key sequence]
   std::span<const int64_t> query_offsets, key_offsets;
   int64_t heads;
   double scale;
   bool causal;
+  int64_t window;  // a query sees the keys that are nearer than this; 0 for all
   double dropout;
   RandomKey dropout_site;
   int64_t first_example;
 
   int64_t sequences() const { return std::ssize(query_offsets) - 1; }
+  // The query heads that share a head of keys and values.
+  int64_t group() const { return key.columns == 0 ? 1 : query.columns / key.columns; }
 };
 
 // dbias starts at zero and is added to. The others are overwritten.
@@ -92,7 +98,8 @@ class Kernels {
 
   virtual std::string_view name() const { return "reference"; }
   virtual bool has_native_bf16() const { return false; }
-  virtual bool prefers_bf16() const { return false; }
+  virtual Precision fastest_precision() const { return Precision::f32; }
+  virtual int64_t panel_width() const { return 1; }  // of the PackedMatrix that it is fast with
 
   // Element by element, on views of one shape and of any dtypes. The output may be one of the inputs.
   virtual void copy(const View& y, const View& x) const;
@@ -104,11 +111,16 @@ class Kernels {
   virtual double sum_of_squares(Pointer x, int64_t size) const;
   virtual void matmul(const Product& product) const;
 
+  virtual void pack(const PackedMatrix& packed, const Matrix& b) const;
+  // As gather_rows(), from the columns of b.
+  virtual void unpack(const Matrix& y, const PackedMatrix& b, std::span<const int32_t> ids) const;
+
   // y[i] = table[ids[i]], and table[ids[i]] += x[i]. A negative id stands for a row of zeros.
   virtual void gather_rows(const Matrix& y, const Matrix& table, std::span<const int32_t> ids) const;
   virtual void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<const int32_t> ids) const;
 
-  virtual void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const;
+  // y = dropout(x), plus the addend if there is one.
+  virtual void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) const;
   virtual void softmax(const Matrix& y, const Matrix& x) const;
 
   // Returns the sum of the rows' losses, and writes `gradient_scale` times their gradient to dlogits, which may be

@@ -1,4 +1,5 @@
 #include <heed/autograd/detail/op.h>
+#include <heed/autograd/fused.h>
 #include <heed/autograd/kernels/dropout_mask.h>
 
 namespace heed {
@@ -28,10 +29,10 @@ std::vector<uint64_t> row_keys_of(const Tensor& x) {
   return keys;
 }
 
-Tensor drop(const Tensor& x, const std::vector<uint64_t>& row_keys, double rate) {
-  const Tensor input = contiguous(x, stays_narrow({x}) ? DType::bf16 : real_dtype(x.dtype()));
+Tensor drop(const Tensor& x, const std::vector<uint64_t>& row_keys, double rate, const Tensor& addend = {}) {
+  const Tensor input = contiguous(x, addend ? addend.dtype() : stays_narrow({x}) ? DType::bf16 : real_dtype(x.dtype()));
   Tensor y = uninitialized(x.shape(), input.dtype());
-  Device("dropout")->dropout(rows(y), rows(input), row_keys, rate);
+  Device("dropout")->dropout(rows(y), rows(input), rows(addend), row_keys, rate);
   return y;
 }
 
@@ -44,6 +45,14 @@ Tensor dropout(const Tensor& x, double rate) {
   const std::vector<uint64_t> keys = row_keys_of(x);
   return with_narrow_gradient(
       record(kOp, drop(x, keys, rate), {{x, [keys, rate](Dy dy) { return drop(dy, keys, rate); }}}));
+}
+
+Tensor kernel::AddDropped::run() const {
+  if (rate == 0 || x.shape() != update.shape()) return x + dropout(update, rate);
+  expect_dropout_rate(op.name, rate);
+  const std::vector<uint64_t> keys = row_keys_of(update);
+  return record(op, drop(update, keys, rate, contiguous(x, real_dtype_of({x, update}))),
+                {{x, [](Dy dy) { return dy; }}, {update, [keys, share = rate](Dy dy) { return drop(dy, keys, share); }}});
 }
 
 }  // namespace heed

@@ -61,6 +61,8 @@ ConfigFile& bind_own_keys(ConfigFile& file, Config& config) {
   file.bind("rotary_base", config.rotary_base);
   file.bind("type_vocab_size", config.segments);
   file.bind_size("head_size", config.head_size, config.head_width());
+  file.bind_size("key_heads", config.key_heads, config.heads);
+  file.bind("window", config.window);
   file.bind_if_not("score_scale", config.score_scale, 0);
   file.bind("scales_by_depth", config.scales_by_depth);
   file.bind("scales_tokens", config.scales_tokens);

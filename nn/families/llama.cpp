@@ -23,7 +23,7 @@ static void published(Config& config) {
 static void keys(ConfigFile& file, Config& config) {
   file.bind("max_position_embeddings", config.context);
   bind_usual_sizes(file, config);
-  file.require("num_key_value_heads", config.heads, "heads that share their keys and values");
+  file.bind_size("num_key_value_heads", config.key_heads, config.heads);
   file.require("head_dim", config.width / std::max<int64_t>(config.heads, 1), "heads that do not share out the width");
   file.bind("hidden_act", config.activation, kActivations);
   file.bind("rms_norm_eps", config.norm_epsilon);

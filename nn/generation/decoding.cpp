@@ -63,7 +63,7 @@ class Continuations final : public detail::Drafts {
     if (options.same_as_alone && drafts > kernels::rows_summed_as_one(narrowest)) return false;
     const int64_t cached = std::min(longest + std::min(options.max_tokens, config.context), config.context);
     const bool end_together = shortest == longest || options.max_tokens <= options.max_length - longest;
-    return end_together && drafts * cached * 2 * config.layers * config.width <= kMostCachedNumbers;
+    return end_together && drafts * cached * 2 * config.layers * config.key_width() <= kMostCachedNumbers;
   }
 
   const Texts& starts() const { return windows_; }  // before any is extended

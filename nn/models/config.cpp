@@ -35,6 +35,9 @@ void Config::check() const {
   check_size("heads", heads, 1, 1024);
   check_size("width", width, 1, kWidest);
   check_size("head_size", head_size, 0, kWidest);
+  check_size("key_heads", key_heads, 0, heads);
+  if (key_heads > 0 && heads % key_heads != 0) fail("{}: {} heads cannot share {} heads of keys evenly", name, heads, key_heads);
+  check_size("window", window, 0, 1 << 24);
   check_size("hidden", hidden, 0, 1 << 20);
   check_size("labels", std::ssize(labels), 0, kMostLabels);
   if (!(norm_epsilon >= 0)) fail("{}: expected norm_epsilon to be 0 or more, got {}", name, norm_epsilon);

@@ -1,7 +1,9 @@
 #include "outcome.h"
 
 #include <heed/autograd/backward.h>
+#include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/ops.h>
+#include <heed/autograd/quantize.h>
 #include <heed/autograd/runtime.h>
 
 #include <cmath>
@@ -40,6 +42,16 @@ Outcome run_case(const Case& c, DType dtype) {
     outcome.gradients.push_back({name, x.grad() ? x.grad() : zeros(x.shape(), dtype)});
   }
   return outcome;
+}
+
+Tensor run_with_quantized_weights(const Case& c) {
+  const NoGrad no_grad;
+  CaseInputs inputs(DType::f32);
+  c.run(inputs);  // makes the variables
+  for (const auto& [name, x] : inputs.variables()) {
+    if (name.ends_with("weight") && x.rank() == 2) detail::TensorData::of(x) = detail::TensorData::of(quantized(x));
+  }
+  return c.run(inputs);
 }
 
 Outcome run_oracle(const Case& c) {

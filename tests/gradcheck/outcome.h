@@ -12,6 +12,7 @@ struct Outcome {
   NamedTensors gradients;  // zeros for an input that got none
 };
 Outcome run_case(const Case& c, DType dtype);
+Tensor run_with_quantized_weights(const Case& c);  // forward only
 
 // The composed formulas in f64 on the reference kernels: what every other way of running a case is held to.
 Outcome run_oracle(const Case& c);

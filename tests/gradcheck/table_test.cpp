@@ -146,18 +146,59 @@ TEST_CASE("bf16 rounds the operands of products, by no more than its 8 bits") {
   });
 }
 
+TEST_CASE("each kernel set in i16 is as near to f64 as the reference in i16") {
+  for_each(all_cases(), [](const Case& c) {
+    // The last bit of a block's scale tips some of its integers, so two sets differ about as much as each errs.
+    const Outcome exact = run_oracle(c);
+    const double expected = difference(run_on("reference", Precision::i16, c), exact).error;
+    CHECK(expected < 2e-2);  // most of that is an activation's slope, which is kept in bf16
+    if (starts_with_any(c.name, {"matmul: [19", "Linear: [389", "ProjectedLoss: 409"})) {
+      CHECK(expected > 2e-5);
+      CHECK(expected < 4e-4);
+    }
+    for (const std::string& kernels : available_kernels()) {
+      if (kernels == "reference") continue;
+      INFO("kernels: ", kernels);
+      spoil_free_memory(exact);
+      check_within(1.5 * expected + 2e-5, run_on(kernels, Precision::i16, c), exact);
+    }
+  });
+}
+
+TEST_CASE("each kernel set with weights in 8 bits equals the reference, and errs by about 1%") {
+  Cases cases = all_cases();
+  std::erase_if(cases, [](const Case& c) { return !starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss"}); });
+  for_each(cases, [](const Case& c) {
+    const Tensor exact = run_oracle(c).output;
+    const auto run_quantized = [&](const std::string& kernels) {
+      const UseKernels use_kernels(kernels);
+      const UsePrecision int8(Precision::int8);
+      return Outcome{run_with_quantized_weights(c), {}};
+    };
+    const Outcome expected = run_quantized("reference");
+    const double error = difference(expected, {exact, {}}).error;
+    CHECK(error < 3e-2);
+    if (c.name.starts_with("Linear: [389")) CHECK(error > 3e-3);
+    for (const std::string& kernels : available_kernels()) {
+      INFO("kernels: ", kernels);
+      // At a depth of 1, every weight is rounded from exactly 63.5.
+      check_within(c.name.find(", 1] to") != std::string::npos ? 1e-2 : 1e-3, run_quantized(kernels), expected);
+    }
+  });
+}
+
 TEST_CASE("the bits do not depend on the number of threads") {
   const int threads_before = threads();
   const Cases cases = chosen(large_cases());
   for (const std::string& kernels : available_kernels()) {
     if (kernels == "reference" && available_kernels().size() > 1) continue;  // it is slow, and serves as the oracle
-    for (const Precision precision : {Precision::f32, Precision::bf16}) {
+    for (const Precision precision : {Precision::f32, Precision::bf16, Precision::i16}) {
       std::vector<Outcome> on_one_thread;
       set_threads(1);
       for (const Case& c : cases) on_one_thread.push_back(run_on(kernels, precision, c));
       const bool usual = kernels == available_kernels().front() && precision == Precision::f32;
       for (const int count : usual ? std::vector{2, 3, 7} : std::vector{3}) {
-        INFO("kernels: ", kernels, ", threads: ", count, std::string(precision == Precision::bf16 ? ", bf16" : ""));
+        INFO("kernels: ", kernels, ", threads: ", count, ", ", std::string(name_of(precision)));
         set_threads(count);
         for_each(cases, [&](const Case& c) {
           const Outcome& expected = on_one_thread[&c - cases.data()];

@@ -31,6 +31,7 @@ ModelTask::ModelTask(const Request& request, const Start& start, Plan plan, cons
       identity_(std::move(identity)),
       inheritance_(start.inheritance) {
   if (plan_.freezes_body) model_.freeze([](const nn::Parameter& parameter) { return !parameter.in_head; });
+  if (precision() == Precision::int8) nn::quantize(model_, nn::ExactValues::kept);
   identity_["kind"] = request.kind.name;
   summary_.model = plan_.model.family->title;
   if (request.kind.has_labels()) summary_.model += fmt::format(" {}", traits_of(plan_.model.head).title);

@@ -20,16 +20,16 @@ struct Softmax {
 
 // Turns a column of scores into e^(score - most) in place, with dropped keys zero. Dividing is left for later.
 template <typename Element, bool kDropout>
-HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t keys, const QueryLanes lanes, float scale) {
+HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t first, int64_t keys, const QueryLanes lanes, float scale) {
   Vec most = splat(std::numeric_limits<float>::lowest()), sum = zero();
-  for (int64_t key = 0; key < keys; key += kBundled) {
+  for (int64_t key = first; key < keys; key += kBundled) {
     Bundle score = load_bundle(scores + key * kQueryBlock, kQueryBlock) * splat(scale);
     if (bias) score = score + load_bundle(bias + key * kQueryBlock, kQueryBlock);
     score = lanes.if_seen(key, score, splat(-INFINITY));
     store_bundle(scores + key * kQueryBlock, score, kQueryBlock);
     most = hn::Max(largest_of(score), most);
   }
-  for (int64_t key = 0; key < keys; key += kBundled) {
+  for (int64_t key = first; key < keys; key += kBundled) {
     const Bundle weight = bounded_exp(load_bundle(scores + key * kQueryBlock, kQueryBlock) - most);
     sum = sum + total_of(weight);
     store_by_keys<Element>(scores, key, kDropout ? lanes.if_kept(key, weight) : weight);
@@ -39,15 +39,15 @@ HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t keys
 
 template <typename Element>
 void attend(const Attention& all, const AttentionHead& head, NextHead next) {
-  constexpr bool kBf16 = kIsBf16<Element>;
-  const int64_t size_words = words_in(head.size, kBf16), keys_size = word_rows_size(head.keys, size_words);
-  const int64_t values_size = panels_size(words_in(head.keys, kBf16), head.size),
+  constexpr Precision kPrecision = kPrecisionOf<Element>;
+  const int64_t size_words = words_in(head.size, kPrecision), keys_size = word_rows_size(head.keys, size_words);
+  const int64_t values_size = panels_size(words_in(head.keys, kPrecision), head.size),
                 queries_size = panels_size(size_words, kQueryBlock);
   const int64_t scores_size = round_up(head.keys, kBundled) * kQueryBlock,
                 sums_size = word_rows_size(kTileRows, head.size);
   Carver memory(keys_size + values_size + queries_size + 2 * scores_size + sums_size);
-  const Left keys = word_rows(memory.take(keys_size), head.of_keys(all.key), kBf16);
-  const Panels values = pack_panels(memory.take(values_size), head.of_keys(all.value), kBf16);
+  const Left keys = word_rows(memory.take(keys_size), head.of_keys(all.key), kPrecision);
+  const Panels values = pack_panels(memory.take(values_size), head.of_keys(all.value), kPrecision);
   float *packed_queries = memory.take(queries_size), *sums = memory.take(sums_size);
   float *scores = memory.take(scores_size), *packed_bias = memory.take(scores_size);
   const auto softmax = all.dropout > 0 ? exponentiate<Element, true> : exponentiate<Element, false>;
@@ -55,16 +55,16 @@ void attend(const Attention& all, const AttentionHead& head, NextHead next) {
 
   for (int64_t first = 0; first < head.queries; first += kQueryBlock) {
     const QueryBlock block(all, head, first);
-    const Panels queries = pack_panels(packed_queries, block.of(all.query).transposed(), kBf16);
+    const Panels queries = pack_panels(packed_queries, block.of(all.query).transposed(), kPrecision);
     const float* bias = block.transposed_bias(all.bias, packed_bias);
-    for (int64_t key = 0; key < block.keys(); key += kLine)
-      block.multiply_keys(scores + key * kQueryBlock, keys, key, queries, kBf16);
+    for (int64_t key = block.first_key(); key < block.keys(); key += kLine)
+      block.multiply_keys(scores + key * kQueryBlock, keys, key, queries, kPrecision);
     float most[kQueryBlock], shares[kQueryBlock], factors[kQueryBlock];
     const Matrix output = block.of(all.output);
     for (int64_t group = 0; group < block.count; group += kLine) {
       next.fetch_group();
       for (int64_t query = group; query < std::min(group + kLine, block.count); query += kLanes) {
-        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.keys_of_group(group),
+        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.first_key(), block.keys_of_group(group),
                                     block.lanes(query), static_cast<float>(all.scale));
         store(most + query, row.most);
         store(shares + query, row.share);
@@ -80,8 +80,9 @@ void attend(const Attention& all, const AttentionHead& head, NextHead next) {
 // A lone query, as in generation, reads each key and each value once and in place.
 template <typename Element>
 void attend_alone(const Attention& all, const AttentionHead& head) {
-  const Matrix key = head.of_keys(all.key), value = head.of_keys(all.value), bias = head.of_bias(all.bias);
-  const int64_t size = head.size, keys = head.keys;
+  const int64_t size = head.size, first = head.first_visible(0), keys = head.visible(0) - first;
+  const Matrix key = head.of_keys(all.key).take_rows(first, keys), value = head.of_keys(all.value).take_rows(first, keys);
+  const Matrix bias = head.of_bias(all.bias);
   float *query = scratch(round_up(size, kLanes) + keys), *weights = query + round_up(size, kLanes);
   convert_row(query, row_of<Element>(head.of_queries(all.query), 0), size);
   for (int64_t j = 0; j < keys; ++j) {
@@ -89,7 +90,7 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
     Vec sum = zero();
     for_vectors(size,
                 [&](int64_t i, auto lanes) { sum = hn::MulAdd(load(query + i, lanes), load(row + i, lanes), sum); });
-    weights[j] = sum_of(sum) * static_cast<float>(all.scale) + (bias ? bias.f32()[j] : 0);
+    weights[j] = sum_of(sum) * static_cast<float>(all.scale) + (bias ? bias.f32()[first + j] : 0);
   }
   const auto [most, sum] = exponentiate_row(weights, weights, keys);
   const float share = sum == 0 ? 0 : 1 / sum;
@@ -99,7 +100,7 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
     });
   }
   for (int64_t j = 0; all.dropout > 0 && j < keys; ++j)
-    weights[j] *= static_cast<float>(dropout_factor(head.dropout_row(0), j, all.dropout));
+    weights[j] *= static_cast<float>(dropout_factor(head.dropout_row(0), first + j, all.dropout));
 
   Element* output = row_of<Element>(head.of_queries(all.output), 0);
   for_vectors(size, [&](int64_t i, auto lanes) {

@@ -38,11 +38,8 @@ HWY_INLINE Vec paired(Words first, Words second) {
 // The instructions are in assembly, because their intrinsics would need a target that Highway 1.0 does not have.
 #if HWY_TARGET == HWY_AVX3
 HWY_INLINE bool has_native_bf16() { return HWY_LIKELY(__builtin_cpu_supports("avx512bf16")); }
-// On AMD, products run at twice the rate of f32. On Intel they are slower than f32.
-inline bool prefers_bf16() { return has_native_bf16() && __builtin_cpu_is("amd"); }
 #else
 HWY_INLINE bool has_native_bf16() { return false; }
-inline bool prefers_bf16() { return false; }
 #endif
 
 HWY_INLINE Halves narrowed(Vec x) {
@@ -108,35 +105,6 @@ template <typename Lanes = Whole>
 HWY_INLINE Vec load(const Half* from, Lanes lanes = {}) {
   return hn::BitCast(kFloats, hn::ShiftLeft<16>(load_bits(from, lanes)));
 }
-
-// How a product multiplies its 32-bit words.
-struct F32 {
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) { return hn::MulAdd(a, b, sum); }
-};
-
-struct WidenedBf16 {
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) {
-    return hn::MulAdd(first_of_pair(a), first_of_pair(b), hn::MulAdd(second_of_pair(a), second_of_pair(b), sum));
-  }
-};
-
-#if HWY_TARGET == HWY_AVX3
-struct NativeBf16 {
-  static HWY_INLINE Vec multiply_add(Vec a, Vec b, Vec sum) {
-    asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
-    return sum;
-  }
-};
-#else
-using NativeBf16 = WidenedBf16;
-#endif
-
-HWY_INLINE Vec multiply_add_words(bool bf16, Vec a, Vec b, Vec sum) {
-  return bf16 ? WidenedBf16::multiply_add(a, b, sum) : F32::multiply_add(a, b, sum);
-}
-
-// The words that a depth takes.
-constexpr int64_t words_in(int64_t depth, bool bf16) { return bf16 ? (depth + 1) / 2 : depth; }
 
 template <typename To, typename From>
 void convert_row(To* to, const From* from, int64_t size) {

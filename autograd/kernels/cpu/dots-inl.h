@@ -18,7 +18,7 @@ constexpr int64_t kDotRows = 4, kDotColumns = 3;  // 12 sums, 3 vectors of B and
 // Adding up a vector's lanes at the end of each dot pays only if the dot is long.
 inline bool suits_dots(const Product& product) {
   const Matrix &a = product.a, &b = product.b;
-  const bool in_words = !product.bf16 || !a.is_f32();
+  const bool in_words = product.precision == Precision::f32 || !a.is_f32();
   return a.rows <= rows_summed_as_one(a.columns) && in_words && a.column_stride == 1 && b.row_stride == 1 &&
          !product.a_sums;
 }
@@ -79,7 +79,7 @@ inline void multiply_by_dots(const Product& product) {
   const Matrix& c = product.c;
   const int64_t stride = round_up(c.columns, kDotColumns);
   const Rows sums{scratch(c.rows * stride), stride};
-  with_source(product.b, product.bf16, [&]<typename Source>(Source) {
+  with_source(product.b, product.precision, [&]<typename Source>(Source) {
     if constexpr (Source::kPerWord == 1) {
       multiply_dots<Source, F32>(product, sums);
     } else {

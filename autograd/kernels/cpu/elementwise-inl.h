@@ -61,7 +61,7 @@ bool for_runs(const std::array<View, kInputs + 1>& views, const Body& body) {
 inline void copy_transposing(const View& y, const View& x) {
   const Matrix from{x.data, x.shape[0], x.shape[1], 1, x.strides[1]};
   parallel_ranges(from.rows, 4 * kLine, [&](int64_t begin, int64_t end) {
-    pack_panels(y.data.as<float>() + begin * y.strides[0], from.take_rows(begin, end - begin), false, y.strides[0]);
+    pack_panels(y.data.as<float>() + begin * y.strides[0], from.take_rows(begin, end - begin), Precision::f32, y.strides[0]);
   });
 }
 
@@ -94,10 +94,13 @@ inline bool copy_narrow(const View& y, const View& x) {
   });
 }
 
-inline bool multiply_narrow(const View& y, const View& a, const View& b) {
+// b is bf16.
+template <typename Element>
+bool multiply_narrow(const View& y, const View& a, const View& b) {
   return for_contiguous_runs<3>({y, a, b}, [](const std::array<Pointer, 3>& rows, int64_t size) {
-    Half* to = rows[0].as<Half>();
-    const Half *left = rows[1].as<Half>(), *right = rows[2].as<Half>();
+    auto* to = rows[0].as<Element>();
+    const auto* left = rows[1].as<Element>();
+    const Half* right = rows[2].as<Half>();
     for_vectors(size,
                 [&](int64_t i, auto lanes) { store(to + i, load(left + i, lanes) * load(right + i, lanes), lanes); });
   });
@@ -121,7 +124,7 @@ inline bool unary_floats(Unary function, const View& y, const View& x) {
       for_vectors(size, [&](int64_t i, auto lanes) { store(to + i, f(load(from[0] + i, lanes)), lanes); });
     };
     const auto activate = [&](Activation activation) {
-      activate_block<float>(activation, {from[0], 0, 1, size}, to, nullptr, 0);
+      activate_block<float, float>(activation, {from[0], 0, 1, size}, to, nullptr, 0);
     };
     switch (function) {
       case Unary::abs: return map([](Vec v) { return hn::Abs(v); });
@@ -183,7 +186,9 @@ struct ElementwiseKernels : Kernels {
     if (!(all_f32(y, x) && unary_floats(function, y, x))) Kernels::unary(function, y, x);
   }
   void binary(Binary function, const View& y, const View& a, const View& b) const override {
-    if (function == Binary::multiply && all_bf16(y, a, b) && multiply_narrow(y, a, b)) return;
+    if (function == Binary::multiply && all_bf16(b)) {
+      if (all_bf16(y, a) ? multiply_narrow<Half>(y, a, b) : all_f32(y, a) && multiply_narrow<float>(y, a, b)) return;
+    }
     if (!(all_f32(a, b) && size_of(y.data.dtype) == 4 && binary_floats(function, y, a, b)))
       Kernels::binary(function, y, a, b);
   }

@@ -108,8 +108,8 @@ struct Block {
   int64_t stride, rows, columns;
 };
 
-template <Activation kActivation, typename Element>
-HWY_NOINLINE void activate_block(const Block x, Element* y, Element* slope, int64_t stride) {
+template <Activation kActivation, typename Element, typename Slope>
+HWY_NOINLINE void activate_block(const Block x, Element* y, Slope* slope, int64_t stride) {
   const int64_t whole = x.columns / (kBundled * kLanes) * (kBundled * kLanes);
   for (int64_t i = 0; i < x.rows; ++i) {
     const float* from = x.data + i * x.stride;
@@ -128,8 +128,8 @@ HWY_NOINLINE void activate_block(const Block x, Element* y, Element* slope, int6
 }
 
 // `slope` may be null.
-template <typename Element>
-void activate_block(Activation activation, const Block& x, Element* y, Element* slope, int64_t stride) {
+template <typename Element, typename Slope>
+void activate_block(Activation activation, const Block& x, Element* y, Slope* slope, int64_t stride) {
   switch (activation) {
     case Activation::none: return activate_block<Activation::none>(x, y, slope, stride);
     case Activation::relu: return activate_block<Activation::relu>(x, y, slope, stride);
@@ -143,10 +143,12 @@ void activate_block(Activation activation, const Block& x, Element* y, Element* 
 // Into y and its slope, if it has one, from (row, column) on.
 inline void activate_block(Activation activation, const Block& x, const Matrix& y, const Matrix& slope, int64_t row,
                            int64_t column) {
-  const auto into = [&]<typename Element>(Element* place) {
-    activate_block(activation, x, place + column, slope ? row_of<Element>(slope, row) + column : nullptr, y.row_stride);
+  const auto into = [&]<typename Element, typename Slope>(Element*, Slope*) {
+    activate_block(activation, x, row_of<Element>(y, row) + column, slope ? row_of<Slope>(slope, row) + column : nullptr, y.row_stride);
   };
-  y.is_f32() ? into(y.f32(row)) : into(row_of<Half>(y, row));
+  constexpr float* kWide = nullptr;
+  constexpr Half* kNarrow = nullptr;
+  !y.is_f32() ? into(kNarrow, kNarrow) : slope.is_f32() ? into(kWide, kWide) : into(kWide, kNarrow);
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

@@ -55,8 +55,8 @@ struct PlainHalves {
 };
 
 template <typename Body>
-HWY_INLINE void with_source(const Matrix& matrix, bool bf16, const Body& body) {
-  !bf16 ? body(PlainFloats{}) : matrix.is_f32() ? body(RoundedFloats{}) : body(PlainHalves{});
+HWY_INLINE void with_source(const Matrix& matrix, Precision precision, const Body& body) {
+  precision == Precision::f32 ? body(PlainFloats{}) : matrix.is_f32() ? body(RoundedFloats{}) : body(PlainHalves{});
 }
 
 HWY_INLINE void transpose(Vec (&v)[kLanes]) {
@@ -162,23 +162,24 @@ HWY_NOINLINE void pack_rows(const Packed to, const Matrix& b) {
   }
 }
 
-// b is [depth, columns].
-inline Panels pack_panels(float* to, const Matrix& b, bool bf16, int64_t width = kPanelWidth) {
-  const Packed packed{to, width, words_in(b.rows, bf16) * width};
-  with_source(b, bf16, [&]<typename Source>(Source) {
-    b.column_stride == 1 ? pack_rows<Source>(packed, b) : pack_columns<Source>(packed, b);
+// b is [depth, columns], and the precision f32 or bf16.
+inline void pack_into(const Packed& to, const Matrix& b, Precision precision) {
+  with_source(b, precision, [&]<typename Source>(Source) {
+    b.column_stride == 1 ? pack_rows<Source>(to, b) : pack_columns<Source>(to, b);
   });
+}
+
+inline Panels pack_panels(float* to, const Matrix& b, Precision precision, int64_t width = kPanelWidth) {
+  const Packed packed{to, width, words_in(b.rows, precision) * width};
+  pack_into(packed, b, precision);
   return {to, packed.stride};
 }
 
 inline int64_t word_rows_size(int64_t rows, int64_t words) { return rows * round_up(words, kLine); }
 
-// A, whose rows are contiguous: in place if they are whole words already, or else copied to `memory`.
-inline Left word_rows(float* memory, const Matrix& a, bool bf16) {
-  if (!bf16) return {a.f32(), a.row_stride, 1};
-  const bool is_aligned = reinterpret_cast<uintptr_t>(a.data.bytes) % sizeof(float) == 0;
-  if (!a.is_f32() && is_aligned && a.columns % 2 == 0 && a.row_stride % 2 == 0) return {a.f32(), a.row_stride / 2, 1};
-  const int64_t depth = a.columns, stride = round_up(words_in(depth, bf16), kLine);
+// A, whose rows are contiguous, copied in bf16. Zeros fill each row's last vector.
+inline Left copied_pairs(float* memory, const Matrix& a) {
+  const int64_t depth = a.columns, stride = round_up(words_in(depth, Precision::bf16), kLine);
   const auto copy = [&]<typename Source>(Source) {
     for (int64_t i = 0; i < a.rows; ++i) {
       const auto* from = row_of<typename Source::Element>(a, i);
@@ -190,6 +191,19 @@ inline Left word_rows(float* memory, const Matrix& a, bool bf16) {
   };
   a.is_f32() ? copy(RoundedFloats{}) : copy(PlainHalves{});
   return {memory, stride, 1};
+}
+
+// A, whose rows are contiguous: in place if they are whole words already, or else copied to `memory`.
+inline Left word_rows(float* memory, const Matrix& a, Precision precision) {
+  if (precision == Precision::f32) return {a.f32(), a.row_stride, 1};
+  const bool is_aligned = reinterpret_cast<uintptr_t>(a.data.bytes) % sizeof(float) == 0;
+  if (!a.is_f32() && is_aligned && a.columns % 2 == 0 && a.row_stride % 2 == 0) return {a.f32(), a.row_stride / 2, 1};
+  return copied_pairs(memory, a);
+}
+
+// Words or floats in the working memory, as a matrix.
+inline Matrix matrix_of(const float* data, int64_t rows, int64_t columns, int64_t row_stride) {
+  return {{reinterpret_cast<std::byte*>(const_cast<float*>(data))}, rows, columns, row_stride};
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

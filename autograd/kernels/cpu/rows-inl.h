@@ -20,14 +20,15 @@ void for_rows(const Matrix& x, const Body& body) {
 }
 
 template <typename Element>
-void drop_rows(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) {
+void drop_rows(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) {
   for_rows(x, [&](int64_t i) {
     DropoutMask mask(row_keys[i], rate);
     const Vec scale = splat(1 / (1 - rate));
-    const Element* from = row_of<Element>(x, i);
+    const Element *from = row_of<Element>(x, i), *more = addend ? row_of<Element>(addend, i) : nullptr;
     Element* to = row_of<Element>(y, i);
     for_vectors(x.columns, [&](int64_t j, auto lanes) {
-      store(to + j, load(from + j, lanes) * hn::IfThenZeroElse(mask.next_dropped(), scale), lanes);
+      const Vec kept = load(from + j, lanes) * hn::IfThenZeroElse(mask.next_dropped(), scale);
+      store(to + j, more ? load(more + j, lanes) + kept : kept, lanes);
     });
   });
 }
@@ -124,9 +125,9 @@ struct RowKernels : ElementwiseKernels {
     });
   }
 
-  void dropout(const Matrix& y, const Matrix& x, std::span<const uint64_t> row_keys, double rate) const override {
-    if (all_bf16(x)) return drop_rows<Half>(y, x, row_keys, rate);
-    all_f32(x) ? drop_rows<float>(y, x, row_keys, rate) : Kernels::dropout(y, x, row_keys, rate);
+  void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) const override {
+    if (all_bf16(x)) return drop_rows<Half>(y, x, addend, row_keys, rate);
+    all_f32(x) ? drop_rows<float>(y, x, addend, row_keys, rate) : Kernels::dropout(y, x, addend, row_keys, rate);
   }
 
   void rotary(const Matrix& y, const Matrix& x, const Rotation& rotation) const override {

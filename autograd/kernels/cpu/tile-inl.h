@@ -6,7 +6,7 @@
 #define HEED_KERNELS_TILE_INL_H
 #endif
 
-#include <heed/autograd/kernels/cpu/bf16-inl.h>
+#include <heed/autograd/kernels/cpu/arithmetic-inl.h>
 
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
@@ -34,12 +34,19 @@ struct Rows {
   int64_t stride = 0;
 };
 
-// A, as words.
+// A, as words. In integers, each block has a scale for each row.
 struct Left {
   const float* data;
   int64_t row_stride, depth_stride;
+  const float* scales = nullptr;
+  int64_t block_stride = 0;  // of both
 
-  Left from_row(int64_t row) const { return {data + row * row_stride, row_stride, depth_stride}; }
+  Left from_row(int64_t row) const {
+    return {data + row * row_stride, row_stride, depth_stride, scales ? scales + row : nullptr, block_stride};
+  }
+  Left from_block(int64_t block) const {
+    return {data + block * block_stride, row_stride, depth_stride, scales + block * block_stride, block_stride};
+  }
 };
 
 // Asks for a few rows to come into the cache of that level, which the processor would not foresee.
@@ -86,13 +93,13 @@ struct Upcoming {
   Lookahead a, b;
 };
 
-// c = a b + addend, for up to kTileRows rows.
+// c = a b + addend, for the rows of one tile.
 struct Strip {
   Left a;
   Panels b;
   Rows c;
   int64_t rows, columns, words;
-  bool bf16;
+  Precision precision;
   Rows addend = {};          // nothing, c itself, or a bias with stride 0
   Half* narrow_c = nullptr;  // takes the place of c.data
   Upcoming* upcoming = nullptr;
@@ -101,16 +108,26 @@ struct Strip {
 // A transposed A lies in groups of a cache line of rows, which make strips of 6, 5 and 5.
 constexpr int64_t strip_rows(int64_t rows_left) { return divide_up(rows_left, divide_up(rows_left, kTileRows)); }
 
+HWY_INLINE Vec add_block(Integers sum, float scale_of_a, Vec scales_of_b, Vec before) {
+  return hn::MulAdd(hn::ConvertTo(kFloats, sum) * scales_of_b, hn::Set(kFloats, scale_of_a), before);
+}
+
+// In integers, it takes one block: `b` is at its header.
 template <typename Arithmetic, int64_t kRows, int64_t kVectors, typename Lanes>
-HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
-  const int64_t row_stride = strip.a.row_stride, depth_stride = strip.a.depth_stride;
-  const float *a = strip.a.data, *b = strip.b.from_column(column).data;
+HWY_INLINE void multiply_words(const Strip& strip, const Left& left_words, const float* b, int64_t words, Rows addend,
+                               int64_t column, Lanes lanes) {
+  constexpr Precision kPrecision = Arithmetic::kPrecision;
+  constexpr int64_t kAhead = 1024;  // in words
+  const int64_t row_stride = left_words.row_stride, depth_stride = left_words.depth_stride;
+  const float *a = left_words.data, *header = b;
+  b += header_words(kPrecision) * kPanelWidth;
 
   Vec sums[kRows][kVectors];
 #pragma GCC unroll 8
   for (int64_t i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
-    for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = zero();
+    for (int64_t v = 0; v < kVectors; ++v)
+      sums[i][v] = kPrecision == Precision::int8 && kOffsetsBytes ? load(header + kPanelWidth + v * kLanes) : zero();
   }
 
   const auto step = [&]() HEED_INLINE_LAMBDA {
@@ -123,9 +140,12 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
 #pragma GCC unroll 8
       for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = Arithmetic::multiply_add(from_a, from_b[v], sums[i][v]);
     }
+    // So few rows wait for B, which is packed already and comes from memory.
+    for (int64_t j = 0; is_integer(kPrecision) && kRows <= 4 && j < kPanelWidth; j += kLine)
+      __builtin_prefetch(b + kAhead + j, 0, 2);
     a += depth_stride, b += kPanelWidth;
   };
-  int64_t left = strip.words;
+  int64_t left = words;
   for (; kVectors > 1 && left >= Lookahead::kWordsBetween; left -= Lookahead::kWordsBetween) {
     if (Upcoming* upcoming = strip.upcoming; kVectors == kTileVectors && upcoming)
       upcoming->a.fetch(), upcoming->b.fetch();
@@ -139,19 +159,37 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
     for (int64_t i = 0; i < kRows; ++i, row += stride) {
       asm("" : "+r"(row));  // or the compiler works out all 24 addresses ahead, and runs out of registers
 #pragma GCC unroll 8
-      for (int64_t v = 0; v < kVectors; ++v) body(sums[i][v], row + v * kLanes);
+      for (int64_t v = 0; v < kVectors; ++v) body(sums[i][v], row + v * kLanes, i, v);
     }
   };
-  if (strip.addend.data) {
-    for_sums(strip.addend.data + column, strip.addend.stride,
-             [&](Vec& sum, const float* from) HEED_INLINE_LAMBDA { sum = sum + load(from, lanes); });
+  const auto total = [&](Vec sum, int64_t i, int64_t v, Vec before) HEED_INLINE_LAMBDA {
+    if constexpr (!is_integer(kPrecision)) return sum + before;
+    return add_block(as_integers(sum), left_words.scales[i], load(header + v * kLanes), before);
+  };
+  if (addend.data) {
+    for_sums(addend.data + column, addend.stride, [&](Vec& sum, const float* from, int64_t i, int64_t v)
+                                                      HEED_INLINE_LAMBDA { sum = total(sum, i, v, load(from, lanes)); });
+  } else if (is_integer(kPrecision)) {
+    for_sums(header, 0, [&](Vec& sum, const float*, int64_t i, int64_t v) HEED_INLINE_LAMBDA { sum = total(sum, i, v, zero()); });
   }
-  if (!std::is_same_v<Arithmetic, F32> && strip.narrow_c) {
-    for_sums(strip.narrow_c + column, strip.c.stride,
-             [&](Vec sum, Half* to) HEED_INLINE_LAMBDA { store(to, sum, lanes); });
+  const auto write = [&](Vec sum, auto* to, int64_t, int64_t) HEED_INLINE_LAMBDA { store(to, sum, lanes); };
+  if (kPrecision == Precision::bf16 && strip.narrow_c) return for_sums(strip.narrow_c + column, strip.c.stride, write);
+  for_sums(strip.c.data + column, strip.c.stride, write);
+}
+
+template <typename Arithmetic, int64_t kRows, int64_t kVectors, typename Lanes>
+HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
+  constexpr Precision kPrecision = Arithmetic::kPrecision;
+  const float* b = strip.b.from_column(column).data;
+  if constexpr (is_integer(kPrecision)) {
+    constexpr int64_t kBlockWords = words_in(kBlockDepth, kPrecision), kSize = packed_words(kBlockDepth, kPrecision) * kPanelWidth;
+    for (int64_t block = 0; block * kBlockWords < strip.words; ++block) {
+      multiply_words<Arithmetic, kRows, kVectors>(strip, strip.a.from_block(block), b + block * kSize,
+                                                  std::min(kBlockWords, strip.words - block * kBlockWords),
+                                                  block == 0 ? strip.addend : strip.c, column, lanes);
+    }
   } else {
-    for_sums(strip.c.data + column, strip.c.stride,
-             [&](Vec sum, float* to) HEED_INLINE_LAMBDA { store(to, sum, lanes); });
+    multiply_words<Arithmetic, kRows, kVectors>(strip, strip.a, b, strip.words, strip.addend, column, lanes);
   }
 }
 
@@ -183,9 +221,15 @@ HWY_INLINE void multiply_by(const Strip& strip) {
   }
 }
 
-inline void multiply(const Strip& strip) {
-  if (!strip.bf16) return multiply_by<F32>(strip);
-  has_native_bf16() ? multiply_by<NativeBf16>(strip) : multiply_by<WidenedBf16>(strip);
+inline void multiply(const Strip& strip, Extension extension = Extension::none) {
+  constexpr bool kHasDots = HWY_TARGET != HWY_SSE4, kHasDotsOfPairs = kHasDots && HWY_TARGET != HWY_NEON;
+  const bool dots = extension != Extension::none;
+  switch (strip.precision) {
+    case Precision::f32: return multiply_by<F32>(strip);
+    case Precision::bf16: return has_native_bf16() ? multiply_by<NativeBf16>(strip) : multiply_by<WidenedBf16>(strip);
+    case Precision::i16: return dots ? multiply_by<I16<kHasDotsOfPairs>>(strip) : multiply_by<I16<false>>(strip);
+    case Precision::int8: return dots ? multiply_by<Int8<kHasDots>>(strip) : multiply_by<Int8<false>>(strip);
+  }
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

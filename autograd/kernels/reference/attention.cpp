@@ -47,6 +47,7 @@ Weights weights_of(const Attention& all, const AttentionHead& head, int64_t quer
   double most = -1e300, sum = 0;
   for (int64_t j = 0; j < std::ssize(scores); ++j) {
     scores[j] = all.scale * dot(q, query, k, j) + (bias ? bias(query, j) : 0);
+    if (j < head.first_visible(query)) scores[j] = -INFINITY;
     most = std::max(most, scores[j]);
   }
   for (double& score : scores) sum += score = std::exp(score - most);
@@ -58,7 +59,7 @@ void attend(const Attention& all, const AttentionHead& head) {
   Total output(head.of_queries(all.output));
   for (int64_t i = 0; i < head.queries; ++i) {
     const auto [exponentials, share] = weights_of(all, head, i);
-    for (int64_t j = 0; j < std::ssize(exponentials); ++j) {
+    for (int64_t j = head.first_visible(i); j < std::ssize(exponentials); ++j) {
       const double kept = dropout_factor(head.dropout_row(i), j, all.dropout);
       output.add_row(i, as_operand(all, exponentials[j]) * share * kept, v, j);
     }
@@ -66,15 +67,15 @@ void attend(const Attention& all, const AttentionHead& head) {
   output.write();
 }
 
-void attend_backward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head) {
+void attend_backward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head, Total& dk, Total& dv) {
   const Matrix q = head.of_queries(all.query), k = head.of_keys(all.key), v = head.of_keys(all.value);
   const Matrix output = head.of_queries(all.output), doutput = head.of_queries(gradients.doutput);
-  Total dq(head.of_queries(gradients.dquery)), dk(head.of_keys(gradients.dkey)), dv(head.of_keys(gradients.dvalue));
+  Total dq(head.of_queries(gradients.dquery));
   const Matrix dbias = head.of_bias(gradients.dbias);
   for (int64_t i = 0; i < head.queries; ++i) {
     const auto [exponentials, share] = weights_of(all, head, i);
     const double expected = dot(doutput, i, output, i);  // equals sum(weights * dweights)
-    for (int64_t j = 0; j < std::ssize(exponentials); ++j) {
+    for (int64_t j = head.first_visible(i); j < std::ssize(exponentials); ++j) {
       const double weight = exponentials[j] * share, kept = dropout_factor(head.dropout_row(i), j, all.dropout);
       const double dscore = weight * (kept * dot(doutput, i, v, j) - expected);
       dv.add_row(j, as_operand(all, weight * kept), doutput, i);
@@ -83,7 +84,7 @@ void attend_backward(const Attention& all, const AttentionGradients& gradients, 
       if (dbias) dbias.add(i, j, dscore);
     }
   }
-  for (const Total* gradient : {&dq, &dk, &dv}) gradient->write();
+  dq.write();
 }
 
 }  // namespace
@@ -96,8 +97,13 @@ void Kernels::attention(const Attention& attention) const {
 
 void Kernels::attention_backward(const Attention& attention, const AttentionGradients& gradients) const {
   for (int64_t sequence = 0; sequence < attention.sequences(); ++sequence) {
-    for (int64_t head = 0; head < attention.heads; ++head)
-      attend_backward(attention, gradients, {attention, sequence, head});
+    for (int64_t first = 0; first < attention.heads; first += attention.group()) {
+      const AttentionHead shared(attention, sequence, first);
+      Total dk(shared.of_keys(gradients.dkey)), dv(shared.of_keys(gradients.dvalue));
+      for (int64_t head = first; head < first + attention.group(); ++head)
+        attend_backward(attention, gradients, {attention, sequence, head}, dk, dv);
+      dk.write(), dv.write();
+    }
   }
 }
 

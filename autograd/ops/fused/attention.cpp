@@ -15,6 +15,7 @@ struct Call {
   int64_t heads;
   double scale;
   bool causal;
+  int64_t window;
   double dropout;
   RandomKey site;
   int64_t first_example;
@@ -22,7 +23,7 @@ struct Call {
   kernels::Attention arguments() const {
     return {rows(query()), rows(key()),       rows(value()),  rows(output()), rows(statistics),
             rows(bias()),  queries.offsets(), keys.offsets(), heads,          scale,
-            causal,        dropout,           site,           first_example};
+            causal, window, dropout,           site,           first_example};
   }
 
   // Two products for each pair of a query and a key that it may see.
@@ -30,7 +31,8 @@ struct Call {
     double pairs = 0;
     for (int64_t i = 0; i < queries.count(); ++i) {
       const auto count = static_cast<double>(queries.length(i));
-      pairs += count * (keys.length(i) - (causal ? count / 2 : 0));
+      const double seen = keys.length(i) - (causal ? count / 2 : 0);
+      pairs += count * (window == 0 ? seen : std::min<double>(seen, causal ? window : 2 * window - 1));
     }
     return 4 * pairs * query().shape(1);
   }
@@ -45,8 +47,12 @@ void Attention::check() const {
   if (queries.count() != keys.count())
     fail_in(op.name, "{} query sequences meet {} key sequences", queries.count(), keys.count());
   expect_packed(op.name, query, queries);
-  expect_shape(op.name, "keys", key, {keys.tokens(), width});
-  expect_shape(op.name, "values", value, {keys.tokens(), width});
+  if (key_heads < 0 || (key_heads > 0 && heads % key_heads != 0))
+    fail_in(op.name, "{} heads cannot share {} heads of keys evenly", heads, key_heads);
+  const Shape shared{keys.tokens(), key_heads == 0 ? width : width / heads * key_heads};
+  expect_shape(op.name, "keys", key, shared);
+  expect_shape(op.name, "values", value, shared);
+  if (window < 0 || window > INT32_MAX) fail_in(op.name, "expected a window from 0 to {}, got {}", INT32_MAX, window);
   if (bias) expect_shape(op.name, "a bias", bias, {heads, queries.longest(), keys.longest()});
   expect_dropout_rate(op.name, dropout);
 }
@@ -60,7 +66,7 @@ Tensor Attention::run() const {
   const Tensor y = uninitialized(query.shape(), dtype), statistics = uninitialized({heads, queries.tokens(), 2}, wide);
   const RandomKey site = dropout > 0 ? next_random_key() : RandomKey(0);  // as dropout() draws it
   Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), statistics, queries,
-            keys,     heads,    scale,    causal,   dropout,  site,       random_state().first_example};
+            keys,     heads,    scale,    causal, window, dropout,  site,       random_state().first_example};
   Device("attention", call.flop())->attention(call.arguments());
 
   auto rule = [call = std::move(call), dtype, wide](Dy dy, Gradients& d) {

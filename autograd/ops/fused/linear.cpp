@@ -27,20 +27,43 @@ bool is_read_often(const Tensor& weight) {
   return reads >= kOften;
 }
 
-void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bool bf16, Gradients& d) {
+// Sets the product's B to the weight's transpose. What it returns holds the memory of that.
+Packed multiply_by_weight(kernels::Product& product, const Tensor& weight, bool may_copy) {
+  Packed copy = quantized_form(weight);
+  if (!copy.memory && may_copy && product.precision != Precision::f32 && is_read_often(weight)) {
+    if (product.precision == Precision::bf16) {
+      const Tensor narrow = narrowed(weight);
+      product.b = rows(narrow).transposed();
+      return {TensorData::of(narrow).storage, {}};
+    }
+    copy = packed(weight, Side::transposed);
+  }
+  if (copy.memory) product.packed_b = copy.matrix, product.precision = copy.matrix.precision;
+  else product.b = rows(weight).transposed();
+  return copy;
+}
+
+// What the weight's gradient needs of x: no more bits than its product reads.
+struct KeptInput {
+  Saved values{{}};
+  Packed rounded = {};
+};
+
+void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz, Precision rounding, Gradients& d) {
   if (d.wants(0)) {
     const auto [dx, accumulate] = d.sink(0);
-    run_product({rows(dx), rows(dz), rows(weight), bf16, accumulate});
+    run_product({rows(dx), rows(dz), rows(weight), rounding, accumulate});
   }
   if (d.wants(1)) {
     const auto [dweight, accumulate] = d.sink(1);
     const Tensor dbias = d.wants(2) ? uninitialized({weight.shape(0)}, weight.dtype()) : Tensor();
     run_product({.c = rows(dweight),
                  .a = rows(dz).transposed(),
-                 .b = rows(x),
-                 .bf16 = bf16,
+                 .b = rows(x.values()),
+                 .precision = rounding,
                  .accumulate = accumulate,
-                 .a_sums = rows(dbias)});
+                 .a_sums = rows(dbias),
+                 .packed_b = x.rounded.matrix});
     d.set(2, dbias);
   } else if (d.wants(2)) {
     d.set(2, contiguous(dz, weight.dtype()));
@@ -48,21 +71,28 @@ void linear_backward(const Tensor& x, const Tensor& weight, const Tensor& dz, bo
 }
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
-  const bool bf16 = rounds_to_bf16() && weight.dtype() == DType::f32, trains = needs_gradient({x, weight, bias});
+  const Precision rounding = product_precision(weight.dtype());
+  const bool bf16 = rounding == Precision::bf16, trains = needs_gradient({x, weight, bias}), keeps_x = needs_gradient({weight});
   const Tensor y = uninitialized(projected_shape(Linear::op.name, x, weight, bias),
                                  bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
   // f'(z) comes almost free with f(z), so it is kept in place of z.
-  const Tensor slope = trains && activation != Activation::none ? uninitialized(y.shape(), y.dtype()) : Tensor();
+  const DType slope_dtype = rounding == Precision::i16 ? DType::bf16 : y.dtype();
+  const Tensor slope = trains && activation != Activation::none ? uninitialized(y.shape(), slope_dtype) : Tensor();
   // Products round their operands as they read them. A copy pays if it is what is saved, or halves what generation
   // reads.
   const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
-  const Tensor input = bf16 && (trains || generates) ? narrowed(x) : x;
-  const Tensor matrix = bf16 && generates && is_read_often(weight) ? narrowed(weight) : weight;
-  run_product({rows(y), rows(input), rows(matrix).transposed(), bf16, false, rows(bias), activation, rows(slope)});
+  const Tensor input = bf16 && (keeps_x || generates) ? narrowed(x) : x;
+  KeptInput kept;
+  if (keeps_x) kept = rounding == Precision::i16 ? KeptInput{.rounded = packed(x, Side::as_it_is)} : KeptInput{Saved(input)};
 
-  const auto rule = [input = Saved(input), weight = Saved(weight), slope, bf16](Dy dy, Gradients& d) {
-    if (slope) Device("binary")->binary(Binary::multiply, view(slope), view(dy), view(slope));
-    linear_backward(input(), weight(), slope ? slope : contiguous(dy, dy.dtype()), bf16, d);
+  kernels::Product product{rows(y), rows(input), {}, rounding, false, rows(bias), activation, rows(slope)};
+  const Packed copy = multiply_by_weight(product, weight, generates);
+  run_product(product);
+
+  const auto rule = [kept, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
+    const Tensor dz = !slope ? contiguous(dy, dy.dtype()) : slope.dtype() == dy.dtype() ? slope : uninitialized(dy.shape(), dy.dtype());
+    if (slope) Device("binary")->binary(Binary::multiply, view(dz), view(dy), view(slope));
+    linear_backward(kept, weight(), dz, rounding, d);
   };
   return with_narrow_gradient(record_joint(Linear::op, y, {x, weight, bias}, rule));
 }
@@ -79,26 +109,28 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
 
   constexpr int64_t kChunkSize = 1 << 21, kFewestRows = 256;  // with fewer rows, reading the weight would dominate
   const int64_t chunk = std::max(kFewestRows, kChunkSize / std::max<int64_t>(classes, 1));
-  const bool bf16 = rounds_to_bf16() && x.dtype() == DType::f32;
+  const Precision rounding = product_precision(x.dtype());
   const double share = 1 / static_cast<double>(std::max<int64_t>(count, 1));
   double loss = 0;
   for (int64_t first = 0; first < count; first += chunk) {
     const int64_t size = std::min(chunk, count - first);
     const Tensor logits = uninitialized({size, classes}, x.dtype());
     // Rows of an even length start at a whole pair.
-    const Tensor dlogits = bf16 ? uninitialized({size, classes + classes % 2}, DType::bf16) : logits;
+    const Tensor dlogits = rounding == Precision::bf16 ? uninitialized({size, classes + classes % 2}, DType::bf16) : logits;
     const kernels::Matrix z = rows(logits), dz = rows(dlogits).take_columns(0, classes),
                           input = rows(x).take_rows(first, size);
-    run_product({z, input, rows(weight).transposed(), bf16, false, rows(bias)});
+    kernels::Product scores{z, input, {}, rounding, false, rows(bias)};
+    const Packed copy = multiply_by_weight(scores, weight, /*may_copy=*/false);
+    run_product(scores);
     loss += share * Device("cross_entropy")->cross_entropy(dz, z, targets.subspan(first, size), share);
-    if (dx) run_product({rows(dx).take_rows(first, size), dz, rows(weight), bf16});
+    if (dx) run_product({rows(dx).take_rows(first, size), dz, rows(weight), rounding});
     Tensor sums;  // of the rows of dz
     if (dweight) {
       if (dbias) sums = uninitialized({classes}, x.dtype());
       run_product({.c = rows(dweight),
                    .a = dz.transposed(),
                    .b = input,
-                   .bf16 = bf16,
+                   .precision = rounding,
                    .accumulate = first > 0,
                    .a_sums = rows(sums)});
     } else if (dbias) {

@@ -30,7 +30,7 @@ kernels::View diagonal_of(const Tensor& square) {
 }
 
 // The matrix's tensors are contiguous and of one dtype.
-void update_matrix(const MuonUpdate::Matrix& matrix, const MuonUpdate& muon, bool bf16) {
+void update_matrix(const MuonUpdate::Matrix& matrix, const MuonUpdate& muon, Precision rounding) {
   const Tensor &w = matrix.weight, &m = matrix.m;
   Tensor x = uninitialized(w.shape(), w.dtype()), next = uninitialized(w.shape(), w.dtype());
   set_to_multiple(x, matrix.gradient, matrix.gradient_scale);
@@ -48,16 +48,16 @@ void update_matrix(const MuonUpdate::Matrix& matrix, const MuonUpdate& muon, boo
   for (const auto& quintic : muon.quintics) {
     const auto [a, b, c] = quintic;
     const kernels::Matrix wide = is_wide ? rows(x) : rows(x).transposed();
-    run_product({rows(gram), wide, wide.transposed(), bf16});
+    run_product({rows(gram), wide, wide.transposed(), rounding});
 
     // mix = a I + b gram + c gram^2. The last product adds the step straight into the weight.
     const bool is_last = &quintic == &muon.quintics.back();
     const double factor = is_last ? -matrix.step_size : 1;
     set_to_multiple(mix, gram, b / c);
-    run_product({rows(mix), rows(gram), rows(gram), bf16, /*accumulate=*/true});
+    run_product({rows(mix), rows(gram), rows(gram), rounding, /*accumulate=*/true});
     set_to_multiple(mix, mix, c * factor);
     apply_number(Binary::add, diagonal_of(mix), diagonal_of(mix), a * factor);
-    run_product({rows(is_last ? w : next), rows(is_wide ? mix : x), rows(is_wide ? x : mix), bf16, is_last});
+    run_product({rows(is_last ? w : next), rows(is_wide ? mix : x), rows(is_wide ? x : mix), rounding, is_last});
     std::swap(x, next);
   }
 }
@@ -74,8 +74,8 @@ void MuonUpdate::run() const {
       *x = contiguous(*x, dtype);
     }
   }
-  const bool bf16 = rounds_to_bf16();
-  kernels::parallel_for(std::ssize(working), [&](int64_t i) { update_matrix(working[i], *this, bf16); });
+  const Precision rounding = product_precision(DType::f32);
+  kernels::parallel_for(std::ssize(working), [&](int64_t i) { update_matrix(working[i], *this, rounding); });
 
   for (size_t i = 0; i < matrices.size(); ++i) {
     write_back(matrices[i].weight, working[i].weight);
