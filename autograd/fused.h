@@ -87,9 +87,9 @@ struct Attention {
   double scale = 1;
   bool causal = false;  // a query sees no later key; the last query lines up with the last key
   double dropout = 0;
-  Tensor bias = {};  // [heads, longest query sequence, longest key sequence]
+  Tensor bias = {};       // [heads, longest query sequence, longest key sequence]
   int64_t key_heads = 0;  // if key and value have fewer heads, each shared by neighbouring query heads
-  int64_t window = 0;  // if a query sees only the keys that are nearer than this
+  int64_t window = 0;     // if a query sees only the keys that are nearer than this
 
   void check() const;  // that the shapes fit together
   Tensor run() const;

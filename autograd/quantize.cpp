@@ -9,7 +9,8 @@ Tensor quantized(const Tensor& weight, const QuantizeOptions& options) {
   using namespace detail;
   if (weight.rank() != 2 || weight.size() == 0 || weight.dtype() != DType::f32)
     fail_in("quantized", "expected an f32 matrix, got {} in {}", to_string(weight.shape()), name_of(weight.dtype()));
-  if (!kernels::is_integer(options.precision)) fail_in("quantized", "expected int8 or i16, got {}", name_of(options.precision));
+  if (!kernels::is_integer(options.precision))
+    fail_in("quantized", "expected int8 or i16, got {}", name_of(options.precision));
   const Tensor values = contiguous(weight, DType::f32);
   auto storage = options.keeps_values ? std::make_shared<Storage>(bytes_of(values), TensorData::of(values).storage)
                                       : std::make_shared<Storage>(nullptr, nullptr);

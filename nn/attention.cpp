@@ -63,7 +63,8 @@ Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, co
   const auto& [heads, mask, given_scale, dropout, bias, key_heads, window] = options;
   const double scale = given_scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1)) / heads));
   const bool causal = mask == Mask::causal;
-  const kernel::Attention tiled{query, key, value, queries, keys, heads, scale, causal, dropout, bias, key_heads, window};
+  const kernel::Attention tiled{query, key,    value,   queries, keys,      heads,
+                                scale, causal, dropout, bias,    key_heads, window};
   tiled.check();
   return fused(tiled, [&] {
     const Tensor q = split_heads(query, queries, options.heads);
@@ -122,7 +123,13 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, 
 }
 
 AttentionOptions MultiHeadAttention::options(Mask mask, const Tensor& bias) const {
-  return {.heads = config_.heads, .mask = mask, .scale = config_.score_scale, .dropout = dropout_.rate(), .bias = bias, .key_heads = config_.key_heads, .window = config_.window};
+  return {.heads = config_.heads,
+          .mask = mask,
+          .scale = config_.score_scale,
+          .dropout = dropout_.rate(),
+          .bias = bias,
+          .key_heads = config_.key_heads,
+          .window = config_.window};
 }
 
 }  // namespace heed::nn

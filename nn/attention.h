@@ -17,8 +17,8 @@ struct AttentionOptions {
   std::optional<double> scale = {};  // of the scores; 1 / sqrt(head size) if not given
   double dropout = 0;                // of the attention weights
   Tensor bias = {};                  // added to the scores: [heads, longest query sequence, longest key sequence]
-  int64_t key_heads = 0;  // fewer than `heads` if groups of those share their keys and values
-  int64_t window = 0;  // a query sees only the keys that are nearer than this; 0 means all
+  int64_t key_heads = 0;             // fewer than `heads` if groups of those share their keys and values
+  int64_t window = 0;                // a query sees only the keys that are nearer than this; 0 means all
 };
 
 // softmax(Q K^T / sqrt(head size)) V. All three are [batch, heads, time, head size], and `visible` is 1 where a query

@@ -18,7 +18,7 @@ struct BlockConfig {
   int64_t heads = 4;
   int64_t head_size = 0;  // 0 means width / heads
   int64_t key_heads = 0;  // fewer than `heads` if groups of those share their keys and values; 0 means as many
-  int64_t window = 0;  // a token sees only those that are nearer than this; 0 means all
+  int64_t window = 0;     // a token sees only those that are nearer than this; 0 means all
   int64_t hidden = 0;     // of the feed-forward layer; 0 means 4 * width, or about 8/3 if it is gated
   Activation activation = Activation::gelu_tanh;
   bool gated = false;  // see FeedForward

@@ -198,8 +198,7 @@ const Workload& find_workload(std::string_view name) {
 Measurement measure(const Workload& workload, const Timing& timing) {
   if (workload.trains() && precision() == Precision::int8)
     fail("int8 stores frozen weights, and {} trains all of its own; use --precision i16", workload.name);
-  Measurement measured =
-      workload.trains() ? measure_training(workload, timing) : measure_generation(workload, timing);
+  Measurement measured = workload.trains() ? measure_training(workload, timing) : measure_generation(workload, timing);
   measured.step_flop = step_flop(workload);
   return measured;
 }

@@ -72,14 +72,15 @@ double read_4(const std::byte* bytes, int64_t size) { return read_loop<Floats4>(
 [[gnu::target("avx512f")]] double multiply_add_16() { return multiply_add_loop<Floats16>(); }
 
 // In these, each lane takes a pair of products.
-#define HEED_PAIRS_LOOP(name, set, Vector, instructions) \
-  [[gnu::target(set)]] double name() { \
-    const Vector pairs = Vector{} + unknown; \
-    Vector sums[kChains] = {}, spare = {}; \
-    for (int64_t round = 0; round < kRounds; ++round) { \
-      _Pragma("GCC unroll 32") for (Vector& sum : sums) asm volatile(instructions : "+v"(sum), "=&v"(spare) : "v"(pairs)); \
-    } \
-    return 4.0 * kRounds * kChains * sizeof(Vector) / sizeof(float); \
+#define HEED_PAIRS_LOOP(name, set, Vector, instructions)                                          \
+  [[gnu::target(set)]] double name() {                                                            \
+    const Vector pairs = Vector{} + unknown;                                                      \
+    Vector sums[kChains] = {}, spare = {};                                                        \
+    for (int64_t round = 0; round < kRounds; ++round) {                                           \
+      _Pragma("GCC unroll 32") for (Vector & sum : sums) asm volatile(instructions : "+v"(sum),   \
+                                                                      "=&v"(spare) : "v"(pairs)); \
+    }                                                                                             \
+    return 4.0 * kRounds * kChains * sizeof(Vector) / sizeof(float);                              \
   }
 HEED_PAIRS_LOOP(bf16_16, "avx512f", Floats16, "vdpbf16ps %2, %2, %0")
 HEED_PAIRS_LOOP(i16_dots_16, "avx512f", Floats16, "vpdpwssd %2, %2, %0")
@@ -91,7 +92,9 @@ HEED_PAIRS_LOOP(i16_4, "sse2", Floats4, "movaps %2, %1; pmaddwd %2, %1; paddd %1
 double bf16_amx() {
   const kernels::UseAmx amx(true);
   for (int64_t round = 0; round < kRounds / 8; ++round)
-    asm volatile("tdpbf16ps %tmm6, %tmm4, %tmm0; tdpbf16ps %tmm7, %tmm4, %tmm1; tdpbf16ps %tmm6, %tmm5, %tmm2; tdpbf16ps %tmm7, %tmm5, %tmm3");
+    asm volatile(
+        "tdpbf16ps %tmm6, %tmm4, %tmm0; tdpbf16ps %tmm7, %tmm4, %tmm1; tdpbf16ps %tmm6, %tmm5, %tmm2; tdpbf16ps %tmm7, "
+        "%tmm5, %tmm3");
   return 2.0 * kRounds / 8 * 32 * 32 * 32;
 }
 #endif
@@ -101,7 +104,8 @@ Loops loops_in_use() {
   const std::string set = kernels_in_use();
   if (set == "amx") return {multiply_add_16, bf16_amx, i16_dots_16, read_8};
   if (set == "avx512")
-    return {multiply_add_16, has_native_bf16() ? bf16_16 : multiply_add_16, kernels::has_avx512_vnni() ? i16_dots_16 : i16_16, read_8};
+    return {multiply_add_16, has_native_bf16() ? bf16_16 : multiply_add_16,
+            kernels::has_avx512_vnni() ? i16_dots_16 : i16_16, read_8};
   if (set.starts_with("avx")) return {multiply_add_8, multiply_add_8, set == "avx2" ? i16_8 : i16_dots_8, read_8};
   return {multiply_add_4, multiply_add_4, i16_4, read_4};
 #else
@@ -128,7 +132,9 @@ double best_rate(const Loop& loop) {
 }  // namespace
 
 double flop_per_second_limit(Precision precision) {
-  const auto loop = precision == Precision::f32 ? loops_in_use().f32 : precision == Precision::bf16 ? loops_in_use().bf16 : loops_in_use().i16;
+  const auto loop = precision == Precision::f32    ? loops_in_use().f32
+                    : precision == Precision::bf16 ? loops_in_use().bf16
+                                                   : loops_in_use().i16;
   return best_rate([loop](int64_t) { return loop(); });
 }
 

@@ -28,7 +28,8 @@ void print_limits(bool as_json) {
   const double bf16 = has_native_bf16() ? bench::flop_per_second_limit(Precision::bf16) / 1e9 : f32;
   const double i16 = bench::flop_per_second_limit(Precision::i16) / 1e9;
   const double read = bench::bytes_per_second_limit() / 1e9;
-  if (as_json) return print_with_setting({{"f32_gflops", f32}, {"bf16_gflops", bf16}, {"i16_gflops", i16}, {"read_gb_s", read}});
+  if (as_json)
+    return print_with_setting({{"f32_gflops", f32}, {"bf16_gflops", bf16}, {"i16_gflops", i16}, {"read_gb_s", read}});
   print_line("{:.0f} GFLOP/s in f32, {:.0f} in i16, {}; memory is read at {:.1f} GB/s", f32, i16,
              has_native_bf16() ? fmt::format("{:.0f} in bf16", bf16) : "and no bf16 in hardware", read);
   print_line("{}", bench_setting());

@@ -46,7 +46,8 @@ T parse_value(const std::string& name, const std::string& text, const Allowed& a
 }
 
 CLI::Option* add_flag(CLI::App& app, const Flag& flag, bool* variable) {
-  return app.add_flag_callback(flag.name, [variable] { *variable = true; }, flag.help);
+  return app.add_flag_callback(
+      flag.name, [variable] { *variable = true; }, flag.help);
 }
 
 template <typename Variable>
@@ -143,7 +144,8 @@ std::vector<Flag> common_flags(Invocation& invocation, int64_t& seed) {
   return {
       {"--seed", &seed, "The same seed gives the same result", at_least(0), kCommonHeading},
       {"--threads", &invocation.threads, "Default: one for each processor", between(1, kMaxThreads), kCommonHeading},
-      {"--precision", &invocation.precision, "Of matrix products; int8 is for frozen weights. Default: the fastest other one here",
+      {"--precision", &invocation.precision,
+       "Of matrix products; int8 is for frozen weights. Default: the fastest other one here",
        one_of({kPrecisionNames.begin(), kPrecisionNames.end()}), kCommonHeading},
       {"--encoding NAME", &invocation.common.encoding, "Of the files that are read", {}, kCommonHeading},
       {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},

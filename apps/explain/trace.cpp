@@ -17,7 +17,8 @@ struct AsWritten {
 Region outermost(const Region* region) {
   Region found;
   for (; region; region = region->outer) {
-    if (region->op.name != kernel::ProjectedLoss::op.name && region->op.name != kernel::AddDropped::op.name) found = {region->op, region->id};
+    if (region->op.name != kernel::ProjectedLoss::op.name && region->op.name != kernel::AddDropped::op.name)
+      found = {region->op, region->id};
   }
   return found;
 }

@@ -78,10 +78,11 @@ struct AttentionCase {
 void add_attention(Cases& cases, const AttentionCase& c) {
   for (const Mask mask : {Mask::bidirectional, Mask::causal}) {
     const std::string name =
-        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}{}{}{}", to_string(c.queries), to_string(c.keys), c.heads,
-                    c.head_size, mask == Mask::causal ? ", causal" : "", c.scale ? ", scale" : "",
+        fmt::format("attention: {} on {}, {} heads of {}{}{}{}{}{}{}{}", to_string(c.queries), to_string(c.keys),
+                    c.heads, c.head_size, mask == Mask::causal ? ", causal" : "", c.scale ? ", scale" : "",
                     c.dropout > 0 ? ", dropout" : "", c.bias ? ", bias" : "", c.narrow ? ", from bf16" : "",
- c.key_heads < c.heads ? fmt::format(", {} of keys", c.key_heads) : "", c.window > 0 ? fmt::format(", window {}", c.window) : "");
+                    c.key_heads < c.heads ? fmt::format(", {} of keys", c.key_heads) : "",
+                    c.window > 0 ? fmt::format(", window {}", c.window) : "");
     cases.push_back({name, [=](In in) {
                        const Sequences queries(c.queries), keys(c.keys);
                        const Tensor bias = c.bias ? in("bias", {c.heads, queries.longest(), keys.longest()}) : Tensor();
@@ -89,8 +90,9 @@ void add_attention(Cases& cases, const AttentionCase& c) {
                          const Tensor x = in(role, {rows.tokens(), heads * c.head_size});
                          return c.narrow ? cast(x, DType::bf16) : x;
                        };
-                       return nn::attention(input("query", queries, c.heads), input("key", keys, c.key_heads), input("value", keys, c.key_heads), queries,
-                                            keys, {c.heads, mask, c.scale, c.dropout, bias, c.key_heads, c.window});
+                       return nn::attention(input("query", queries, c.heads), input("key", keys, c.key_heads),
+                                            input("value", keys, c.key_heads), queries, keys,
+                                            {c.heads, mask, c.scale, c.dropout, bias, c.key_heads, c.window});
                      }});
   }
 }
@@ -241,7 +243,8 @@ Cases layer_cases() {
   add_attention(cases, {.queries = {4, 2}, .dropout = 0.3});
   add_attention(cases, {.queries = {4, 2}, .bias = true});
   add_attention(cases, {.queries = {2, 3}, .keys = {4, 2}, .scale = 1, .dropout = 0.3, .bias = true});
-  add_attention(cases, {.queries = {4, 0, 2}, .heads = 4, .head_size = 2, .dropout = 0.3, .bias = true, .key_heads = 2});
+  add_attention(cases,
+                {.queries = {4, 0, 2}, .heads = 4, .head_size = 2, .dropout = 0.3, .bias = true, .key_heads = 2});
   add_attention(cases, {.queries = {5, 1}, .window = 2});
   add_attention(cases, {.queries = {1, 6}, .keys = {5, 2}, .bias = true, .key_heads = 1, .window = 3});
   for (const Case& single : single_layers()) cases.push_back(single);

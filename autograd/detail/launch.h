@@ -36,7 +36,8 @@ inline Precision product_precision(DType dtype) {
 // Whether an operation on these tensors leaves its result in bf16, as it does on the way from one product to the next.
 inline bool stays_narrow(std::initializer_list<Tensor> tensors) {
   const auto is_bf16 = [](const Tensor& x) { return x.dtype() == DType::bf16; };
-  return precision() == Precision::bf16 && mode() == Mode::fused && std::all_of(tensors.begin(), tensors.end(), is_bf16);
+  return precision() == Precision::bf16 && mode() == Mode::fused &&
+         std::all_of(tensors.begin(), tensors.end(), is_bf16);
 }
 
 kernels::View view(const Tensor& tensor);

@@ -28,7 +28,9 @@ Packed kept_copy(const Tensor& tensor, int64_t form, const Make& make) {
 
 Tensor narrowed(const Tensor& tensor) {
   if (tensor.dtype() == DType::bf16) return tensor.detach();
-  const Packed copy = kept_copy(tensor, 0, [&] { return Packed{TensorData::of(copy_of(tensor, DType::bf16)).storage, {}}; });
+  const Packed copy = kept_copy(tensor, 0, [&] {
+    return Packed{TensorData::of(copy_of(tensor, DType::bf16)).storage, {}};
+  });
   return TensorData{copy.memory, DType::bf16, tensor.shape(), row_major_strides(tensor.shape())}.into_tensor();
 }
 
@@ -49,7 +51,8 @@ Packed pack(const kernels::Matrix& b, Precision precision) {
 Packed quantized_form(const Tensor& weight) {
   const Storage& storage = *TensorData::of(weight).storage;
   const kernels::PackedMatrix& matrix = storage.quantized.matrix;
-  const bool is_whole = matrix && weight.rank() == 2 && weight.shape(0) == matrix.columns && weight.shape(1) == matrix.depth && is_contiguous(weight);
+  const bool is_whole = matrix && weight.rank() == 2 && weight.shape(0) == matrix.columns &&
+                        weight.shape(1) == matrix.depth && is_contiguous(weight);
   return is_whole && storage.version == 0 && precision() == Precision::int8 ? storage.quantized : Packed{};
 }
 

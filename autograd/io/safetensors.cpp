@@ -171,7 +171,8 @@ class MappedFile {
     if (!is_f16 && offset % entry.type.size == 0) {
       // The mapping stays while any of its tensors does, but each takes its pages with it.
       std::byte* const first = static_cast<std::byte*>(mapping_.get()) + offset;
-      const std::shared_ptr<std::byte> part(first, [mapping = mapping_, size = entry.end - entry.begin](std::byte* bytes) { kernels::discard_pages(bytes, size); });
+      const std::shared_ptr<std::byte> part(first, [mapping = mapping_, size = entry.end - entry.begin](
+                                                       std::byte* bytes) { kernels::discard_pages(bytes, size); });
       auto storage = std::make_shared<detail::Storage>(first, part);
       return detail::TensorData{std::move(storage), entry.type.dtype, entry.shape,
                                 detail::row_major_strides(entry.shape)}

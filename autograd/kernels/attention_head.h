@@ -20,7 +20,9 @@ class AttentionHead {
         lane_(lane_key(all.dropout_site, all.first_example + sequence, head)) {}
 
   Matrix of_queries(const Matrix& packed) const { return cut(packed, all_.query_offsets[sequence_], queries, head_); }
-  Matrix of_keys(const Matrix& packed) const { return cut(packed, all_.key_offsets[sequence_], keys, head_ / all_.group()); }
+  Matrix of_keys(const Matrix& packed) const {
+    return cut(packed, all_.key_offsets[sequence_], keys, head_ / all_.group());
+  }
   Matrix of_bias(const Matrix& bias) const {
     return bias ? bias.take_rows(head_ * (bias.rows / all_.heads), queries) : bias;
   }

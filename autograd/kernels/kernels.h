@@ -24,13 +24,14 @@ struct Extents {
 // c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
 struct Product {
   Matrix c, a, b;
-  // What a and b are rounded to; f64 ignores it. In bf16 either may be bf16 already, and so may a c that is not added to.
+  // What a and b are rounded to; f64 ignores it. In bf16 either may be bf16 already, and so may a c that is not added
+  // to.
   Precision precision = Precision::f32;
   bool accumulate = false;
   Matrix bias = {};
   Activation activation = Activation::none;
-  Matrix slope = {};   // receives the activation's derivative; laid out like c, and in f32 or bf16
-  Matrix a_sums = {};  // receives the sum of each row of a transposed a: the gradient of a bias
+  Matrix slope = {};           // receives the activation's derivative; laid out like c, and in f32 or bf16
+  Matrix a_sums = {};          // receives the sum of each row of a transposed a: the gradient of a bias
   PackedMatrix packed_b = {};  // in this precision. It takes the place of b's values, and int8 needs it
 };
 
@@ -120,7 +121,8 @@ class Kernels {
   virtual void scatter_add_rows(const Matrix& table, const Matrix& x, std::span<const int32_t> ids) const;
 
   // y = dropout(x), plus the addend if there is one.
-  virtual void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) const;
+  virtual void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys,
+                       double rate) const;
   virtual void softmax(const Matrix& y, const Matrix& x) const;
 
   // Returns the sum of the rows' losses, and writes `gradient_scale` times their gradient to dlogits, which may be

@@ -51,8 +51,9 @@ Tensor kernel::AddDropped::run() const {
   if (rate == 0 || x.shape() != update.shape()) return x + dropout(update, rate);
   expect_dropout_rate(op.name, rate);
   const std::vector<uint64_t> keys = row_keys_of(update);
-  return record(op, drop(update, keys, rate, contiguous(x, real_dtype_of({x, update}))),
-                {{x, [](Dy dy) { return dy; }}, {update, [keys, share = rate](Dy dy) { return drop(dy, keys, share); }}});
+  return record(
+      op, drop(update, keys, rate, contiguous(x, real_dtype_of({x, update}))),
+      {{x, [](Dy dy) { return dy; }}, {update, [keys, share = rate](Dy dy) { return drop(dy, keys, share); }}});
 }
 
 }  // namespace heed

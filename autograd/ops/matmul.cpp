@@ -38,8 +38,8 @@ Tensor product(const Tensor& left, const Tensor& right) {
   const Tensor a = operand(left, dtype), b = operand(right, dtype);
   Tensor y = uninitialized(shape, dtype);
   for (int64_t place = 0, count = checked_size(leading); place < count; ++place) {
-    run_product(
-        {matrix_at(y, leading, place), matrix_at(a, leading, place), matrix_at(b, leading, place), product_precision(dtype)});
+    run_product({matrix_at(y, leading, place), matrix_at(a, leading, place), matrix_at(b, leading, place),
+                 product_precision(dtype)});
   }
   return y;
 }

@@ -36,7 +36,8 @@ void Config::check() const {
   check_size("width", width, 1, kWidest);
   check_size("head_size", head_size, 0, kWidest);
   check_size("key_heads", key_heads, 0, heads);
-  if (key_heads > 0 && heads % key_heads != 0) fail("{}: {} heads cannot share {} heads of keys evenly", name, heads, key_heads);
+  if (key_heads > 0 && heads % key_heads != 0)
+    fail("{}: {} heads cannot share {} heads of keys evenly", name, heads, key_heads);
   check_size("window", window, 0, 1 << 24);
   check_size("hidden", hidden, 0, 1 << 20);
   check_size("labels", std::ssize(labels), 0, kMostLabels);

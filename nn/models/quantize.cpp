@@ -53,11 +53,13 @@ void quantize(const Model& model, ExactValues exact) {
     const auto found = waiting.extract(heed::detail::bytes_of(step.inputs[1]));
     if (!found) return step.value;
     const Tensor &weight = found.mapped(), rounded = quantized(weight, {Precision::int8, keeps_values});
-    replace(weight, suits_8_bits(step.inputs[0], weight, rounded) ? rounded : quantized(weight, {Precision::i16, keeps_values}));
+    replace(weight, suits_8_bits(step.inputs[0], weight, rounded) ? rounded
+                                                                  : quantized(weight, {Precision::i16, keeps_values}));
     return step.value;
   });
   const Tokens probe = probe_for(model.config());
-  const bool writes = model.config().body() == BodyKind::encoder_decoder && !traits_of(model.config().head).answers_per_text;
+  const bool writes =
+      model.config().body() == BodyKind::encoder_decoder && !traits_of(model.config().head).answers_per_text;
   model.forward(probe, writes ? probe : Tokens());
 
   // What is only looked up costs nothing while it lies in its file.

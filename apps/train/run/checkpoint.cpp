@@ -113,7 +113,8 @@ std::optional<std::string> recipe_of_run(const std::filesystem::path& folder) {
 
 Precision precision_of(const Checkpoint& checkpoint) {
   const auto stored = checkpoint.identity.find(kPrecisionKey);
-  return stored == checkpoint.identity.end() ? Precision::f32 : precision_named(stored->second).value_or(Precision::f32);
+  return stored == checkpoint.identity.end() ? Precision::f32
+                                             : precision_named(stored->second).value_or(Precision::f32);
 }
 
 }  // namespace heed::train

@@ -78,8 +78,8 @@ double bytes_of_token(const Workload& work, const Settings& settings) {
   const nn::Config& model = work.model;
   const double narrow = precision() == Precision::bf16 ? 2 : 4, width = model.width;
   const double operand = precision() == Precision::f32 ? 4 : 2;  // what only a weight's gradient reads
-  const double sublayer = (sizeof(float) + operand) * width;  // its input, before and after the norm
-  const double attention = sublayer + 4 * narrow * width;    // queries, keys, values and output
+  const double sublayer = (sizeof(float) + operand) * width;     // its input, before and after the norm
+  const double attention = sublayer + 4 * narrow * width;        // queries, keys, values and output
   const double feed_forward = sublayer + (2 * operand + (model.gated ? 2 * narrow : 0)) * model.hidden_width();
   // Cross-attention costs a source's token its keys and values, and a target's about as much.
   const double layer = attention + feed_forward + (has_two_halves(model) ? 3 * narrow * width : 0);

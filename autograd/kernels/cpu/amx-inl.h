@@ -28,7 +28,10 @@ HWY_INLINE void stream_tile(const float* from) {
 
 template <int kRegister>
 HWY_INLINE void store_tile(float* to) {  // NOLINT(readability-non-const-parameter)
-  asm volatile("tilestored %%tmm%c2, (%0,%1,4)\n\ttilezero %%tmm%c2" : : "r"(to), "r"(kAmxRows), "i"(kRegister) : "memory");
+  asm volatile("tilestored %%tmm%c2, (%0,%1,4)\n\ttilezero %%tmm%c2"
+               :
+               : "r"(to), "r"(kAmxRows), "i"(kRegister)
+               : "memory");
 }
 
 template <Precision kPrecision, int kSums, int kA, int kB>
@@ -60,7 +63,8 @@ HWY_INLINE void multiply_amx_words(float* sums, const Left& a, const float* b, i
 
 // Writes as much of the tile as the strip has. value(column) gives the function of (sum, row, addend) to write.
 template <typename Element, typename Value>
-HWY_INLINE void write_amx_tile(const Strip& strip, int64_t column, const float* sums, Rows addend, Element* c, const Value& value) {
+HWY_INLINE void write_amx_tile(const Strip& strip, int64_t column, const float* sums, Rows addend, Element* c,
+                               const Value& value) {
   const int64_t rows = strip.rows, stride = strip.c.stride;
   for_vectors(std::min(kAmxRows, strip.columns - column), [&](int64_t j, auto lanes) HEED_INLINE_LAMBDA {
     const auto finish = value(j);
@@ -84,14 +88,19 @@ HWY_NOINLINE inline void multiply_amx(const Strip& strip) {
                      : write_amx_tile(strip, column, sums, strip.addend, strip.c.data, add);
       continue;
     }
-    constexpr int64_t kBlockWords = words_in(kBlockDepth, Precision::int8), kHeader = header_words(Precision::int8) * kPanelWidth;
+    constexpr int64_t kBlockWords = words_in(kBlockDepth, Precision::int8),
+                      kHeader = header_words(Precision::int8) * kPanelWidth;
     for (int64_t block = 0; block * kBlockWords < strip.words; ++block, b += kHeader + kBlockWords * kPanelWidth) {
       const Left a = strip.a.from_block(block);
-      multiply_amx_words<Precision::int8>(sums, a, b + kHeader, std::min(kBlockWords, strip.words - block * kBlockWords), *strip.upcoming);
-      write_amx_tile(strip, column, sums, block == 0 ? strip.addend : strip.c, strip.c.data, [&](int64_t j) HEED_INLINE_LAMBDA {
-        return [&a, scales = load(b + j), offsets = as_integers(load(b + kPanelWidth + j))](Vec sum, int64_t i, Vec before)
-                   HEED_INLINE_LAMBDA { return add_block(as_integers(sum) + offsets, a.scales[i], scales, before); };
-      });
+      multiply_amx_words<Precision::int8>(sums, a, b + kHeader,
+                                          std::min(kBlockWords, strip.words - block * kBlockWords), *strip.upcoming);
+      write_amx_tile(strip, column, sums, block == 0 ? strip.addend : strip.c, strip.c.data,
+                     [&](int64_t j) HEED_INLINE_LAMBDA {
+                       return [&a, scales = load(b + j), offsets = as_integers(load(b + kPanelWidth + j))](
+                                  Vec sum, int64_t i, Vec before) HEED_INLINE_LAMBDA {
+                         return add_block(as_integers(sum) + offsets, a.scales[i], scales, before);
+                       };
+                     });
     }
   }
 }

@@ -20,7 +20,8 @@ struct Softmax {
 
 // Turns a column of scores into e^(score - most) in place, with dropped keys zero. Dividing is left for later.
 template <typename Element, bool kDropout>
-HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t first, int64_t keys, const QueryLanes lanes, float scale) {
+HWY_NOINLINE Softmax exponentiate(float* scores, const float* bias, int64_t first, int64_t keys, const QueryLanes lanes,
+                                  float scale) {
   Vec most = splat(std::numeric_limits<float>::lowest()), sum = zero();
   for (int64_t key = first; key < keys; key += kBundled) {
     Bundle score = load_bundle(scores + key * kQueryBlock, kQueryBlock) * splat(scale);
@@ -64,8 +65,8 @@ void attend(const Attention& all, const AttentionHead& head, NextHead next) {
     for (int64_t group = 0; group < block.count; group += kLine) {
       next.fetch_group();
       for (int64_t query = group; query < std::min(group + kLine, block.count); query += kLanes) {
-        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.first_key(), block.keys_of_group(group),
-                                    block.lanes(query), static_cast<float>(all.scale));
+        const Softmax row = softmax(scores + query, bias ? bias + query : nullptr, block.first_key(),
+                                    block.keys_of_group(group), block.lanes(query), static_cast<float>(all.scale));
         store(most + query, row.most);
         store(shares + query, row.share);
         store(factors + query, row.share * splat(kept_scale));
@@ -81,7 +82,8 @@ void attend(const Attention& all, const AttentionHead& head, NextHead next) {
 template <typename Element>
 void attend_alone(const Attention& all, const AttentionHead& head) {
   const int64_t size = head.size, first = head.first_visible(0), keys = head.visible(0) - first;
-  const Matrix key = head.of_keys(all.key).take_rows(first, keys), value = head.of_keys(all.value).take_rows(first, keys);
+  const Matrix key = head.of_keys(all.key).take_rows(first, keys),
+               value = head.of_keys(all.value).take_rows(first, keys);
   const Matrix bias = head.of_bias(all.bias);
   float *query = scratch(round_up(size, kLanes) + keys), *weights = query + round_up(size, kLanes);
   convert_row(query, row_of<Element>(head.of_queries(all.query), 0), size);

@@ -21,7 +21,8 @@ class HeadBackward {
     const int64_t size_words = words_in(head.size, kPrecision), key_words = words_in(head.keys, kPrecision);
     const int64_t in_rows = word_rows_size(head.keys, size_words), in_panels = panels_size(key_words, head.size);
     const int64_t totals = head.keys * stride_, scores = round_up(head.keys, kLine) * kQueryBlock;
-    block_size_ = std::max(panels_size(size_words, kQueryBlock), panels_size(words_in(kQueryBlock, kPrecision), head.size));
+    block_size_ =
+        std::max(panels_size(size_words, kQueryBlock), panels_size(words_in(kQueryBlock, kPrecision), head.size));
     Carver memory(2 * in_rows + in_panels + 2 * totals + 2 * scores + 4 * block_size_ + kTileRows * stride_);
     keys_ = word_rows(memory.take(in_rows), head.of_keys(all.key), kPrecision);
     values_ = word_rows(memory.take(in_rows), head.of_keys(all.value), kPrecision);

@@ -61,7 +61,8 @@ bool for_runs(const std::array<View, kInputs + 1>& views, const Body& body) {
 inline void copy_transposing(const View& y, const View& x) {
   const Matrix from{x.data, x.shape[0], x.shape[1], 1, x.strides[1]};
   parallel_ranges(from.rows, 4 * kLine, [&](int64_t begin, int64_t end) {
-    pack_panels(y.data.as<float>() + begin * y.strides[0], from.take_rows(begin, end - begin), Precision::f32, y.strides[0]);
+    pack_panels(y.data.as<float>() + begin * y.strides[0], from.take_rows(begin, end - begin), Precision::f32,
+                y.strides[0]);
   });
 }
 

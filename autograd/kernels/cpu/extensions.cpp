@@ -47,7 +47,8 @@ bool may_use_amx() {
 #if defined(__x86_64__) && defined(__linux__)
   constexpr unsigned kBf16TileAndInt8 = 1U << 22 | 1U << 24 | 1U << 25;
   constexpr int kRequestPermission = 0x1023, kTileData = 18;
-  return (feature_bits(0).edx & kBf16TileAndInt8) == kBf16TileAndInt8 && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+  return (feature_bits(0).edx & kBf16TileAndInt8) == kBf16TileAndInt8 &&
+         syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
 #else
   return false;
 #endif

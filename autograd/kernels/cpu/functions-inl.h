@@ -144,7 +144,8 @@ void activate_block(Activation activation, const Block& x, Element* y, Slope* sl
 inline void activate_block(Activation activation, const Block& x, const Matrix& y, const Matrix& slope, int64_t row,
                            int64_t column) {
   const auto into = [&]<typename Element, typename Slope>(Element*, Slope*) {
-    activate_block(activation, x, row_of<Element>(y, row) + column, slope ? row_of<Slope>(slope, row) + column : nullptr, y.row_stride);
+    activate_block(activation, x, row_of<Element>(y, row) + column,
+                   slope ? row_of<Slope>(slope, row) + column : nullptr, y.row_stride);
   };
   constexpr float* kWide = nullptr;
   constexpr Half* kNarrow = nullptr;

@@ -33,7 +33,8 @@ struct BlockShape {
 inline BlockShape choose_block_shape(const Matrix& c, int64_t depth, int64_t widest, int64_t row_unit,
                                      int64_t most_threads) {
   constexpr int64_t kCostOfColumn = 8, kCostOfRow = 12, kSmallestTask = 1 << 17;  // in multiply-adds
-  const int64_t threads = std::clamp<int64_t>(std::max(c.rows, kTileRows) * c.columns * depth / kSmallestTask, 1, most_threads);
+  const int64_t threads =
+      std::clamp<int64_t>(std::max(c.rows, kTileRows) * c.columns * depth / kSmallestTask, 1, most_threads);
   BlockShape best{};
   int64_t lowest = INT64_MAX;
   for (int64_t row_parts = threads; row_parts >= 1; --row_parts) {
@@ -52,8 +53,10 @@ inline Product part_of(Product product, int64_t row, int64_t column, BlockShape 
   const int64_t rows = std::min(shape.rows, product.c.rows - row),
                 columns = std::min(shape.columns, product.c.columns - column);
   product.a = product.a.take_rows(row, rows);
-  if (PackedMatrix& b = product.packed_b) b = b.take(0, b.depth, column, columns);
-  else product.b = product.b.take_columns(column, columns);
+  if (PackedMatrix& b = product.packed_b)
+    b = b.take(0, b.depth, column, columns);
+  else
+    product.b = product.b.take_columns(column, columns);
   product.c = product.c.take_rows(row, rows).take_columns(column, columns);
   if (product.bias) product.bias = product.bias.take_columns(column, columns);
   if (product.slope) product.slope = product.slope.take_rows(row, rows).take_columns(column, columns);
@@ -69,7 +72,8 @@ struct CurrentPass {
 
 // A task is a few rows of a block, so that a thread that is ahead, as on a faster core, can take over from another.
 // The products have one shape.
-inline void multiply_blocks(std::span<const Product> products, const Method& method, int64_t pass_depth, BlockShape shape) {
+inline void multiply_blocks(std::span<const Product> products, const Method& method, int64_t pass_depth,
+                            BlockShape shape) {
   constexpr int64_t kTaskSize = 1 << 20;  // in multiply-adds of words
   static std::atomic<int64_t> next_id = 0;
   const Product& product = products.front();
@@ -118,10 +122,13 @@ inline void multiply_all(std::span<const Product> products, Extension extension)
   // A narrow C cannot hold a sum that is still growing, and a few rows read B only once.
   const bool streams = product.packed_b && c.rows <= kTileRows;
   const bool at_once = !c.is_f32() || streams || panels_size(all_words, c.columns) <= cache * kBlockSize;
-  const int64_t pass_depth = piece_size(depth, at_once ? 1 : divide_up(all_words, kDeepestBlock), is_integer(precision) ? kBlockDepth : method.on_amx ? 2 * kLine : 2);
+  const int64_t pass_depth = piece_size(depth, at_once ? 1 : divide_up(all_words, kDeepestBlock),
+                                        is_integer(precision) ? kBlockDepth
+                                        : method.on_amx       ? 2 * kLine
+                                                              : 2);
   const int64_t block_size = cache * (packs_a(product) || precision == Precision::int8 ? kWideBlockSize : kBlockSize);
-  const int64_t widest =
-      round_up(std::clamp<int64_t>(block_size / words_in(std::min(pass_depth, depth), precision), 1, 1024), kPanelWidth);
+  const int64_t widest = round_up(
+      std::clamp<int64_t>(block_size / words_in(std::min(pass_depth, depth), precision), 1, 1024), kPanelWidth);
   const int64_t threads = divide_up(free_threads(), std::ssize(products));
   const int64_t row_unit = method.on_amx ? kAmxRows : packs_a(product) ? kLine : kTileRows;
   multiply_blocks(products, method, pass_depth, choose_block_shape(c, depth, widest, row_unit, threads));
@@ -132,8 +139,9 @@ inline void multiply_all(std::span<const Product> products, Extension extension)
 inline bool suits_halves(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
-  return packs_a(product) && c.is_f32() && product.activation == Activation::none && depth % (is_integer(product.precision) ? 2 * kBlockDepth : 2) == 0 &&
-         depth >= kDeepestBlock && 6 * c.rows * c.columns <= (c.rows + c.columns) * depth;
+  return packs_a(product) && c.is_f32() && product.activation == Activation::none &&
+         depth % (is_integer(product.precision) ? 2 * kBlockDepth : 2) == 0 && depth >= kDeepestBlock &&
+         6 * c.rows * c.columns <= (c.rows + c.columns) * depth;
 }
 
 inline void multiply_by_halves(const Product& product, Extension extension) {
@@ -141,13 +149,17 @@ inline void multiply_by_halves(const Product& product, Extension extension) {
   const int64_t half = product.a.columns / 2, size = c.rows * c.columns;
   const std::unique_ptr<std::byte, decltype(&release)> memory(allocate((size + c.rows) * sizeof(float)), release);
   const Matrix rest{{memory.get()}, c.rows, c.columns, c.columns}, rest_sums{rest.data + size, 1, c.rows, c.rows};
-  std::array halves{
-      product,
-      Product{.c = rest, .a = {}, .b = {}, .precision = product.precision, .a_sums = product.a_sums ? rest_sums : Matrix{}}};
+  std::array halves{product, Product{.c = rest,
+                                     .a = {},
+                                     .b = {},
+                                     .precision = product.precision,
+                                     .a_sums = product.a_sums ? rest_sums : Matrix{}}};
   for (int64_t i = 0; i < 2; ++i) {
     halves[i].a = product.a.take_columns(i * half, half);
-    if (product.packed_b) halves[i].packed_b = product.packed_b.take(i * half, half, 0, c.columns);
-    else halves[i].b = product.b.take_rows(i * half, half);
+    if (product.packed_b)
+      halves[i].packed_b = product.packed_b.take(i * half, half, 0, c.columns);
+    else
+      halves[i].b = product.b.take_rows(i * half, half);
   }
   multiply_all(halves, extension);
   parallel_ranges(c.rows, rows_per_task(c.columns), [&](int64_t begin, int64_t end) {

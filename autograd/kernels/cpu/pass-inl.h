@@ -21,8 +21,8 @@ inline bool packs_a(const Product& product) { return product.a.column_stride != 
 struct Method {
   Method(const Product& product, Extension available)
       : extension(available),
-        on_amx(available == Extension::amx &&
-               (product.precision == Precision::bf16 || (product.precision == Precision::int8 && product.c.rows > kTileRows))),
+        on_amx(available == Extension::amx && (product.precision == Precision::bf16 ||
+                                               (product.precision == Precision::int8 && product.c.rows > kTileRows))),
         rows_at_once(on_amx || packs_a(product) ? kRowsPackedAtOnce : kTileRows) {}
 
   Extension extension;
@@ -34,7 +34,8 @@ struct Method {
 inline Matrix memory_of_b(const Product& product, int64_t first, int64_t depth) {
   const PackedMatrix& b = product.packed_b;
   if (!b) return product.b.take_rows(first, depth);
-  return matrix_of(b.header(first, 0), divide_up(b.columns, b.width), packed_words(depth, b.precision) * b.width, b.stride);
+  return matrix_of(b.header(first, 0), divide_up(b.columns, b.width), packed_words(depth, b.precision) * b.width,
+                   b.stride);
 }
 
 // It covers `depth` from `first` on. `next_b` is what this thread is likely to read next.
@@ -96,17 +97,20 @@ class Pass {
     float* sums = product_.a_sums ? product_.a_sums.f32() + first : nullptr;
     if (sums && is_first_) std::fill_n(sums, count, 0.0F);
     const PackedMatrix groups{spare_, precision, columns.rows, count, kLine};
-    is_integer(precision) ? round_panels(groups, columns, sums) : pack_into({spare_, kLine, groups.stride}, columns, precision);
+    is_integer(precision) ? round_panels(groups, columns, sums)
+                          : pack_into({spare_, kLine, groups.stride}, columns, precision);
 
     const int64_t amx_stride = round_up(words_, kLine);
     float* const amx_rows = spare_ + word_rows_size(kRowsPackedAtOnce, words_);
     for (int64_t group = 0; group < count; group += kLine) {
       const float* header = groups.header(0, group);
-      const Left a{header + header_words(precision) * kLine, 1, kLine, header, packed_words(kBlockDepth, precision) * kLine};
+      const Left a{header + header_words(precision) * kLine, 1, kLine, header,
+                   packed_words(kBlockDepth, precision) * kLine};
       const int64_t size = std::min(kLine, count - group);
       if (sums && !is_integer(precision)) add_sums(a.data, sums + group, size);
       if (method_.on_amx) {
-        pack_panels(amx_rows + group * amx_stride, matrix_of(a.data, words_, kLine, kLine).transposed(), Precision::f32, amx_stride);
+        pack_panels(amx_rows + group * amx_stride, matrix_of(a.data, words_, kLine, kLine).transposed(), Precision::f32,
+                    amx_stride);
         continue;
       }
       for (int64_t i = 0, rows = 0; i < size; i += rows) {

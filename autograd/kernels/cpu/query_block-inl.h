@@ -67,7 +67,8 @@ class QueryBlock {
         head_(head),
         threshold_(drop_threshold(all.dropout)) {
     for (int64_t i = 0; i < count; ++i) visible_[i] = static_cast<int32_t>(head.visible(first + i));
-    for (int64_t i = 0; all.window > 0 && i < count; ++i) first_visible_[i] = static_cast<int32_t>(head.first_visible(first + i));
+    for (int64_t i = 0; all.window > 0 && i < count; ++i)
+      first_visible_[i] = static_cast<int32_t>(head.first_visible(first + i));
     for (int64_t i = 0; all.dropout > 0 && i < count; ++i) {
       const uint64_t row = head.dropout_row(first + i);
       lower_half_[i] = static_cast<uint32_t>(row), upper_half_[i] = static_cast<uint32_t>(row >> 32);
@@ -83,15 +84,20 @@ class QueryBlock {
   }
 
   HWY_INLINE QueryLanes lanes(int64_t query) const {
-    return {hn::LoadU(kIntegers, first_visible_ + query), hn::LoadU(kIntegers, visible_ + query), first_visible_[std::min(query + kLanes, count) - 1], query + kLanes <= count ? visible_[query] : 0, hn::LoadU(kWords, lower_half_ + query),
-            hn::LoadU(kWords, upper_half_ + query), threshold_};
+    return {hn::LoadU(kIntegers, first_visible_ + query),
+            hn::LoadU(kIntegers, visible_ + query),
+            first_visible_[std::min(query + kLanes, count) - 1],
+            query + kLanes <= count ? visible_[query] : 0,
+            hn::LoadU(kWords, lower_half_ + query),
+            hn::LoadU(kWords, upper_half_ + query),
+            threshold_};
   }
 
   // The block's part of the bias as [keys][kQueryBlock], or null.
   float* transposed_bias(const Matrix& bias, float* memory) const {
     if (!bias) return nullptr;
-    pack_panels(memory, head_.of_bias(bias).take_rows(first, count).take_columns(0, keys()).transposed(), Precision::f32,
-                kQueryBlock);
+    pack_panels(memory, head_.of_bias(bias).take_rows(first, count).take_columns(0, keys()).transposed(),
+                Precision::f32, kQueryBlock);
     return memory;
   }
 
@@ -99,7 +105,9 @@ class QueryBlock {
   // the first of these keys, and at query 0.
   void multiply_keys(float* to, Left all_keys, int64_t key, Panels queries, Precision precision) const {
     const int64_t group = first_group_to_see(key), end = std::min(kLine, keys() - key);
-    Strip strip{{},  queries.from_column(group), {}, 0, round_up(count, kLanes) - group, words_in(head_.size, precision), precision};
+    Strip strip{{},       queries.from_column(group),      {},
+                0,        round_up(count, kLanes) - group, words_in(head_.size, precision),
+                precision};
     for (int64_t i = 0; i < end; i += strip.rows) {
       strip.a = all_keys.from_row(key + i), strip.c = {to + i * kQueryBlock + group, kQueryBlock},
       strip.rows = strip_rows(end - i);
@@ -114,10 +122,17 @@ class QueryBlock {
            float* sums) const {
     const int64_t end = std::min(group + kLine, count), size = head_.size, stride = round_up(size, kLanes);
     constexpr Precision kPrecision = kPrecisionOf<Element>;
-    const int64_t skipped = words_in(first_key(), kPrecision), words = words_in(keys_of_group(group), kPrecision) - skipped;
+    const int64_t skipped = words_in(first_key(), kPrecision),
+                  words = words_in(keys_of_group(group), kPrecision) - skipped;
     for (int64_t query = group, taken = 0; query < end; query += taken) {
       taken = strip_rows(end - query);
-      multiply({{weights + skipped * kQueryBlock + query, 1, kQueryBlock}, rows.from_word(skipped), {sums, stride}, taken, stride, words, kPrecision});
+      multiply({{weights + skipped * kQueryBlock + query, 1, kQueryBlock},
+                rows.from_word(skipped),
+                {sums, stride},
+                taken,
+                stride,
+                words,
+                kPrecision});
       for (int64_t i = 0; i < taken; ++i) {
         Element* to = row_of<Element>(out, query + i);
         const Vec factor = splat(factors[query + i]);

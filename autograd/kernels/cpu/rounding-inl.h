@@ -14,7 +14,9 @@ namespace heed::kernels::HWY_NAMESPACE {
 // After this is added, a float's lowest bits are those of the nearest integer.
 constexpr float kRounder = 0x1.8p23F;
 
-HWY_INLINE Vec rounded(Vec x, Vec factor, float offset = 0) { return hn::MulAdd(x, factor, hn::Set(kFloats, kRounder + offset)); }
+HWY_INLINE Vec rounded(Vec x, Vec factor, float offset = 0) {
+  return hn::MulAdd(x, factor, hn::Set(kFloats, kRounder + offset));
+}
 
 HWY_INLINE Vec lower_halves(Vec low, Vec high) {
   return as_floats(hn::ConcatEven(kPairs, hn::BitCast(kPairs, high), hn::BitCast(kPairs, low)));
@@ -25,16 +27,21 @@ HWY_INLINE Vec lower_bytes(Vec low, Vec high) {
   return as_floats(hn::ConcatEven(kBytes, hn::BitCast(kBytes, high), hn::BitCast(kBytes, low)));
 }
 
-HWY_INLINE Vec scale_of_squares(Vec squares) { return hn::Sqrt(squares + splat(kLeastSquares)) * splat(1 / kBlockLength); }
+HWY_INLINE Vec scale_of_squares(Vec squares) {
+  return hn::Sqrt(squares + splat(kLeastSquares)) * splat(1 / kBlockLength);
+}
 
-// One block of up to 2 * kLine contiguous rows, to rows of words and their scales. Zeros fill each row's last cache line.
+// One block of up to 2 * kLine contiguous rows, to rows of words and their scales. Zeros fill each row's last cache
+// line.
 inline void round_rows_to_i16(float* words, float* scales, const Matrix& block) {
   constexpr int64_t kStride = words_in(kBlockDepth, Precision::i16);
   const int64_t depth = block.columns, whole = depth / (2 * kLanes) * (2 * kLanes);
   HWY_ALIGN float factors[2 * kLine] = {};
   for (int64_t i = 0; i < block.rows; ++i) {
     const float* row = block.f32(i);
-    const auto step = [row](Vec sum, int64_t k, auto lanes) { return hn::MulAdd(load(row + k, lanes), load(row + k, lanes), sum); };
+    const auto step = [row](Vec sum, int64_t k, auto lanes) {
+      return hn::MulAdd(load(row + k, lanes), load(row + k, lanes), sum);
+    };
     factors[i] = sum_of(fold_vectors(depth, zero(), step, [](Vec a, Vec b) { return a + b; }));
   }
   for (int64_t i = 0; i < block.rows; i += kLanes) {
@@ -51,7 +58,8 @@ inline void round_rows_to_i16(float* words, float* scales, const Matrix& block) 
     for (int64_t k = 0; k < whole; k += 2 * kLanes) write(k, load(row + k), load(row + k + kLanes));
     if (whole == depth) continue;
     const int64_t left = depth - whole;
-    write(whole, load(row + whole, Part{std::min(left, kLanes)}), left > kLanes ? load(row + whole + kLanes, Part{left - kLanes}) : zero());
+    write(whole, load(row + whole, Part{std::min(left, kLanes)}),
+          left > kLanes ? load(row + whole + kLanes, Part{left - kLanes}) : zero());
   }
 }
 
@@ -65,7 +73,10 @@ HWY_INLINE void rotate(Vec (&run)[kRotated / kLanes]) {
     const auto partners = hn::IndicesFromVec(kFloats, hn::Xor(lane, bit));
 #pragma GCC unroll 16
     for (Vec& v : run)
-      v = hn::MulAdd(v, sign, gap == 1 ? hn::Shuffle2301(v) : gap == 2 ? hn::Shuffle1032(v) : hn::TableLookupLanes(v, partners));
+      v = hn::MulAdd(v, sign,
+                     gap == 1   ? hn::Shuffle2301(v)
+                     : gap == 2 ? hn::Shuffle1032(v)
+                                : hn::TableLookupLanes(v, partners));
   }
 #pragma GCC unroll 4
   for (int64_t gap = 1; gap < kCount; gap *= 2) {
@@ -103,7 +114,8 @@ HWY_INLINE float round_row_to_int8(float* words, const float* row, int64_t depth
     }
   }
   constexpr float kShrink = 1.0F / 8;  // 1 / sqrt(kRotated)
-  const float scale = hn::GetLane(as_floats(hn::MaxOfLanes(kIntegers, largest))) * (kShrink / kLargestByte) + kLeastScale;
+  const float scale =
+      hn::GetLane(as_floats(hn::MaxOfLanes(kIntegers, largest))) * (kShrink / kLargestByte) + kLeastScale;
   const Vec factor = splat(kShrink / scale);
   Words sum = hn::Zero(kWords);
   for (int64_t k = 0; k < round_up(depth, kRotated); k += 4 * kLanes) {
@@ -145,7 +157,9 @@ HWY_NOINLINE inline void round_columns(const PackedMatrix& to, const Matrix& b) 
   HWY_ALIGN float words[kLine * words_in(kBlockDepth, Precision::i16)];
   for (int64_t j = 0; j < b.columns; j += kLine) {
     for (int64_t k = 0; k < b.rows; k += kBlockDepth) {
-      const Matrix block = b.transposed().take_rows(j, std::min(kLine, b.columns - j)).take_columns(k, std::min(kBlockDepth, b.rows - k));
+      const Matrix block = b.transposed()
+                               .take_rows(j, std::min(kLine, b.columns - j))
+                               .take_columns(k, std::min(kBlockDepth, b.rows - k));
       const auto header = [&](int64_t i) { return to.header(k, j + i); };
       HWY_ALIGN float scales[kLine] = {}, offsets[kLine] = {};
       if (to.precision == Precision::i16) round_rows_to_i16(words, scales, block);
@@ -155,8 +169,9 @@ HWY_NOINLINE inline void round_columns(const PackedMatrix& to, const Matrix& b) 
         store(header(i), load(scales + i));
         if (to.precision == Precision::int8) store(header(i) + to.width, load(offsets + i));
       }
-      pack_columns<PlainFloats>({header(0) + header_words(to.precision) * to.width, to.width, to.stride},
-                                matrix_of(words, block.rows, words_in(block.columns, to.precision), stride).transposed());
+      pack_columns<PlainFloats>(
+          {header(0) + header_words(to.precision) * to.width, to.width, to.stride},
+          matrix_of(words, block.rows, words_in(block.columns, to.precision), stride).transposed());
     }
   }
 }

@@ -20,7 +20,8 @@ void for_rows(const Matrix& x, const Body& body) {
 }
 
 template <typename Element>
-void drop_rows(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) {
+void drop_rows(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys,
+               double rate) {
   for_rows(x, [&](int64_t i) {
     DropoutMask mask(row_keys[i], rate);
     const Vec scale = splat(1 / (1 - rate));
@@ -125,7 +126,8 @@ struct RowKernels : ElementwiseKernels {
     });
   }
 
-  void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) const override {
+  void dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys,
+               double rate) const override {
     if (all_bf16(x)) return drop_rows<Half>(y, x, addend, row_keys, rate);
     all_f32(x) ? drop_rows<float>(y, x, addend, row_keys, rate) : Kernels::dropout(y, x, addend, row_keys, rate);
   }

@@ -167,10 +167,12 @@ HWY_INLINE void multiply_words(const Strip& strip, const Left& left_words, const
     return add_block(as_integers(sum), left_words.scales[i], load(header + v * kLanes), before);
   };
   if (addend.data) {
-    for_sums(addend.data + column, addend.stride, [&](Vec& sum, const float* from, int64_t i, int64_t v)
-                                                      HEED_INLINE_LAMBDA { sum = total(sum, i, v, load(from, lanes)); });
+    for_sums(addend.data + column, addend.stride,
+             [&](Vec& sum, const float* from, int64_t i, int64_t v)
+                 HEED_INLINE_LAMBDA { sum = total(sum, i, v, load(from, lanes)); });
   } else if (is_integer(kPrecision)) {
-    for_sums(header, 0, [&](Vec& sum, const float*, int64_t i, int64_t v) HEED_INLINE_LAMBDA { sum = total(sum, i, v, zero()); });
+    for_sums(header, 0,
+             [&](Vec& sum, const float*, int64_t i, int64_t v) HEED_INLINE_LAMBDA { sum = total(sum, i, v, zero()); });
   }
   const auto write = [&](Vec sum, auto* to, int64_t, int64_t) HEED_INLINE_LAMBDA { store(to, sum, lanes); };
   if (kPrecision == Precision::bf16 && strip.narrow_c) return for_sums(strip.narrow_c + column, strip.c.stride, write);
@@ -182,7 +184,8 @@ HWY_INLINE void multiply_tile(const Strip& strip, int64_t column, Lanes lanes) {
   constexpr Precision kPrecision = Arithmetic::kPrecision;
   const float* b = strip.b.from_column(column).data;
   if constexpr (is_integer(kPrecision)) {
-    constexpr int64_t kBlockWords = words_in(kBlockDepth, kPrecision), kSize = packed_words(kBlockDepth, kPrecision) * kPanelWidth;
+    constexpr int64_t kBlockWords = words_in(kBlockDepth, kPrecision),
+                      kSize = packed_words(kBlockDepth, kPrecision) * kPanelWidth;
     for (int64_t block = 0; block * kBlockWords < strip.words; ++block) {
       multiply_words<Arithmetic, kRows, kVectors>(strip, strip.a.from_block(block), b + block * kSize,
                                                   std::min(kBlockWords, strip.words - block * kBlockWords),

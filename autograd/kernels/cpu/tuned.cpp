@@ -4,7 +4,8 @@
 #include <heed/autograd/kernels/cpu/tuned.h>
 
 #ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | (HWY_ARCH_ARM_A64 ? HWY_NEON : 0) | HWY_EMU128 | HWY_SCALAR))
+#define HWY_DISABLED_TARGETS \
+  (~(HWY_AVX3 | HWY_AVX2 | HWY_SSE4 | (HWY_ARCH_ARM_A64 ? HWY_NEON : 0) | HWY_EMU128 | HWY_SCALAR))
 #endif
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "heed/autograd/kernels/cpu/tuned.cpp"
@@ -37,7 +38,8 @@ class Tuned final : public RowKernels {
     return Precision::f32;  // it multiplies as many floats as 16-bit integers at a time
 #else
     // AMD multiplies bf16 as fast as i16, with less to round and to read. Intel's vectors do it at the rate of f32.
-    return extension_ == Extension::amx || (has_native_bf16() && __builtin_cpu_is("amd")) ? Precision::bf16 : Precision::i16;
+    return extension_ == Extension::amx || (has_native_bf16() && __builtin_cpu_is("amd")) ? Precision::bf16
+                                                                                          : Precision::i16;
 #endif
   }
 
@@ -51,7 +53,8 @@ class Tuned final : public RowKernels {
   void matmul(const Product& product) const override {
     const bool is_empty = product.c.rows == 0 || product.c.columns == 0 || product.a.columns == 0;
     const bool is_foreign = product.packed_b && product.packed_b.width != kPanelWidth;
-    all_f32_or_bf16(product.c) && !is_empty && !is_foreign ? tuned::matmul(product, extension_) : Kernels::matmul(product);
+    all_f32_or_bf16(product.c) && !is_empty && !is_foreign ? tuned::matmul(product, extension_)
+                                                           : Kernels::matmul(product);
   }
   void pack(const PackedMatrix& packed, const Matrix& b) const override {
     const bool is_tuned = b.is_f32() && b.rows > 0 && (packed.precision == Precision::i16 || b.row_stride == 1);
@@ -89,8 +92,10 @@ std::vector<const heed::kernels::Kernels*> heed::kernels::tuned_kernels() {
   std::vector<const Kernels*> sets;
   [[maybe_unused]] const int64_t supported = HWY_ARCH_ARM_A64 ? 0 : hwy::SupportedTargets();
 #if HWY_TARGETS & HWY_AVX3
-  if ((supported & HWY_AVX3) && has_avx512_vnni() && may_use_amx()) sets.push_back(N_AVX3::make_kernels("amx", Extension::amx));
-  if (supported & HWY_AVX3) sets.push_back(N_AVX3::make_kernels("avx512", has_avx512_vnni() ? Extension::dots : Extension::none));
+  if ((supported & HWY_AVX3) && has_avx512_vnni() && may_use_amx())
+    sets.push_back(N_AVX3::make_kernels("amx", Extension::amx));
+  if (supported & HWY_AVX3)
+    sets.push_back(N_AVX3::make_kernels("avx512", has_avx512_vnni() ? Extension::dots : Extension::none));
 #endif
 #if HWY_TARGETS & HWY_AVX2
   if ((supported & HWY_AVX2) && has_avx_vnni()) sets.push_back(N_AVX2::make_kernels("avx-vnni", Extension::dots));

@@ -41,7 +41,9 @@ inline int64_t rows_per_task(int64_t columns) { return divide_up(kGrain, std::ma
 HWY_INLINE Vec splat(double value) { return hn::Set(kFloats, static_cast<float>(value)); }
 HWY_INLINE Vec zero() { return hn::Zero(kFloats); }
 template <typename V>
-HWY_INLINE Vec as_floats(V v) { return hn::BitCast(kFloats, v); }
+HWY_INLINE Vec as_floats(V v) {
+  return hn::BitCast(kFloats, v);
+}
 HWY_INLINE Integers as_integers(Vec v) { return hn::BitCast(kIntegers, v); }
 HWY_INLINE float sum_of(Vec v) { return hn::GetLane(hn::SumOfLanes(kFloats, v)); }
 HWY_INLINE float max_of(Vec v) { return hn::GetLane(hn::MaxOfLanes(kFloats, v)); }

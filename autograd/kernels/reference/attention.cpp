@@ -67,7 +67,8 @@ void attend(const Attention& all, const AttentionHead& head) {
   output.write();
 }
 
-void attend_backward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head, Total& dk, Total& dv) {
+void attend_backward(const Attention& all, const AttentionGradients& gradients, const AttentionHead& head, Total& dk,
+                     Total& dv) {
   const Matrix q = head.of_queries(all.query), k = head.of_keys(all.key), v = head.of_keys(all.value);
   const Matrix output = head.of_queries(all.output), doutput = head.of_queries(gradients.doutput);
   Total dq(head.of_queries(gradients.dquery));

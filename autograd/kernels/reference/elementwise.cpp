@@ -75,9 +75,11 @@ void Kernels::where(const View& y, const View& mask, const View& a, const View& 
   map_elements([](const auto& in) { return in[0] != 0 ? in[1] : in[2]; }, y, mask, a, b);
 }
 
-void Kernels::dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys, double rate) const {
+void Kernels::dropout(const Matrix& y, const Matrix& x, const Matrix& addend, std::span<const uint64_t> row_keys,
+                      double rate) const {
   for (int64_t i = 0; i < x.rows; ++i) {
-    for (int64_t j = 0; j < x.columns; ++j) y.set(i, j, (addend ? addend(i, j) : 0) + x(i, j) * dropout_factor(row_keys[i], j, rate));
+    for (int64_t j = 0; j < x.columns; ++j)
+      y.set(i, j, (addend ? addend(i, j) : 0) + x(i, j) * dropout_factor(row_keys[i], j, rate));
   }
 }
 

@@ -33,7 +33,8 @@ struct RoundedBlock {
   // From a row of values to integers.
   void round(const Matrix& row, bool limits_pairs) {
     for (int64_t k = 0; k < row.columns; ++k) numbers[k] = row(0, k);
-    const double length = std::sqrt(std::inner_product(numbers.begin(), numbers.end(), numbers.begin(), 0.0) + kLeastSquares);
+    const double length =
+        std::sqrt(std::inner_product(numbers.begin(), numbers.end(), numbers.begin(), 0.0) + kLeastSquares);
     scale = static_cast<float>(length / kBlockLength);
     if (precision == Precision::int8 && std::isfinite(length)) {
       rotate(std::span(numbers).first(size));
@@ -117,7 +118,8 @@ void Kernels::pack(const PackedMatrix& packed, const Matrix& b) const {
     RoundedBlock block(packed.precision, depth);
     block.round(b.transposed().take_rows(j, 1).take_columns(first, depth), /*limits_pairs=*/true);
     float* header = packed.header(first, j);
-    packed.precision == Precision::i16 ? block.write<int16_t>(header, packed.width) : block.write<int8_t>(header, packed.width);
+    packed.precision == Precision::i16 ? block.write<int16_t>(header, packed.width)
+                                       : block.write<int8_t>(header, packed.width);
   });
 }
 
@@ -137,7 +139,8 @@ void Kernels::matmul(const Product& product) const {
   const Matrix& c = product.c;
   const Precision precision = c.data.dtype == DType::f64 ? Precision::f32 : product.precision;
   const std::vector<double> rows = values_of(product.a, precision);
-  const std::vector<double> columns = product.packed_b ? columns_of(product.packed_b) : values_of(product.b.transposed(), precision);
+  const std::vector<double> columns =
+      product.packed_b ? columns_of(product.packed_b) : values_of(product.b.transposed(), precision);
   const int64_t depth = product.a.columns;
   for (int64_t i = 0; i < c.rows; ++i) {
     if (product.a_sums) {

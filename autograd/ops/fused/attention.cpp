@@ -21,9 +21,9 @@ struct Call {
   int64_t first_example;
 
   kernels::Attention arguments() const {
-    return {rows(query()), rows(key()),       rows(value()),  rows(output()), rows(statistics),
-            rows(bias()),  queries.offsets(), keys.offsets(), heads,          scale,
-            causal, window, dropout,           site,           first_example};
+    return {rows(query()),     rows(key()),    rows(value()), rows(output()), rows(statistics), rows(bias()),
+            queries.offsets(), keys.offsets(), heads,         scale,          causal,           window,
+            dropout,           site,           first_example};
   }
 
   // Two products for each pair of a query and a key that it may see.
@@ -65,8 +65,9 @@ Tensor Attention::run() const {
                b = prepared(bias, wide);
   const Tensor y = uninitialized(query.shape(), dtype), statistics = uninitialized({heads, queries.tokens(), 2}, wide);
   const RandomKey site = dropout > 0 ? next_random_key() : RandomKey(0);  // as dropout() draws it
-  Call call{Saved(q), Saved(k), Saved(v), Saved(b), Saved(y), statistics, queries,
-            keys,     heads,    scale,    causal, window, dropout,  site,       random_state().first_example};
+  Call call{Saved(q),   Saved(k), Saved(v), Saved(b), Saved(y),
+            statistics, queries,  keys,     heads,    scale,
+            causal,     window,   dropout,  site,     random_state().first_example};
   Device("attention", call.flop())->attention(call.arguments());
 
   auto rule = [call = std::move(call), dtype, wide](Dy dy, Gradients& d) {

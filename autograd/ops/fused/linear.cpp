@@ -38,8 +38,10 @@ Packed multiply_by_weight(kernels::Product& product, const Tensor& weight, bool 
     }
     copy = packed(weight, Side::transposed);
   }
-  if (copy.memory) product.packed_b = copy.matrix, product.precision = copy.matrix.precision;
-  else product.b = rows(weight).transposed();
+  if (copy.memory)
+    product.packed_b = copy.matrix, product.precision = copy.matrix.precision;
+  else
+    product.b = rows(weight).transposed();
   return copy;
 }
 
@@ -72,7 +74,8 @@ void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz,
 
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
   const Precision rounding = product_precision(weight.dtype());
-  const bool bf16 = rounding == Precision::bf16, trains = needs_gradient({x, weight, bias}), keeps_x = needs_gradient({weight});
+  const bool bf16 = rounding == Precision::bf16, trains = needs_gradient({x, weight, bias}),
+             keeps_x = needs_gradient({weight});
   const Tensor y = uninitialized(projected_shape(Linear::op.name, x, weight, bias),
                                  bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
   // f'(z) comes almost free with f(z), so it is kept in place of z.
@@ -83,14 +86,17 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activat
   const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
   const Tensor input = bf16 && (keeps_x || generates) ? narrowed(x) : x;
   KeptInput kept;
-  if (keeps_x) kept = rounding == Precision::i16 ? KeptInput{.rounded = packed(x, Side::as_it_is)} : KeptInput{Saved(input)};
+  if (keeps_x)
+    kept = rounding == Precision::i16 ? KeptInput{.rounded = packed(x, Side::as_it_is)} : KeptInput{Saved(input)};
 
   kernels::Product product{rows(y), rows(input), {}, rounding, false, rows(bias), activation, rows(slope)};
   const Packed copy = multiply_by_weight(product, weight, generates);
   run_product(product);
 
   const auto rule = [kept, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
-    const Tensor dz = !slope ? contiguous(dy, dy.dtype()) : slope.dtype() == dy.dtype() ? slope : uninitialized(dy.shape(), dy.dtype());
+    const Tensor dz = !slope                        ? contiguous(dy, dy.dtype())
+                      : slope.dtype() == dy.dtype() ? slope
+                                                    : uninitialized(dy.shape(), dy.dtype());
     if (slope) Device("binary")->binary(Binary::multiply, view(dz), view(dy), view(slope));
     linear_backward(kept, weight(), dz, rounding, d);
   };
@@ -116,7 +122,8 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
     const int64_t size = std::min(chunk, count - first);
     const Tensor logits = uninitialized({size, classes}, x.dtype());
     // Rows of an even length start at a whole pair.
-    const Tensor dlogits = rounding == Precision::bf16 ? uninitialized({size, classes + classes % 2}, DType::bf16) : logits;
+    const Tensor dlogits =
+        rounding == Precision::bf16 ? uninitialized({size, classes + classes % 2}, DType::bf16) : logits;
     const kernels::Matrix z = rows(logits), dz = rows(dlogits).take_columns(0, classes),
                           input = rows(x).take_rows(first, size);
     kernels::Product scores{z, input, {}, rounding, false, rows(bias)};
