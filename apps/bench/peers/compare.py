@@ -1,4 +1,4 @@
-"""Times heed and its peers, PyTorch and `transformers`, in turn, and prints the timings of docs/results.md."""
+"""Times heed and its peers in turn, and prints the timings of docs/results.md."""
 
 import argparse
 import json
@@ -15,7 +15,7 @@ from typing import Any
 
 HERE = Path(__file__).resolve().parent
 TRAINING = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2"]
-INFERENCE = ["write-baby", "write-gpt2", "classify", "start"]
+INFERENCE = ["write-baby", "write-gpt2", "read-135m", "write-135m", "classify", "classify-int8", "start"]
 GROUPS = {"training": TRAINING, "inference": INFERENCE}
 
 GPT2 = "openai-community/gpt2"
@@ -25,6 +25,9 @@ LINES, TOKENS_IN_LINE = 2048, 24
 STARTS = 3
 STEPS_IN_T = 2000
 OFFLINE = {"HF_HUB_OFFLINE": "1"}
+AVX2 = {"HEED_KERNELS": "avx2", "ATEN_CPU_CAPABILITY": "avx2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+AVX2 |= {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+INT8 = ("--precision", "int8")
 
 Result = dict[str, Any]
 
@@ -57,7 +60,7 @@ class Sides:
             sys.exit("error: PyTorch is faster with tcmalloc, so the comparison needs it. Install libtcmalloc-minimal4")
         self.peer_env = {"LD_PRELOAD": tcmalloc}
         # Without the instructions for it, PyTorch's bf16 is many times slower than its f32.
-        self.peer_precisions = ["f32", "bf16"] if processor_has_bf16() else ["f32"]
+        self.peer_precisions = ["f32", "bf16"] if processor_has_bf16() and not args.avx2 else ["f32"]
         self.peer_threads: set[int] = set()
         self.binary: str = args.heed
         self.rounds: int = args.rounds
@@ -67,10 +70,12 @@ class Sides:
     def heed(self, *args: str) -> list[str]:
         return [self.binary, *args, "--json", *self.threads]
 
+    def runtime(self, script: str, *args: str) -> Result:
+        return result_of([sys.executable, str(HERE / script), *args, *self.threads], self.peer_env)
+
     def peer(self, script: str, *args: str) -> list[Result]:
-        """A result for each precision."""
-        command = [sys.executable, str(HERE / script), *args, *self.threads]
-        results = [result_of([*command, "--precision", name], self.peer_env) for name in self.peer_precisions]
+        """PyTorch's result in each precision."""
+        results = [self.runtime(script, *args, "--precision", name) for name in self.peer_precisions]
         self.peer_threads |= {result["threads"] for result in results}
         return results
 
@@ -86,35 +91,70 @@ def compare_training(sides: Sides, name: str) -> tuple[Result, Result]:
     return heed, peer
 
 
-def lines_a_second(sides: Sides) -> float:
-    """Of the whole command, which loads a real model and tokenizes a file."""
+def even_lines(sides: Sides, file: Path) -> Path:
     choose = random.Random(0).choices
     lines = [" ".join(choose(WORDS.split(), k=TOKENS_IN_LINE - 2)) for _ in range(LINES)]  # [CLS] and [SEP] are added
-    result_of(sides.heed("classify", CLASSIFIER, lines[0]))  # downloads the model, and brings it into memory
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "lines.txt"
-        file.write_text("\n".join(lines))
-        tokenized = timed_lines(sides.heed("tokenize", CLASSIFIER, "--file", str(file)), OFFLINE)
-        if {len(json.loads(line)["ids"]) for _, line in tokenized} != {TOKENS_IN_LINE}:
-            sys.exit(f"error: the lines to classify do not all have {TOKENS_IN_LINE} tokens")
-        answers = timed_lines(sides.heed("classify", CLASSIFIER, "--file", str(file)), OFFLINE)
-    return len(answers) / answers[-1][0]
+    file.write_text("\n".join(lines))
+    tokenized = timed_lines(sides.heed("tokenize", CLASSIFIER, "--file", str(file)))
+    if {len(json.loads(line)["ids"]) for _, line in tokenized} != {TOKENS_IN_LINE}:
+        sys.exit(f"error: the lines to classify do not all have {TOKENS_IN_LINE} tokens")
+    return file
 
 
-def compare_rates(sides: Sides, name: str) -> list[str]:
-    work, unit = {
-        "write-baby": ("gpt-baby's shape, greedy, one prompt", "tokens/s"),
-        "write-gpt2": ("gpt2, greedy, one prompt", "tokens/s"),
-        "classify": (f"DistilBERT classifies {TOKENS_IN_LINE}-token lines", "lines/s"),
-    }[name]
-    heed, theirs = 0.0, []
+def classify(sides: Sides, file: Path, *flags: str) -> tuple[float, list[str]]:
+    """Lines a second of the whole command, which loads a real model and tokenizes the file, and the labels."""
+    result_of(sides.heed("classify", CLASSIFIER, "good"))  # downloads the model, and brings it into memory
+    start = time.perf_counter()
+    answers = timed_lines(sides.heed("classify", CLASSIFIER, "--file", str(file), *flags), OFFLINE)
+    return len(answers) / (time.perf_counter() - start), [json.loads(line)["label"] for _, line in answers]
+
+
+def rates_row(work: str, unit: str, rates: list[float], peer_name: str, theirs: list[Result]) -> list[str]:
+    heed, peer = max(rates), max(theirs, key=lambda result: result["rate"])
+    of_peer = f"{peer['rate']:,.0f} ({peer_name}, {peer['precision']})"
+    return [f"{work}, {unit}/s", f"{heed:,.0f}", of_peer, f"{heed / peer['rate']:.2f}×"]
+
+
+def compare_writing(sides: Sides, name: str) -> list[str]:
+    rates, theirs, is_quantized = [], [], name.endswith("135m")
     for _ in range(sides.rounds):
-        bench = sides.heed("bench", name, *sides.seconds)
-        heed = max(heed, lines_a_second(sides) if name == "classify" else result_of(bench)["tokens_s"])
-        theirs += sides.peer("transformers_use.py", name)
-    peer = max(theirs, key=lambda result: result["rate"])
-    rate = peer["rate"]
-    return [work, f"{heed:,.0f} {unit}", f"{rate:,.0f} {unit} ({peer['precision']})", f"{heed / rate:.2f}×"]
+        rates.append(result_of(sides.heed("bench", name, *sides.seconds, *(INT8 if is_quantized else ())))["tokens_s"])
+        theirs += [sides.runtime("llama_generate.py", name)] if is_quantized else sides.peer("transformers_use.py", name)
+    if is_quantized:
+        return rates_row(f"{name} in int8", "tokens", rates, "llama.cpp", theirs)
+    return rates_row(name, "tokens", rates, "`transformers`", theirs)
+
+
+def compare_classifying(sides: Sides, file: Path) -> list[str]:
+    rates, theirs = [], []
+    for _ in range(sides.rounds):
+        rates.append(classify(sides, file)[0])
+        theirs += sides.peer("transformers_use.py", "classify")
+    return rates_row(f"DistilBERT classifies {TOKENS_IN_LINE} tokens", "lines", rates, "`transformers`", theirs)
+
+
+def compare_quantized_classifying(sides: Sides, file: Path) -> list[str]:
+    rates, theirs = [], []
+    for _ in range(sides.rounds):
+        rate, labels = classify(sides, file, *INT8)
+        rates.append(rate)
+        theirs.append(sides.runtime("onnx_classify.py", CLASSIFIER, str(file)))
+    exact = classify(sides, file, "--precision", "f32")[1]
+    agreement = sum(a == b for a, b in zip(exact, labels, strict=True)) / len(exact)
+    row = rates_row(f"DistilBERT classifies {file.name} in int8", "lines", rates, "ONNX Runtime", theirs)
+    for column, share in ((1, agreement), (2, theirs[0]["agreement"])):
+        row[column] += f"; {share:.1%} as in f32"
+    return row
+
+
+def compare_inference(sides: Sides, name: str, lines: Path | None) -> list[str]:
+    if not name.startswith("classify"):
+        return compare_starts(sides) if name == "start" else compare_writing(sides, name)
+    with tempfile.TemporaryDirectory() as folder:
+        even = even_lines(sides, Path(folder, "random-words.txt"))
+        if name == "classify":
+            return compare_classifying(sides, even)
+        return compare_quantized_classifying(sides, lines or even)
 
 
 def compare_starts(sides: Sides) -> list[str]:
@@ -149,8 +189,8 @@ def print_table(heading: list[str], rows: list[list[str]]) -> None:
 
 
 def print_setting(sides: Sides, limits: Result) -> None:
-    bf16 = f" and {limits['bf16_gflops']:.0f} in bf16" if limits["bf16_gflops"] != limits["f32_gflops"] else ""
-    print(f"{limits['processor']}: at most {limits['f32_gflops']:.0f} GFLOP/s in f32{bf16},", end=" ")
+    rates = ", ".join(f"{limits[name + '_gflops']:.0f} in {name}" for name in ("f32", "bf16", "i16"))
+    print(f"{limits['processor']}: GFLOP/s at most {rates},", end=" ")
     print(f"and {limits['read_gb_s']:.0f} GB/s read from memory.")
     print(f"heed: {limits['kernels']} kernels, {limits['precision']}, threads: {limits['threads']}.", end=" ")
     threads = "".join(f", threads: {count}" for count in sides.peer_threads)
@@ -164,6 +204,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=6, help="of each run of `heed bench` and its PyTorch peer")
     parser.add_argument("--rounds", type=int, default=1, help="turns that each side takes; its fastest counts")
     parser.add_argument("--threads", type=int, help="default: each side's own choice")
+    parser.add_argument("--lines", type=Path, help="texts for classify-int8, one a line; default: random words")
+    parser.add_argument("--avx2", action="store_true", help="holds heed and PyTorch to AVX2, but not the runtimes")
     parser.add_argument("--heed", default=str(HERE.parents[2] / "build" / "heed"), help="the command to time")
     args = parser.parse_args()
     if args.rounds < 1:
@@ -176,6 +218,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     args = parse_arguments()
+    os.environ.update(AVX2 if args.avx2 else {})
     sides = Sides(args)
     trained, used, trials = {}, [], []
     for name in args.names:
@@ -184,17 +227,15 @@ def main() -> None:
         if name in TRAINING:
             trained[name] = compare_training(sides, name)
         else:
-            used.append(compare_starts(sides) if name == "start" else compare_rates(sides, name))
+            used.append(compare_inference(sides, name, args.lines))
     # A shared machine's speed varies, and a limit is the best that was seen.
-    limits = trials[0] | {
-        key: max(trial[key] for trial in trials) for key in ("f32_gflops", "bf16_gflops", "read_gb_s")
-    }
+    limits = trials[0] | {key: max(trial[key] for trial in trials) for key in trials[0] if key.endswith(("flops", "_s"))}
 
     print_table(
         ["Workload", "heed, ms (share of limit)", "PyTorch, ms (share)", "Speed", "heed, MB", "PyTorch, MB", "Memory"],
         [training_row(name, heed, peer, limits) for name, (heed, peer) in trained.items()],
     )
-    print_table(["Work", "heed", "`transformers`", "Speed"], used)
+    print_table(["Work", "heed", "Peer", "Speed"], used)
     print_setting(sides, limits)
     if "gpt-tiny" in trained:
         seconds = STEPS_IN_T * trained["gpt-tiny"][1]["step_ms"] / 1e3
