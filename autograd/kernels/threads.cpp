@@ -6,7 +6,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <ctime>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -87,43 +86,21 @@ class alignas(64) Share {
   std::atomic<uint64_t> range_ = 0;
 };
 
-// A worker that shares its core with another program is stopped for milliseconds in the middle of a task, and holds up
-// all the others. Then it helps more by resting. It tries again from time to time.
-class Crowding {
+// A worker that shares its core with another program would be stopped for milliseconds in the middle of a task, and
+// hold up all the others. So it offers the core between jobs, before its turn is over, and the others go on without it.
+class Turns {
  public:
-  void slept(Clock::duration time) { since_ += time; }
-
-  // How long this thread should rest now, which is mostly not at all.
-  Clock::duration advice(int callers_core) {
-    const Clock::duration awake = Clock::now() - since_;
-    if (awake < kWindow) return {};
-    const Clock::duration on_core = time_on_core();
-    const bool is_crowded = on_core - on_core_ < awake * 4 / 5;
+  void offer_core(int callers_core) {
+    if (Clock::now() - since_ < kTurn) return;
     // The system may leave two threads on one core for seconds, while another is idle.
-    if (is_crowded && current_core() == callers_core) leave_core(callers_core);
-    since_ += awake, on_core_ = on_core;
-    crowded_windows_ = is_crowded ? crowded_windows_ + 1 : 0;
-    return crowded_windows_ < kPatience ? Clock::duration()
-                                        : kWindow * (4 << std::min(crowded_windows_ - kPatience, 3));
+    if (current_core() == callers_core) leave_core(callers_core);
+    std::this_thread::yield();
+    since_ = Clock::now();
   }
 
  private:
-  static constexpr auto kWindow = std::chrono::milliseconds(50);
-  static constexpr int kPatience = 3;
-
-  static Clock::duration time_on_core() {
-#ifdef CLOCK_THREAD_CPUTIME_ID
-    timespec time{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
-#else
-    return Clock::now().time_since_epoch();
-#endif
-  }
-
+  static constexpr auto kTurn = std::chrono::microseconds(700);
   Clock::time_point since_ = Clock::now();
-  Clock::duration on_core_ = time_on_core();
-  int crowded_windows_ = 0;
 };
 
 class Pool {
@@ -155,15 +132,11 @@ class Pool {
   }
 
  private:
-  static constexpr int kSpinsBeforeYield = 4000;
-  static constexpr auto kAwake = std::chrono::microseconds(500);  // longer than the gaps within a training step
+  static constexpr int kSpinsBeforeYield = 4000, kSpinsPerLook = 64;  // at the clock
+  static constexpr auto kAwake = std::chrono::microseconds(500);      // longer than the gaps within a training step
 
   void stop() {
-    {
-      const std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
-    stopped_.notify_all();
+    stopping_ = true;
     announce();
     for (std::thread& worker : workers_) worker.join();
   }
@@ -172,29 +145,21 @@ class Pool {
     ++jobs_;
     if (sleepers_ == 0) return;
     const std::lock_guard lock(mutex_);
-    woken_ = Clock::now();
     wake_.notify_all();
   }
 
   void serve(int self) {
     [[maybe_unused]] const FlushSubnormals flush;
-    Crowding crowding;
+    Turns turns;
     for (uint64_t seen = 0; !stopping_; work(self)) {
-      const Clock::duration rest = crowding.advice(callers_core_);
-      const Clock::time_point start = Clock::now(), bedtime = start + kAwake;
-      if (rest > Clock::duration()) {
-        std::unique_lock lock(mutex_);
-        stopped_.wait_for(lock, rest, [&] { return stopping_.load(); });
-        crowding.slept(Clock::now() - start);
-      }
-      while (jobs_ == seen && Clock::now() < bedtime) relax();
+      turns.offer_core(callers_core_);
+      const Clock::time_point bedtime = Clock::now() + kAwake;
+      for (int spins = 1; jobs_ == seen && (spins % kSpinsPerLook != 0 || Clock::now() < bedtime); ++spins) relax();
       if (jobs_ == seen) {
-        const Clock::time_point asleep = Clock::now();
         std::unique_lock lock(mutex_);
         ++sleepers_;
         wake_.wait(lock, [&] { return jobs_ != seen; });
         --sleepers_;
-        crowding.slept(std::max(woken_, asleep) - asleep);  // waiting for a core after that is no sleep
       }
       seen = jobs_;
     }
@@ -226,8 +191,7 @@ class Pool {
   alignas(64) std::atomic<int64_t> unfinished_ = 0;
   std::exception_ptr failure_;
   std::mutex mutex_;
-  std::condition_variable wake_, stopped_;
-  Clock::time_point woken_;
+  std::condition_variable wake_;
 };
 
 struct Threads {
