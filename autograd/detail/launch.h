@@ -24,7 +24,12 @@ class Device : NoCopy {
   double start_ = -1;  // in seconds, if a Profile is running
 };
 
-inline void run_product(const kernels::Product& product) {
+// A shallower product is faster in f32 than in i16, and an example worked by hand then comes out exactly.
+inline constexpr int64_t kFewestRounded = 16;
+
+inline void run_product(kernels::Product product) {
+  if (product.precision == Precision::i16 && !product.packed_b && product.a.columns < kFewestRounded)
+    product.precision = Precision::f32;
   Device("matmul", 2.0 * product.c.rows * product.c.columns * product.a.columns, &product)->matmul(product);
 }
 

@@ -2,9 +2,8 @@
 // A block's products are summed exactly, in 32 bits, and the blocks are added in f32.
 //
 // i16:  the scale makes the block's length kBlockLength. By Cauchy-Schwarz, no sum then leaves 32 bits.
-// int8: each run of 64 is first multiplied by a Hadamard matrix. That is a rotation, so it changes no dot product, and
-// it
-//       spreads an outlier over the run. Then the scale makes the largest number 127.
+// int8: each run of 64 is first multiplied by a Hadamard matrix. That is a rotation, so it changes no dot product,
+//       and it spreads an outlier over the run. Then the scale makes the largest number 127.
 //
 // A NaN or an infinity makes its block's scale one too, and so reaches the result.
 #pragma once

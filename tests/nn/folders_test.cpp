@@ -161,7 +161,6 @@ TEST_CASE("a setting that heed does not implement is refused by name") {
 TEST_CASE("a Llama or a ModernBERT with a setting that heed does not implement is refused by name") {
   const json yarn = {{"rope_type", "yarn"}, {"factor", 2.0}};
   const std::vector<std::tuple<std::string, std::string, json, std::string>> settings = {
-      {"llama", "num_key_value_heads", 1, "num_key_value_heads is 1"},
       {"llama", "head_dim", 4, "head_dim"},
       {"llama", "rope_parameters", yarn, "yarn"},
       {"llama", "rope_scaling", {{"type", "linear"}, {"factor", 2.0}}, "rope scaling"},

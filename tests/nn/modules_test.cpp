@@ -71,6 +71,7 @@ TEST_CASE("a builder takes stored values, and refuses a wrong shape or a name us
 }
 
 TEST_CASE("a module takes stored parameters, all or none") {
+  const UsePrecision exact(Precision::f32);
   const Linear layer(Builder() / "up", 1, 2);
   const NamedTensor weight{"up.weight", tensor({1, 2}, {2, 1})}, bias{"up.bias", tensor({3, 4})};
   check_error([&] { layer.load_parameters({bias}); }, {"lack", "up.weight"});

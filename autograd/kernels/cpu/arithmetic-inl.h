@@ -107,6 +107,14 @@ struct Int8 {
   }
 };
 
+template <typename Body>
+HWY_INLINE void with_integers(Precision precision, Extension extension, const Body& body) {
+  constexpr bool kHasDots = HWY_TARGET != HWY_SSE4, kHasDotsOfPairs = kHasDots && HWY_TARGET != HWY_NEON;
+  const bool dots = extension != Extension::none;
+  if (precision == Precision::i16) return dots ? body(I16<kHasDotsOfPairs>{}) : body(I16<false>{});
+  dots ? body(Int8<kHasDots>{}) : body(Int8<false>{});
+}
+
 HWY_INLINE Vec multiply_add_words(Precision precision, Vec a, Vec b, Vec sum) {
   return precision == Precision::bf16 ? WidenedBf16::multiply_add(a, b, sum) : F32::multiply_add(a, b, sum);
 }

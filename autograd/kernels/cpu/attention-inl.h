@@ -89,6 +89,8 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
   convert_row(query, row_of<Element>(head.of_queries(all.query), 0), size);
   for (int64_t j = 0; j < keys; ++j) {
     const Element* row = row_of<Element>(key, j);
+    prefetch_rows<2>(value, j, 1, 0, size);
+    prefetch_rows(key, j + kLine / 2, 1, 0, size);
     Vec sum = zero();
     for_vectors(size,
                 [&](int64_t i, auto lanes) { sum = hn::MulAdd(load(query + i, lanes), load(row + i, lanes), sum); });
@@ -105,13 +107,21 @@ void attend_alone(const Attention& all, const AttentionHead& head) {
     weights[j] *= static_cast<float>(dropout_factor(head.dropout_row(0), first + j, all.dropout));
 
   Element* output = row_of<Element>(head.of_queries(all.output), 0);
-  for_vectors(size, [&](int64_t i, auto lanes) {
-    Vec mixed = zero(), other = zero();
+  int64_t i = 0;
+  for (; i + kBundled * kLanes <= size; i += kBundled * kLanes) {
+    Bundle mixed = bundle_of([](int64_t) HEED_INLINE_LAMBDA { return zero(); });
     for (int64_t j = 0; j < keys; ++j) {
-      mixed = hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i, lanes), mixed);
-      std::swap(mixed, other);  // two sums, so that neither waits
+      const auto part = [row = row_of<Element>(value, j) + i](int64_t n)
+                            HEED_INLINE_LAMBDA { return load(row + n * kLanes); };
+      mixed = multiply_add(splat(weights[j]), bundle_of(part), mixed);
     }
-    store(output + i, (mixed + other) * splat(share), lanes);
+    store_bundle(output + i, mixed * splat(share));
+  }
+  for_vectors(size - i, [&](int64_t n, auto lanes) {
+    Vec mixed = zero();
+    for (int64_t j = 0; j < keys; ++j)
+      mixed = hn::MulAdd(splat(weights[j]), load(row_of<Element>(value, j) + i + n, lanes), mixed);
+    store(output + i + n, mixed * splat(share), lanes);
   });
   head.statistics().f32()[0] = most;
   head.statistics().f32()[1] = share;

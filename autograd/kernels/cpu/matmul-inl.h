@@ -8,6 +8,7 @@
 
 #include <heed/autograd/kernels/cpu/dots-inl.h>
 #include <heed/autograd/kernels/cpu/pass-inl.h>
+#include <heed/autograd/kernels/cpu/streams-inl.h>
 
 #include <atomic>
 #include <memory>
@@ -170,6 +171,7 @@ inline void multiply_by_halves(const Product& product, Extension extension) {
 
 // All of m, n and k are at least 1.
 inline void matmul(const Product& product, Extension extension) {
+  if (suits_streams(product)) return multiply_by_streams(product, extension);
   if (suits_halves(product)) return multiply_by_halves(product, extension);
   if (!suits_dots(product)) return multiply_all({&product, 1}, extension);
   const int64_t grain = round_up(rows_per_task(product.a.columns), kDotColumns * kLine);

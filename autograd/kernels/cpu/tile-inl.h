@@ -76,12 +76,13 @@ class Lookahead {
 
   int64_t fetches() const { return rows_ * divide_up(length_, kBytes); }
 
-  HWY_INLINE void fetch() {
-    if (rows_ <= 0) return;
+  HWY_INLINE bool fetch() {
+    if (rows_ <= 0) return false;
     __builtin_prefetch(row_ + offset_, 0, 2);
     __builtin_prefetch(row_ + offset_ + kBytes / 2, 0, 2);
     offset_ += kBytes;
     if (offset_ >= length_) offset_ = 0, row_ += stride_, --rows_;
+    return true;
   }
 
  private:
@@ -91,6 +92,11 @@ class Lookahead {
 
 struct Upcoming {
   Lookahead a, b;
+
+  HWY_INLINE bool fetch() {  // false when all has been asked for
+    const bool of_a = a.fetch();
+    return b.fetch() || of_a;
+  }
 };
 
 // c = a b + addend, for the rows of one tile.
@@ -107,6 +113,11 @@ struct Strip {
 
 // A transposed A lies in groups of a cache line of rows, which make strips of 6, 5 and 5.
 constexpr int64_t strip_rows(int64_t rows_left) { return divide_up(rows_left, divide_up(rows_left, kTileRows)); }
+
+template <Precision kPrecision>
+HWY_INLINE Vec first_sum(const float* header) {
+  return kPrecision == Precision::int8 && kOffsetsBytes ? load(header + kPanelWidth) : zero();
+}
 
 HWY_INLINE Vec add_block(Integers sum, float scale_of_a, Vec scales_of_b, Vec before) {
   return hn::MulAdd(hn::ConvertTo(kFloats, sum) * scales_of_b, hn::Set(kFloats, scale_of_a), before);
@@ -126,8 +137,7 @@ HWY_INLINE void multiply_words(const Strip& strip, const Left& left_words, const
 #pragma GCC unroll 8
   for (int64_t i = 0; i < kRows; ++i) {
 #pragma GCC unroll 8
-    for (int64_t v = 0; v < kVectors; ++v)
-      sums[i][v] = kPrecision == Precision::int8 && kOffsetsBytes ? load(header + kPanelWidth + v * kLanes) : zero();
+    for (int64_t v = 0; v < kVectors; ++v) sums[i][v] = first_sum<kPrecision>(header + v * kLanes);
   }
 
   const auto step = [&]() HEED_INLINE_LAMBDA {
@@ -145,14 +155,16 @@ HWY_INLINE void multiply_words(const Strip& strip, const Left& left_words, const
       __builtin_prefetch(b + kAhead + j, 0, 2);
     a += depth_stride, b += kPanelWidth;
   };
-  int64_t left = words;
-  for (; kVectors > 1 && left >= Lookahead::kWordsBetween; left -= Lookahead::kWordsBetween) {
-    if (Upcoming* upcoming = strip.upcoming; kVectors == kTileVectors && upcoming)
-      upcoming->a.fetch(), upcoming->b.fetch();
-#pragma GCC unroll 1
-    for (int64_t k = 0; k < Lookahead::kWordsBetween; k += 2) step(), step();
+  constexpr int64_t kUnrolled = kVectors == kTileVectors ? 4 : 1;
+  for (int64_t k = words % kUnrolled; k > 0; --k) step();
+  for (const float* end = b + words / kUnrolled * kUnrolled * kPanelWidth; b != end;) {
+    const bool fetches = kVectors == kTileVectors && strip.upcoming && strip.upcoming->fetch();
+    const float* pause = fetches ? b + std::min(end - b, Lookahead::kWordsBetween * kPanelWidth) : end;
+    do {
+#pragma GCC unroll 4
+      for (int64_t k = 0; k < kUnrolled; ++k) step();
+    } while (b != pause);
   }
-  for (; left > 0; --left) step();
 
   const auto for_sums = [&](auto* row, int64_t stride, const auto& body) HEED_INLINE_LAMBDA {
 #pragma GCC unroll 8
@@ -225,14 +237,10 @@ HWY_INLINE void multiply_by(const Strip& strip) {
 }
 
 inline void multiply(const Strip& strip, Extension extension = Extension::none) {
-  constexpr bool kHasDots = HWY_TARGET != HWY_SSE4, kHasDotsOfPairs = kHasDots && HWY_TARGET != HWY_NEON;
-  const bool dots = extension != Extension::none;
-  switch (strip.precision) {
-    case Precision::f32: return multiply_by<F32>(strip);
-    case Precision::bf16: return has_native_bf16() ? multiply_by<NativeBf16>(strip) : multiply_by<WidenedBf16>(strip);
-    case Precision::i16: return dots ? multiply_by<I16<kHasDotsOfPairs>>(strip) : multiply_by<I16<false>>(strip);
-    case Precision::int8: return dots ? multiply_by<Int8<kHasDots>>(strip) : multiply_by<Int8<false>>(strip);
-  }
+  if (strip.precision == Precision::f32) return multiply_by<F32>(strip);
+  if (strip.precision == Precision::bf16)
+    return has_native_bf16() ? multiply_by<NativeBf16>(strip) : multiply_by<WidenedBf16>(strip);
+  with_integers(strip.precision, extension, [&]<typename Arithmetic>(Arithmetic) { multiply_by<Arithmetic>(strip); });
 }
 
 }  // namespace heed::kernels::HWY_NAMESPACE

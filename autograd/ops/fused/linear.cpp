@@ -36,7 +36,7 @@ Packed multiply_by_weight(kernels::Product& product, const Tensor& weight, bool 
       product.b = rows(narrow).transposed();
       return {TensorData::of(narrow).storage, {}};
     }
-    copy = packed(weight, Side::transposed);
+    if (weight.shape(1) >= kFewestRounded) copy = packed(weight, Side::transposed);
   }
   if (copy.memory)
     product.packed_b = copy.matrix, product.precision = copy.matrix.precision;
@@ -47,8 +47,8 @@ Packed multiply_by_weight(kernels::Product& product, const Tensor& weight, bool 
 
 // What the weight's gradient needs of x: no more bits than its product reads.
 struct KeptInput {
-  Saved values{{}};
-  Packed rounded = {};
+  Saved values;
+  Packed rounded;
 };
 
 void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz, Precision rounding, Gradients& d) {
@@ -75,23 +75,23 @@ void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz,
 Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
   const Precision rounding = product_precision(weight.dtype());
   const bool bf16 = rounding == Precision::bf16, trains = needs_gradient({x, weight, bias}),
-             keeps_x = needs_gradient({weight});
+             keeps_x = trains && weight.requires_grad();
   const Tensor y = uninitialized(projected_shape(Linear::op.name, x, weight, bias),
                                  bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
   // f'(z) comes almost free with f(z), so it is kept in place of z.
-  const DType slope_dtype = rounding == Precision::i16 ? DType::bf16 : y.dtype();
+  const DType slope_dtype = rounding == Precision::i16 && x.shape(-1) >= kFewestRounded ? DType::bf16 : y.dtype();
   const Tensor slope = trains && activation != Activation::none ? uninitialized(y.shape(), slope_dtype) : Tensor();
   // Products round their operands as they read them. A copy pays if it is what is saved, or halves what generation
   // reads.
   const bool generates = !trains && rows(x).rows <= kernels::kFewRows;
   const Tensor input = bf16 && (keeps_x || generates) ? narrowed(x) : x;
-  KeptInput kept;
-  if (keeps_x)
-    kept = rounding == Precision::i16 ? KeptInput{.rounded = packed(x, Side::as_it_is)} : KeptInput{Saved(input)};
+  const bool packs_x = keeps_x && rounding == Precision::i16 && rows(x).rows >= kFewestRounded;
+  const KeptInput kept{Saved(keeps_x && !packs_x ? input : Tensor()), packs_x ? packed(x, Side::as_it_is) : Packed{}};
 
   kernels::Product product{rows(y), rows(input), {}, rounding, false, rows(bias), activation, rows(slope)};
   const Packed copy = multiply_by_weight(product, weight, generates);
   run_product(product);
+  if (!trains) return record_joint(Linear::op, y, {x, weight, bias}, nullptr);
 
   const auto rule = [kept, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
     const Tensor dz = !slope                        ? contiguous(dy, dy.dtype())

@@ -94,6 +94,7 @@ TEST_CASE("no held-out or shown sentence is trained on, in any order of its word
 }
 
 TEST_CASE("a watch sees what each layer gives, and its edit takes effect") {
+  const UsePrecision exact(Precision::f32);
   const Corpus corpus(name_the_word_before);
   const Toy toy = make_stack(corpus, {.layers = 2}, 1);
   const Tensor ids = tensor({1, 2, 3, 1, 4, 5}, {2, 3}, DType::i32);  // two lines with the same first word
@@ -104,7 +105,6 @@ TEST_CASE("a watch sees what each layer gives, and its edit takes effect") {
   CHECK(first_words_differ_by(Watch(only_itself)) < 1e-6);
   CHECK(first_words_differ_by(Watch()) > 1e-3);
 
-  const UsePrecision exact(Precision::f32);
   const Watch watch;
   const Tensor logits = reshape(toy.logits(ids), {6, -1});
   REQUIRE(watch.vectors().size() == 3);
