@@ -103,6 +103,33 @@ class Turns {
   Clock::time_point since_ = Clock::now();
 };
 
+struct alignas(64) Expected {
+  std::atomic<uintptr_t> first = 0;
+  std::atomic<int64_t> size = 0, streams = 0;
+} expected;
+
+// One thread's part of what is expected.
+class Fetcher {
+ public:
+  Fetcher(int64_t self, int64_t threads) : self_(self), threads_(threads) {}
+
+  bool fetch() {                                      // a line of each stream, unless there is nothing left
+    constexpr int64_t kLine = 64, kMost = 256 << 10;  // half of a small L2 cache
+    const uintptr_t first = expected.first;
+    if (first != first_) first_ = first, done_ = 0;
+    const int64_t size = expected.size, streams = expected.streams;
+    if (done_ * streams >= kMost || done_ >= size / threads_) return false;
+    for (int64_t s = 0; s < streams; ++s)  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never read
+      __builtin_prefetch(reinterpret_cast<const void*>(first + s * size + size / threads_ * self_ + done_), 0, 2);
+    done_ += kLine;
+    return true;
+  }
+
+ private:
+  int64_t self_, threads_, done_ = 0;
+  uintptr_t first_ = 0;
+};
+
 class Pool {
  public:
   explicit Pool(int threads) : shares_(threads) {
@@ -151,10 +178,12 @@ class Pool {
   void serve(int self) {
     [[maybe_unused]] const FlushSubnormals flush;
     Turns turns;
+    Fetcher fetcher(self, std::ssize(shares_));
     for (uint64_t seen = 0; !stopping_; work(self)) {
       turns.offer_core(callers_core_);
       const Clock::time_point bedtime = Clock::now() + kAwake;
-      for (int spins = 1; jobs_ == seen && (spins % kSpinsPerLook != 0 || Clock::now() < bedtime); ++spins) relax();
+      for (int spins = 1; jobs_ == seen && (spins % kSpinsPerLook != 0 || Clock::now() < bedtime); ++spins)
+        if (!fetcher.fetch()) relax();
       if (jobs_ == seen) {
         std::unique_lock lock(mutex_);
         ++sleepers_;
@@ -217,6 +246,12 @@ void set_thread_count(int count) {
   while (threads.in_use.test_and_set()) std::this_thread::yield();
   if (threads.count.exchange(count) != count) threads.pool.reset();
   threads.in_use.clear();
+}
+
+void expect_reading(const void* first, int64_t size, int64_t streams) {
+  expected.size.store(size, std::memory_order_relaxed);
+  expected.streams.store(streams, std::memory_order_relaxed);
+  expected.first.store(reinterpret_cast<uintptr_t>(first), std::memory_order_release);
 }
 
 void run_tasks(int64_t count, Job job) {

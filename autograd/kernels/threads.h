@@ -24,6 +24,10 @@ void parallel_for(int64_t count, const Body& body) {
   run_tasks(count, {&body, [](const void* erased, int64_t task) { (*static_cast<const Body*>(erased))(task); }});
 }
 
+// Says that a coming job will read `streams` stretches of `size` bytes side by side, which follow each other from
+// `first` on. Until a job comes, each idle thread fetches the start of its part. A wrong guess does no harm.
+void expect_reading(const void* first, int64_t size, int64_t streams);
+
 constexpr int64_t divide_up(int64_t size, int64_t unit) { return (size + unit - 1) / unit; }
 constexpr int64_t round_up(int64_t size, int64_t unit) { return divide_up(size, unit) * unit; }
 

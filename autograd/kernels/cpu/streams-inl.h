@@ -10,6 +10,8 @@
 #include <heed/autograd/kernels/cpu/functions-inl.h>
 #include <heed/autograd/kernels/cpu/rounding-inl.h>
 
+#include <vector>
+
 HWY_BEFORE_NAMESPACE();
 namespace heed::kernels::HWY_NAMESPACE {
 
@@ -54,6 +56,17 @@ HWY_NOINLINE void multiply_streams(float* totals, const Left& a, const PackedMat
   }
 }
 
+// Each token reads the same matrices in the same order. So the one that followed `b` last time is likely to come next.
+inline void expect_what_follows(const PackedMatrix& b) {
+  constexpr size_t kPlaces = 2039;  // a prime
+  thread_local std::vector<PackedMatrix> followers(kPlaces);
+  thread_local size_t last = 0;
+  followers[last] = b;
+  last = reinterpret_cast<uintptr_t>(b.data) % kPlaces;
+  const PackedMatrix& next = followers[last];
+  expect_reading(next.data, divide_up(next.columns, kStreams * kPanelWidth) * next.stride * sizeof(float), kStreams);
+}
+
 inline void multiply_by_streams(const Product& product, Extension extension) {
   const Matrix& c = product.c;
   const int64_t apart = divide_up(c.columns, kStreams * kPanelWidth), size = apart * kStreams * kPanelWidth;
@@ -61,6 +74,7 @@ inline void multiply_by_streams(const Product& product, Extension extension) {
   const Left a = round_rows(totals + size, product.a, product.precision);
   const float* addend = product.accumulate ? c.f32() : product.bias.f32();
   const int64_t grain = divide_up(4 * kGrain, kStreams * kPanelWidth * product.a.columns);
+  expect_what_follows(product.packed_b);
   parallel_ranges(apart, grain, [&](int64_t begin, int64_t end) {
     for (int64_t j = begin * kPanelWidth; j < size; j += apart * kPanelWidth) {
       std::fill_n(totals + j, (end - begin) * kPanelWidth, 0.0F);
