@@ -18,7 +18,8 @@ inline int64_t position_rows(const nn::Config& model) {
   return model.positions == nn::Positions::learned || model.positions == nn::Positions::sinusoidal ? model.context : 0;
 }
 inline double all_parameters(const nn::Config& model) {
-  return layer_parameters(model) + static_cast<double>(model.width) * (model.vocabulary + position_rows(model));
+  const double rows = (model.tied ? 1.0 : 2.0) * model.vocabulary + position_rows(model);
+  return layer_parameters(model) + model.width * rows;
 }
 
 // Floating-point operations of a training step, for each token: one that attends to `seen` tokens, and has a target

@@ -9,6 +9,7 @@ namespace heed::train {
 struct TokenCounts {
   int64_t train, valid;
 };
+nn::Config modern_for_text(nn::Config config, const TokenCounts& tokens);
 Defaults gpt_defaults(const Start& start, const TokenCounts& tokens, Observer& observer);
 
 // Any model on sources and targets: seq2seq_defaults.cpp.

@@ -3,6 +3,7 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/evaluating.h>
+#include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/apps/train/tasks/text_data.h>
 #include <heed/data/text/unicode.h>
@@ -120,7 +121,10 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   if (start.settings.from) request.warn(describe_lost_text(tokenizer, file_sample, files.train));
   if (!holds_out) request.warn(describe_lost_text(tokenizer, text.valid.sample, files.valid));
   warn_of_wordpiece(request);
+  const bool starts_modern = start.settings.is_modern() && !start.settings.from && !request.resumes();
+  if (starts_modern) start.config = modern_for_text(start.config, counts);
   Plan plan = plan_run(request, start, gpt_defaults(start, counts, request.observer), 0, counts.train);
+  if (starts_modern) start.weights = looking_back(plan.model);
   return std::make_unique<GptTask>(request, start, std::move(plan), text, ids);
 }
 

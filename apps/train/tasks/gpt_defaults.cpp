@@ -11,11 +11,11 @@ constexpr int64_t kUsualContext = 64;
 constexpr double kMostEpochs = 45;
 constexpr double kManyEpochs = 10;  // from here on, a run must be kept from overfitting
 
-// A model is too large if the run would show it under 3 tokens for each parameter, or if it has so many for each token
-// of the text that it would overfit.
+// A model is too large if the run would show it only a few tokens for each parameter, or if it has so many for each
+// token of the text that it would overfit.
 bool text_can_feed(const nn::Config& model, const TokenCounts& tokens, double work, int64_t window, bool is_modern) {
   const double seen = work / work_per_token(model, window / 2.0, 1) - tokens.valid / 3.0;
-  return seen >= 3 * (is_modern ? layer_parameters(model) : all_parameters(model)) &&
+  return seen >= (is_modern ? 4 * layer_parameters(model) : 3 * all_parameters(model)) &&
          all_parameters(model) <= (is_modern ? 6.0 : 12.0) * tokens.train;
 }
 
@@ -74,8 +74,9 @@ Defaults classic_defaults(const Start& start, const TokenCounts& tokens, Observe
 
 Defaults modern_defaults(const Start& start, const TokenCounts& tokens, Observer& observer) {
   const int64_t widest_window = std::max(start.settings.context.value_or(start.config.context), kUsualContext);
-  const std::vector<Size> sizes{{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3, 128}, {4, 128},
-                                {4, 160}, {5, 192}, {6, 256}, {6, 320}, {8, 384}, {8, 512}, {12, 768}};
+  const std::vector<Size> sizes{{1, 32, 16}, {1, 48, 16}, {1, 64, 16}, {2, 64, 16}, {3, 64, 16}, {4, 64, 16},
+                                {4, 80, 16}, {4, 96, 16}, {4, 128},    {5, 160},    {5, 192},    {6, 256},
+                                {6, 320},    {8, 384},    {8, 512},    {12, 768}};
   const auto can_feed = [&, widest_window](const nn::Config& model, double work) {
     return text_can_feed(model, tokens, work, widest_window, true);
   };
@@ -87,24 +88,35 @@ Defaults modern_defaults(const Start& start, const TokenCounts& tokens, Observer
     const int64_t context = choose(settings.context, useful < 90    ? usual_context(start, tokens.train)
                                                      : useful < 180 ? 128
                                                                     : 256);
-    choose(settings.short_windows, std::min(context, tokens.train - 1) >= 128 ? 0.67 : 0);
+    choose(settings.short_windows, std::min(context, tokens.train - 1) >= 128 ? 0.8 : 0);
     Load load = in_windows(start, settings, tokens, observer);
     // The batch grows slowly with the run, and leaves a very short one 200 steps.
-    const double batch_tokens = std::clamp(std::min(1536 * std::pow(seen / 5e5, 0.3), seen / 200), 256.0, 8192.0);
+    const double wanted = std::clamp(std::min(1024 * std::pow(seen / 5e5, 0.3), seen / 200), 256.0, 8192.0);
+    // Two threads share the sums over a multiple of 512 tokens best.
+    const double batch_tokens = wanted < 512 ? wanted : 512 * std::round(wanted / 512);
     choose_batch(settings, load, std::llround(batch_tokens / load.tokens_per_example));
     return load;
   };
   const auto tune = [&](const Settings& settings, const Load& load, double epochs) {
     // How far the run could overfit. Weight decay holds it back at less cost than dropout.
     const double rote = epochs * std::sqrt(all_parameters(with_settings(start.config, settings)) / tokens.train);
-    const double dropout = rote < 30 ? 0 : rote < 50 ? 0.05 : rote < 80 ? 0.1 : 0.2;
+    const double dropout = rote < 10 ? 0 : rote < 20 ? 0.05 : rote < 40 ? 0.1 : 0.2;
     return Tuning{takes_modern_steps(settings) ? modern_rate(settings, load, epochs) : classic_rate(settings, epochs),
-                  dropout, two_digits(std::clamp(rote / 30, 0.1, 1.0))};
+                  dropout, two_digits(std::clamp(rote / 30, 0.05, 1.0))};
   };
   return {.work = kUsualWork, .sizes = sizes, .can_feed = can_feed, .load = load_of, .tune = tune};
 }
 
 }  // namespace
+
+nn::Config modern_for_text(nn::Config config, const TokenCounts& tokens) {
+  constexpr int64_t kUsesOfToken = 300;  // in the mean. With fewer, a second table would only be learned by rote
+  config.tied = tokens.train < kUsesOfToken * config.vocabulary;
+  if (!config.tied) config.table_init_std = 0.1;
+  config.bias = true;  // for looking_back()
+  config.rotary_base = 2000;
+  return config;
+}
 
 Defaults gpt_defaults(const Start& start, const TokenCounts& tokens, Observer& observer) {
   if (!is_pretrained_writer(start))

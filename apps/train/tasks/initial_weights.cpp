@@ -116,4 +116,32 @@ NamedTensors initial_weights(const nn::Config& config, const data::Tokenizer& to
   return weights;
 }
 
+// The biases of a query and a key are the same for every token, so only their positions turn them, each pair of numbers
+// at its speed w. If the query's starts turned back by d positions, their dot product is the sum of cos w(p - d - q),
+// which is largest for the token at q = p - d.
+NamedTensors looking_back(const nn::Config& config) {
+  constexpr double kScoreOfPair = 3, kSlowest = 0.1;  // slower pairs cannot tell neighbours apart
+  constexpr int64_t kFarthest = 8;
+  if (!config.bias || config.positions != nn::Positions::rotary) return {};
+  const int64_t size = config.head_width(), half = size / 2;
+  const double length = std::sqrt(kScoreOfPair * std::sqrt(size));
+  std::vector<float> query(config.heads * size), key(query.size());
+  for (int64_t head = 0; head < config.heads; ++head) {
+    for (int64_t pair = 0; pair < half; ++pair) {
+      const double speed = std::pow(config.rotary_base, -static_cast<double>(pair) / half);
+      if (speed < kSlowest) break;
+      const double turn = speed * (head % kFarthest + 1);
+      key[head * size + pair] = length;
+      query[head * size + pair] = length * std::cos(turn);
+      query[head * size + half + pair] = -length * std::sin(turn);
+    }
+  }
+  NamedTensors weights;
+  for (int64_t layer = 0; layer < config.layers; ++layer) {
+    weights.push_back({fmt::format("layers.{}.attention.query.bias", layer), tensor(query)});
+    weights.push_back({fmt::format("layers.{}.attention.key.bias", layer), tensor(key)});
+  }
+  return weights;
+}
+
 }  // namespace heed::train

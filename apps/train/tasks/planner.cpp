@@ -9,7 +9,6 @@
 namespace heed::train {
 namespace {
 
-constexpr int64_t kHeadSize = 32;
 constexpr int64_t kLeastSteps = 100;
 constexpr double kLongestMeasurement = 0.5;  // seconds
 
@@ -22,7 +21,7 @@ double measure_speed(double seconds, bool modern) {
   if (modern) {
     // A long run gets a wide model, which keeps many cores busy where a narrow one cannot.
     config.heads = seconds < 0.1 ? 2 : seconds < kLongestMeasurement ? 3 : 6;
-    config.width = kHeadSize * config.heads;
+    config.width = 32 * config.heads;
     config = nn::modern(config);
     shape.examples = 6 * config.heads;
   }
@@ -43,9 +42,9 @@ double measure_speed(double seconds, bool modern) {
          times[(times.size() - 1) / 2];
 }
 
-// The divisor of the width that makes heads nearest their usual size, and a multiple of `unit`.
-int64_t heads_for(int64_t width, int64_t unit) {
-  const auto misfit = [&](int64_t heads) { return std::abs(std::log(static_cast<double>(width) / heads / kHeadSize)); };
+// The divisor of the width that makes heads nearest that size, and a multiple of `unit`.
+int64_t heads_for(int64_t width, int64_t size, int64_t unit) {
+  const auto misfit = [&](int64_t heads) { return std::abs(std::log(static_cast<double>(width) / heads / size)); };
   int64_t best = 1;
   for (int64_t heads = 2; heads <= std::min<int64_t>(width, 1024); ++heads) {
     if (width % (heads * unit) == 0 && misfit(heads) < misfit(best)) best = heads;
@@ -168,7 +167,7 @@ Settings with_size(Settings settings, const Size& size) {
   const int64_t unit = 8 * settings.heads.value_or(1);
   choose(settings.layers, size.layers);
   const int64_t width = choose(settings.width, std::max<int64_t>(1, size.width / unit) * unit);
-  choose(settings.heads, heads_for(width, settings.positions == "rotary" ? 2 : 1));
+  choose(settings.heads, heads_for(width, size.head_size, settings.positions == "rotary" ? 2 : 1));
   return settings;
 }
 

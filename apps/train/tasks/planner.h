@@ -8,7 +8,7 @@
 namespace heed::train {
 
 struct Size {
-  int64_t layers, width;
+  int64_t layers, width, head_size = 32;
 };
 
 // The data, as a model of one size meets it.

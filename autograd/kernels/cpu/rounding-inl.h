@@ -36,7 +36,8 @@ HWY_INLINE Vec scale_of_squares(Vec squares) {
 inline void round_rows_to_i16(float* words, float* scales, const Matrix& block) {
   constexpr int64_t kStride = words_in(kBlockDepth, Precision::i16);
   const int64_t depth = block.columns, whole = depth / (2 * kLanes) * (2 * kLanes);
-  HWY_ALIGN float factors[2 * kLine] = {};
+  HWY_ALIGN float factors[2 * kLine];
+  store(factors + (block.rows - 1) / kLanes * kLanes, zero());
   for (int64_t i = 0; i < block.rows; ++i) {
     const float* row = block.f32(i);
     const auto step = [row](Vec sum, int64_t k, auto lanes) {
