@@ -12,8 +12,9 @@ namespace heed {
 int threads();
 void set_threads(int count);
 
-// The kernel sets that this processor can run, fastest first: some of "avx512", "avx2", "sse4" and "neon", then
-// "reference". The first is the default, unless the environment variable HEED_KERNELS names another.
+// The kernel sets that this processor can run, fastest first: some of "amx", "avx512", "avx-vnni", "avx2", "sse4",
+// "neon-dot" and "neon", then "reference". The first is the default, unless the environment variable HEED_KERNELS names
+// another.
 std::vector<std::string> available_kernels();
 std::string kernels_in_use();
 void use_kernels(std::string_view name);

@@ -31,5 +31,7 @@ quietly cmake -S "$root/tests/arm" -B "$arm/build" -G Ninja ${HEED_WERROR:+"-DHE
   "-DCMAKE_FIND_ROOT_PATH=$arm/root" -DCMAKE_FIND_ROOT_PATH_MODE_PACKAGE=ONLY
 quietly cmake --build "$arm/build" --parallel "$jobs"
 
-# The Cortex-A53 has nothing beyond the first 64-bit instruction set.
-exec qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$arm/build/kernel_checks" "$@"
+checks=(-L /usr/aarch64-linux-gnu "$arm/build/kernel_checks")
+# The Cortex-A76 has dot products of bytes. The Cortex-A53 has nothing beyond the first 64-bit instruction set.
+HEED_EXPECTS_DOTS=1 qemu-aarch64 -cpu cortex-a76 "${checks[@]}" --test-case='*NEON*,*8 bits equals*'
+exec qemu-aarch64 -cpu cortex-a53 "${checks[@]}" "$@"

@@ -42,7 +42,7 @@ def test_version(heed):
         (("generate", "model", "--temperature", "0,8"), "expected a number"),
         (("info", "--threads", 0), "from 1 to 1024"),
         (("info", "--seed", 2**64), "--seed"),
-        (("info", "--precision", "f16"), "expected f32 or bf16"),
+        (("info", "--precision", "f16"), "expected f32 or bf16 or i16 or int8"),
         (("bench", "gpt-huge"), "gpt-tiny"),
     ],
 )

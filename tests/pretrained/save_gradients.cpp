@@ -1,5 +1,5 @@
-// save_gradients FOLDER TEXT TARGET FILE writes the loss that `heed step` takes, the logits, and every parameter's
-// gradient under its name in the checkpoint. An empty TARGET is none.
+// save_gradients FOLDER TEXT TARGET FILE [PRECISION] writes the loss that `heed step` takes, the logits, and every
+// parameter's gradient under its name in the checkpoint. An empty TARGET is none.
 #include <heed/apps/explain/subject.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/hooks.h>
@@ -9,8 +9,8 @@
 
 int main(int count, char** arguments) try {
   using namespace heed;
-  if (count != 5) fail("expected FOLDER TEXT TARGET FILE");
-  const UsePrecision exact(Precision::f32);
+  if (count != 5 && count != 6) fail("expected FOLDER TEXT TARGET FILE [PRECISION]");
+  const UsePrecision precision(precision_named(count == 6 ? arguments[5] : "").value_or(Precision::f32));
   explain::SubjectText example{arguments[2]};
   if (*arguments[3] != '\0') example.target = arguments[3];
   const explain::Subject subject = explain::open_subject(arguments[1], example);

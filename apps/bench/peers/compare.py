@@ -119,7 +119,9 @@ def compare_writing(sides: Sides, name: str) -> list[str]:
     rates, theirs, is_quantized = [], [], name.endswith("135m")
     for _ in range(sides.rounds):
         rates.append(result_of(sides.heed("bench", name, *sides.seconds, *(INT8 if is_quantized else ())))["tokens_s"])
-        theirs += [sides.runtime("llama_generate.py", name)] if is_quantized else sides.peer("transformers_use.py", name)
+        theirs += (
+            [sides.runtime("llama_generate.py", name)] if is_quantized else sides.peer("transformers_use.py", name)
+        )
     if is_quantized:
         return rates_row(f"{name} in int8", "tokens", rates, "llama.cpp", theirs)
     return rates_row(name, "tokens", rates, "`transformers`", theirs)
@@ -229,7 +231,9 @@ def main() -> None:
         else:
             used.append(compare_inference(sides, name, args.lines))
     # A shared machine's speed varies, and a limit is the best that was seen.
-    limits = trials[0] | {key: max(trial[key] for trial in trials) for key in trials[0] if key.endswith(("flops", "_s"))}
+    limits = trials[0] | {
+        key: max(trial[key] for trial in trials) for key in trials[0] if key.endswith(("flops", "_s"))
+    }
 
     print_table(
         ["Workload", "heed, ms (share of limit)", "PyTorch, ms (share)", "Speed", "heed, MB", "PyTorch, MB", "Memory"],

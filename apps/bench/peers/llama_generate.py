@@ -68,7 +68,9 @@ def main() -> None:
         file = Path(folder, "model.gguf")
         write_model(file)
         options = {"n_ctx": CONTEXT, "n_threads": args.threads, "n_threads_batch": args.threads, "verbose": False}
-        seconds = min(seconds_for(llama_cpp.Llama(str(file), flash_attn=on, **options), batches) for on in (False, True))
+        seconds = min(
+            seconds_for(llama_cpp.Llama(str(file), flash_attn=on, **options), batches) for on in (False, True)
+        )
     print(json.dumps({"rate": count / seconds, "precision": "q8_0"}))
 
 

@@ -1,6 +1,7 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/setting_table.h>
 #include <heed/apps/train/tasks/defaults.h>
+#include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/autograd/autograd.h>
 #include <heed/data/toy.h>
 
@@ -32,6 +33,21 @@ Settings planned(const Settings& given, int64_t tokens, std::optional<double> wo
   Defaults defaults = gpt_defaults(start, counts, quiet);
   defaults.work = work.value_or(defaults.work);
   return make_plan(start, defaults, {}, quiet).flags;
+}
+
+TEST_CASE("each head of a modern GPT starts by looking one token further back") {
+  const nn::Config config =
+      modern_for_text(nn::modern(nn::Gpt2Config{.vocabulary = 50, .layers = 1, .heads = 4, .width = 64}), {1000, 100});
+  const NamedTensors weights = looking_back(config);
+  const nn::Model model(config, nn::Builder(1, DType::f32, [&](const std::string& path, const Shape&) {
+                          return find_tensor(weights, path);
+                        }));
+  Tensor shares;  // [texts, heads, queries, keys]
+  const UseMode composed(Mode::composed);
+  const ForwardHook keep(
+      [&](const ForwardStep& step) { return step.op == "softmax" ? shares = step.value : step.value; });
+  model.forward(nn::tokens_of(cast(uniform({200, 20}) * 50, DType::i32)));
+  CHECK(argmax(mean(select(shares, 2, 19), 0), -1).to_vector<int32_t>() == std::vector<int32_t>{18, 17, 16, 15});
 }
 
 TEST_CASE("10 steps, stop, resume and 10 more give the bits of 20 steps") {
