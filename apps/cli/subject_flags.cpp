@@ -13,6 +13,7 @@ explain::Subject open_subject(const std::string& model, const explain::SubjectTe
   explain::SubjectText decoded = example;
   decoded.text = data::decode_text(example.text, "TEXT");
   if (example.target) decoded.target = data::decode_text(*example.target, "--target");
+  const UsePrecision exact(Precision::f32);  // int8 would freeze the weights
   const Pipeline opened = open_model(model);
   explain::Subject subject = explain::subject_of(opened.model(), opened.tokenizer(), decoded);
   std::vector<std::string> texts{decoded.text};

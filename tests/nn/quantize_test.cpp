@@ -47,11 +47,12 @@ TEST_CASE("a matrix that 8 bits would spoil keeps 16") {
   const Model model(kWide);
   find_tensor(model.parameters(), "final_norm.bias").set({0}, 500);
   select(find_tensor(model.parameters(), "tokens.weight").detach(), 1, 0).assign(scalar(0));
-  const Tensor table = find_tensor(model.parameters(), "tokens.weight").detach(), x = normal({8, 256});
-  select(x, 1, 0).assign(scalar(500));
-  const UsePrecision int8(Precision::int8);
-  REQUIRE(test::distance(kernel::Linear{x, quantized(table)}.run(), kernel::Linear{x, table}.run()) > 0.1);
-
+  {
+    const Tensor table = find_tensor(model.parameters(), "tokens.weight").detach(), x = normal({8, 256});
+    select(x, 1, 0).assign(scalar(500));
+    const UsePrecision int8(Precision::int8);
+    REQUIRE(test::distance(kernel::Linear{x, quantized(table)}.run(), kernel::Linear{x, table}.run()) > 0.1);
+  }
   model.freeze([](const Parameter&) { return true; });
   const auto [error, share_of_memory] = effect_of_quantizing(model);
   CHECK(error < 0.04);

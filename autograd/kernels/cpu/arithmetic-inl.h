@@ -84,7 +84,7 @@ struct Int8 {
 #if HWY_TARGET == HWY_NEON
     const int8x16_t left = vreinterpretq_s8_f32(a.raw), right = vreinterpretq_s8_f32(b.raw);
     if constexpr (kDots) {
-      asm(".arch_extension dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(left), "w"(right));
+      asm(".arch armv8.2-a+crypto+dotprod\n\tsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(left), "w"(right));
     } else {
       const int16x8_t pairs = vpaddq_s16(vmull_s8(vget_low_s8(left), vget_low_s8(right)), vmull_high_s8(left, right));
       sum = as_floats(Integers(vpadalq_s16(as_integers(sum).raw, pairs)));
