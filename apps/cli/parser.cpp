@@ -46,8 +46,7 @@ T parse_value(const std::string& name, const std::string& text, const Allowed& a
 }
 
 CLI::Option* add_flag(CLI::App& app, const Flag& flag, bool* variable) {
-  return app.add_flag_callback(
-      flag.name, [variable] { *variable = true; }, flag.help);
+  return app.add_flag_callback(flag.name, [variable] { *variable = true; }, flag.help);
 }
 
 template <typename Variable>

@@ -28,9 +28,8 @@ Packed kept_copy(const Tensor& tensor, int64_t form, const Make& make) {
 
 Tensor narrowed(const Tensor& tensor) {
   if (tensor.dtype() == DType::bf16) return tensor.detach();
-  const Packed copy = kept_copy(tensor, 0, [&] {
-    return Packed{TensorData::of(copy_of(tensor, DType::bf16)).storage, {}};
-  });
+  const Packed copy =
+      kept_copy(tensor, 0, [&] { return Packed{TensorData::of(copy_of(tensor, DType::bf16)).storage, {}}; });
   return TensorData{copy.memory, DType::bf16, tensor.shape(), row_major_strides(tensor.shape())}.into_tensor();
 }
 

@@ -95,7 +95,7 @@ class Segments {
       const auto [size, block] = entry;
       if (block->before || block->after) return false;
       use_.reserved_bytes -= size;
-      ::operator delete (block, std::align_val_t{kHugePage});
+      ::operator delete(block, std::align_val_t{kHugePage});
       return true;
     });
   }
@@ -103,7 +103,7 @@ class Segments {
   Block* new_segment(int64_t needed) {
     return_empty_segments();
     const int64_t size = std::max(kSegmentSize, round_up(needed, kHugePage));
-    void* memory = ::operator new (size, std::align_val_t{kHugePage});
+    void* memory = ::operator new(size, std::align_val_t{kHugePage});
 #ifdef MADV_HUGEPAGE
     madvise(memory, size, MADV_HUGEPAGE);
 #endif

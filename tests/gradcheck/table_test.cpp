@@ -167,9 +167,8 @@ TEST_CASE("each kernel set in i16 is as near to f64 as the reference in i16") {
 
 TEST_CASE("each kernel set with weights in 8 bits equals the reference, and errs by about 1%") {
   Cases cases = all_cases();
-  std::erase_if(cases, [](const Case& c) {
-    return !starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss"});
-  });
+  std::erase_if(cases,
+                [](const Case& c) { return !starts_with_any(c.name, {"Linear", "Embedding", "ProjectedLoss"}); });
   for_each(cases, [](const Case& c) {
     const Tensor exact = run_oracle(c).output;
     const auto run_quantized = [&](const std::string& kernels) {
