@@ -1,4 +1,4 @@
-#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
@@ -52,6 +52,8 @@ Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init, 
   const bool is_fresh = !values;
   if (values) check_stored_shape(path, shape, values);
   if (values && model_->stored == Stored::copied) values = clone(cast(values, dtype()));
+  if (values && values.dtype() == DType::bf16 && dtype() == DType::f32 && precision() == Precision::int8)
+    values = heed::detail::widened_later(values);
   if (!values && init.std == 0) values = full(shape, init.mean, dtype());
   if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
   values = variable(heed::detail::contiguous(values, dtype()));

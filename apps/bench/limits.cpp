@@ -72,6 +72,7 @@ double read_4(const std::byte* bytes, int64_t size) { return read_loop<Floats4>(
 [[gnu::target("avx512f")]] double multiply_add_16() { return multiply_add_loop<Floats16>(); }
 
 // In these, each lane takes a pair of products.
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a template of assembly take none
 #define HEED_PAIRS_LOOP(name, set, Vector, instructions)                                          \
   [[gnu::target(set)]] double name() {                                                            \
     const Vector pairs = Vector{} + unknown;                                                      \
@@ -82,6 +83,7 @@ double read_4(const std::byte* bytes, int64_t size) { return read_loop<Floats4>(
     }                                                                                             \
     return 4.0 * kRounds * kChains * sizeof(Vector) / sizeof(float);                              \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 HEED_PAIRS_LOOP(bf16_16, "avx512f", Floats16, "vdpbf16ps %2, %2, %0")
 HEED_PAIRS_LOOP(i16_dots_16, "avx512f", Floats16, "vpdpwssd %2, %2, %0")
 HEED_PAIRS_LOOP(i16_16, "avx512f", Floats16, "vpmaddwd %2, %2, %1; vpaddd %1, %0, %0")

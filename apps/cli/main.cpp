@@ -27,7 +27,7 @@ void run(const Invocation& invocation) {
   if (invocation.command == nullptr) return;
   if (invocation.threads) set_threads(static_cast<int>(*invocation.threads));
   std::optional<UsePrecision> use_precision;
-  if (invocation.precision) use_precision.emplace(*precision_named(*invocation.precision));
+  if (invocation.precision) use_precision.emplace(precision_named(*invocation.precision).value_or(Precision::f32));
   set_random_state({.seed = invocation.common.seed});
   invocation.command->run(invocation.common);
 }

@@ -143,8 +143,7 @@ std::vector<Flag> common_flags(Invocation& invocation, int64_t& seed) {
   return {
       {"--seed", &seed, "The same seed gives the same result", at_least(0), kCommonHeading},
       {"--threads", &invocation.threads, "Default: one for each processor", between(1, kMaxThreads), kCommonHeading},
-      {"--precision", &invocation.precision,
-       "Of matrix products; int8 is for frozen weights. Default: the fastest other one here",
+      {"--precision", &invocation.precision, "Of matrix products; int8 is for frozen weights. `info` shows the default",
        one_of({kPrecisionNames.begin(), kPrecisionNames.end()}), kCommonHeading},
       {"--encoding NAME", &invocation.common.encoding, "Of the files that are read", {}, kCommonHeading},
       {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},

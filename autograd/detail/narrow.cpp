@@ -55,9 +55,19 @@ Packed quantized_form(const Tensor& weight) {
   return is_whole && storage.version == 0 && precision() == Precision::int8 ? storage.quantized : Packed{};
 }
 
+Tensor widened_later(const Tensor& narrow) {
+  const auto storage = std::make_shared<Storage>(nullptr, nullptr);
+  storage->unwidened = narrow;
+  return TensorData{storage, DType::f32, narrow.shape(), row_major_strides(narrow.shape())}.into_tensor();
+}
+
 void unpack_once(Storage& storage) {
   std::call_once(storage.unpacked, [&] {
     if (storage.bytes) return;
+    if (storage.unwidened) {
+      const Tensor wide = copy_of(std::exchange(*storage.unwidened, {}), DType::f32);
+      return std::swap(storage.bytes, TensorData::of(wide).storage->bytes);
+    }
     const kernels::PackedMatrix& matrix = storage.quantized.matrix;
     std::vector<int32_t> all(matrix.columns);
     std::iota(all.begin(), all.end(), 0);

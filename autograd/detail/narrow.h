@@ -17,6 +17,9 @@ Packed pack(const kernels::Matrix& b, Precision precision);  // a copy that stay
 
 // The form that quantized() has given a weight, if that is to be read now. Otherwise it has no memory.
 Packed quantized_form(const Tensor& weight);
+// In f32, but it takes that memory only when it is first read. So a model can be quantized a matrix at a time.
+Tensor widened_later(const Tensor& narrow);
+
 void unpack_once(Storage& storage);
 
 }  // namespace heed::detail

@@ -41,7 +41,7 @@ Tensor view_of(const Tensor& tensor, Shape shape, Shape strides, int64_t offset)
 
 std::byte* bytes_of(const Tensor& tensor) {
   const TensorData& data = TensorData::of(tensor);
-  if (data.storage->quantized.memory) unpack_once(*data.storage);
+  if (data.storage->quantized.memory || data.storage->unwidened) unpack_once(*data.storage);
   return data.storage->bytes + data.offset * size_of(data.dtype);
 }
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cstddef>
 #include <mutex>
+#include <optional>
 
 namespace heed::detail {
 
@@ -35,6 +36,7 @@ struct Storage : NoCopy {
   // What quantized() has made of the whole, transposed; it holds until the first write. If it has let the bytes go,
   // they are made from this when something other than a product or a lookup reads them.
   Packed quantized;
+  std::optional<Tensor> unwidened;  // or from this, which widened_later() was given
   std::once_flag unpacked;
 
   // What narrow.h has made of parts of these bytes, at one version.

@@ -15,6 +15,10 @@ using heed::detail::TensorData;
 constexpr double kMostError = 0.03;
 constexpr int64_t kProbeTokens = 6, kSmallTable = 1 << 20;
 
+// Several weights may share a storage.
+using Place = std::pair<const heed::detail::Storage*, int64_t>;
+Place place_of(const Tensor& weight) { return {TensorData::of(weight).storage.get(), TensorData::of(weight).offset}; }
+
 bool is_exact(const Tensor& weight) { return !TensorData::of(weight).storage->quantized.memory; }
 
 bool suits_8_bits(const Tensor& x, const Tensor& weight, const Tensor& rounded) {
@@ -38,11 +42,11 @@ void replace(const Tensor& parameter, const Tensor& values) { TensorData::of(par
 
 void quantize(const Model& model, ExactValues exact) {
   const bool keeps_values = exact == ExactValues::kept;
-  std::map<const std::byte*, Tensor> waiting;  // by their first byte, since several may share a storage
+  std::map<Place, Tensor> waiting;
   for (const Parameter& parameter : model.describe_parameters()) {
     const Tensor& weight = parameter.tensor;
     if (!parameter.trains && weight.rank() == 2 && weight.dtype() == DType::f32 && is_exact(weight))
-      waiting.emplace(heed::detail::bytes_of(weight), weight);
+      waiting.emplace(place_of(weight), weight);
   }
 
   const Evaluating evaluating(model);
@@ -50,7 +54,7 @@ void quantize(const Model& model, ExactValues exact) {
   const UsePrecision i16(Precision::i16);
   const ForwardHook each_layer([&](const ForwardStep& step) {
     if (step.op != kernel::Linear::op.name || !is_exact(step.inputs[1])) return step.value;
-    const auto found = waiting.extract(heed::detail::bytes_of(step.inputs[1]));
+    const auto found = waiting.extract(place_of(step.inputs[1]));
     if (!found) return step.value;
     const Tensor &weight = found.mapped(), rounded = quantized(weight, {Precision::int8, keeps_values});
     replace(weight, suits_8_bits(step.inputs[0], weight, rounded) ? rounded

@@ -58,3 +58,20 @@ TEST_CASE("a matrix that 8 bits would spoil keeps 16") {
   CHECK(error < 0.04);
   CHECK(share_of_memory < 0.31);
 }
+
+TEST_CASE("weights that are stored in bf16 are widened one at a time") {
+  const NamedTensors stored = transformed(Model(kWide).parameters(), [](const NamedTensor& weight) {
+    return NamedTensor{weight.name, cast(weight.tensor.detach(), DType::bf16)};
+  });
+  const auto load = [&](Precision precision) {
+    const UsePrecision use(precision);
+    const auto source = [&](const std::string& path, const Shape&) { return find_tensor(stored, path); };
+    return Model(kWide, Builder(1, DType::f32, source, Builder::Stored::shared));
+  };
+  const Model eager = load(Precision::f32);
+  const int64_t before = memory_use().live_bytes;
+  const Model late = load(Precision::int8);
+  CHECK(memory_use().live_bytes == before);
+  for (const auto& [name, weight] : eager.parameters())
+    CHECK(test::distance(find_tensor(late.parameters(), name), weight) == 0);
+}

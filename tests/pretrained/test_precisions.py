@@ -40,8 +40,9 @@ def test_gradients_in_i16_are_no_further_from_f32_than_in_bf16(heed, snapshot, a
 
 
 @pytest.mark.parametrize("name", [SMOL, DISTILGPT2])
-def test_perplexity_in_8_bits_is_within_a_hundredth(heed, snapshot, agree, name):
-    text = Path(__file__).parents[2] / "docs" / "guide.md"
+def test_perplexity_in_8_bits_is_within_a_hundredth(heed, snapshot, agree, tmp_path, name):
+    text = tmp_path / "text.txt"
+    text.write_text(ARTICLE.read_text() + (Path(__file__).parents[2] / "LICENSE").read_text())
     exact, rounded = (heed.json("eval", snapshot(name), text, "--precision", p)["loss"] for p in ("f32", "int8"))
     assert rounded != exact
     agree(f"{name}: perplexity in int8, relative", math.exp(rounded - exact), 1, tolerance=0.01)
