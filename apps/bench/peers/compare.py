@@ -58,7 +58,7 @@ class Sides:
         tcmalloc = find_library("tcmalloc_minimal")
         if tcmalloc is None:
             sys.exit("error: PyTorch is faster with tcmalloc, so the comparison needs it. Install libtcmalloc-minimal4")
-        self.peer_env = {"LD_PRELOAD": tcmalloc}
+        self.peer_env = {"LD_PRELOAD": tcmalloc, "PYTHONWARNINGS": "ignore", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
         # Without the instructions for it, PyTorch's bf16 is many times slower than its f32.
         self.peer_precisions = ["f32", "bf16"] if processor_has_bf16() and not args.avx2 else ["f32"]
         self.peer_threads: set[int] = set()

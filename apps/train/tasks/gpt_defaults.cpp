@@ -15,7 +15,7 @@ constexpr double kManyEpochs = 10;  // from here on, a run must be kept from ove
 // token of the text that it would overfit.
 bool text_can_feed(const nn::Config& model, const TokenCounts& tokens, double work, int64_t window, bool is_modern) {
   const double seen = work / work_per_token(model, window / 2.0, 1) - tokens.valid / 3.0;
-  return seen >= (is_modern ? 6 * layer_parameters(model) : 3 * all_parameters(model)) &&
+  return seen >= (is_modern ? (model.layers == 1 ? 3 : 6) * layer_parameters(model) : 3 * all_parameters(model)) &&
          all_parameters(model) <= (is_modern ? 6.0 : 12.0) * tokens.train;
 }
 
