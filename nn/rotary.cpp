@@ -9,14 +9,17 @@
 
 namespace heed::nn {
 
+Tensor rotary_speeds(int64_t head_size, double base) {
+  return exp(arange(head_size / 2, DType::f64) * 2 / static_cast<double>(head_size) * -std::log(base));
+}
+
 Angles::Angles(int64_t context, int64_t head_size, double base, DType dtype) {
   if (head_size < 2 || head_size % 2 != 0) {
     fail("rotary positions turn pairs of numbers, but a head has {}; make the width a multiple of twice the heads",
          head_size);
   }
   if (!(base > 0)) fail("expected the base of rotary positions to be above 0, got {}", base);
-  const Tensor speeds = exp(arange(head_size / 2, DType::f64) * 2 / static_cast<double>(head_size) * -std::log(base));
-  const Tensor angles = unsqueeze(arange(context, DType::f64), 1) * speeds;
+  const Tensor angles = unsqueeze(arange(context, DType::f64), 1) * rotary_speeds(head_size, base);
   cosines = cast(cos(angles), dtype);
   sines = cast(sin(angles), dtype);
 }

@@ -6,8 +6,11 @@ namespace heed::nn {
 
 inline constexpr double kRotaryBase = 10000;
 
-// At the position p, a head's i-th pair of numbers turns by the angle p * base^(-2i / head size): the first pairs fast,
-// the last ones slowly. One table serves all layers.
+// From one position to the next, a head's i-th pair of numbers turns by base^(-2i / head size): the first pairs fast,
+// the last ones slowly.
+Tensor rotary_speeds(int64_t head_size, double base);
+
+// Each position times each speed. One table serves all layers.
 struct Angles {
   Angles() = default;  // none
   Angles(int64_t context, int64_t head_size, double base = kRotaryBase, DType dtype = DType::f32);

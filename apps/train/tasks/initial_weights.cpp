@@ -126,11 +126,10 @@ NamedTensors looking_back(const nn::Config& config) {
   const int64_t size = config.head_width(), half = size / 2;
   const double length = std::sqrt(kScoreOfPair * std::sqrt(size));
   std::vector<float> query(config.heads * size), key(query.size());
+  const std::vector<double> speeds = nn::rotary_speeds(size, config.rotary_base).to_vector<double>();
   for (int64_t head = 0; head < config.heads; ++head) {
-    for (int64_t pair = 0; pair < half; ++pair) {
-      const double speed = std::pow(config.rotary_base, -static_cast<double>(pair) / half);
-      if (speed < kSlowest) break;
-      const double turn = speed * (head % kFarthest + 1);
+    for (int64_t pair = 0; pair < half && speeds[pair] >= kSlowest; ++pair) {
+      const double turn = speeds[pair] * (head % kFarthest + 1);
       key[head * size + pair] = length;
       query[head * size + pair] = length * std::cos(turn);
       query[head * size + half + pair] = -length * std::sin(turn);

@@ -21,7 +21,7 @@ double measure_speed(double seconds, bool modern) {
   if (modern) {
     // A long run gets a wide model, which keeps many cores busy where a narrow one cannot.
     config.heads = seconds < 0.1 ? 2 : seconds < kLongestMeasurement ? 3 : 6;
-    config.width = 32 * config.heads;
+    config.width = Size{}.head_size * config.heads;
     config = nn::modern(config);
     shape.examples = 6 * config.heads;
   }

@@ -17,6 +17,8 @@ namespace heed::kernels::HWY_NAMESPACE {
 
 constexpr int64_t kStreams = 8 / kTileVectors;
 
+inline int64_t panels_of_a_stream(int64_t columns) { return divide_up(columns, kStreams * kPanelWidth); }
+
 inline bool suits_streams(const Product& product) {
   return product.packed_b && product.c.rows == 1 && product.a.column_stride == 1 && !product.a_sums;
 }
@@ -64,12 +66,12 @@ inline void expect_what_follows(const PackedMatrix& b) {
   followers[last] = b;
   last = reinterpret_cast<uintptr_t>(b.data) % kPlaces;
   const PackedMatrix& next = followers[last];
-  expect_reading(next.data, divide_up(next.columns, kStreams * kPanelWidth) * next.stride * sizeof(float), kStreams);
+  expect_reading(next.data, panels_of_a_stream(next.columns) * next.stride * sizeof(float), kStreams);
 }
 
 inline void multiply_by_streams(const Product& product, Extension extension) {
   const Matrix& c = product.c;
-  const int64_t apart = divide_up(c.columns, kStreams * kPanelWidth), size = apart * kStreams * kPanelWidth;
+  const int64_t apart = panels_of_a_stream(c.columns), size = apart * kStreams * kPanelWidth;
   float* totals = scratch(size + rounded_rows_size(1, product.a.columns, product.precision));
   const Left a = round_rows(totals + size, product.a, product.precision);
   const float* addend = product.accumulate ? c.f32() : product.bias.f32();

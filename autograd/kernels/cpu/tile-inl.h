@@ -157,7 +157,8 @@ HWY_INLINE void multiply_words(const Strip& strip, const Left& left_words, const
   };
   constexpr int64_t kUnrolled = kVectors == kTileVectors ? 4 : 1;
   for (int64_t k = words % kUnrolled; k > 0; --k) step();
-  for (const float* end = b + words / kUnrolled * kUnrolled * kPanelWidth; b != end;) {
+  const float* const end = b + words / kUnrolled * kUnrolled * kPanelWidth;
+  while (b != end) {
     const bool fetches = kVectors == kTileVectors && strip.upcoming && strip.upcoming->fetch();
     const float* pause = fetches ? b + std::min(end - b, Lookahead::kWordsBetween * kPanelWidth) : end;
     do {
