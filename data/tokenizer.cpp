@@ -20,7 +20,7 @@ Vocabulary learn_vocabulary(std::string_view text, const TokenizerOptions& optio
   const int64_t reserved = std::ssize(specials.first) + std::ssize(specials.last);
   if (options.method == TokenizerMethod::characters) return learn_characters(text);
   if (options.method == TokenizerMethod::wordpiece) {
-    return learn_word_pieces(text, std::max(options.size, reserved) - reserved);
+    return learn_word_pieces(text, std::max(options.size, reserved) - reserved, options.keeps_rare_words);
   }
   if (options.size < 256 + reserved) {
     fail(

@@ -29,6 +29,8 @@ struct TokenizerOptions {
   int64_t size = 8000;
   bool lowercase = false;  // accents stay
   int64_t sentinels = 0;   // how many of T5's <extra_id_N>, for span corruption
+  // Whether a small WordPiece vocabulary is filled up with the words that occur once, and with the starts of words.
+  bool keeps_rare_words = false;
 };
 
 struct EncodeOptions {

@@ -49,7 +49,7 @@ struct Flag {
   std::string name;
   // Where the value goes. A plain string that starts empty must be given; other plain values are defaults.
   std::variant<bool*, int64_t*, double*, std::string*, std::optional<int64_t>*, std::optional<double>*,
-               std::optional<std::string>*>
+               std::optional<std::string>*, std::vector<std::string>*>
       value;
   std::string help;
   Allowed allowed = {};

@@ -49,6 +49,11 @@ void print_evaluation_record(const Evaluation& result, bool counts_tokens) {
                                  {"labels", transformed(scores->classes, &metrics::ClassScore::label)},
                                  confusion_field(*scores)});
   }
+  const auto json_of_coverage = [](const metrics::Coverage& row) {
+    return Json::object({{"threshold", row.threshold}, {"coverage", row.share}, {"accuracy", row.accuracy}});
+  };
+  if (!findings.coverage.empty())
+    fields.push_back({"thresholds", Json::array(transformed(findings.coverage, json_of_coverage))});
   if (!result.unseen_labels.empty()) fields.push_back({"unseen_labels", result.unseen_labels});
   print_json(fields);
 }

@@ -92,6 +92,8 @@ void add_score_fields(std::vector<JsonField>& fields, const std::vector<train::F
 void print_findings(const train::Findings& found) {
   const train::Findings findings = with_labels_on_one_line(found);
   const auto& classification = findings.classification;
+  if (findings.is_cross_validated)
+    print_line("By cross-validation, with each row judged by a model that has not seen it:");
   for (const train::Findings::Score& score : findings.scores) {
     const std::string text = fmt::format("{} ({})", train::value_text(score), train::uncertainty_text(score));
     if (classification && score.name == "majority_baseline") {
@@ -106,7 +108,7 @@ void print_findings(const train::Findings& found) {
 
   if (!findings.mistakes.empty()) print_line("\nThe most confident mistakes:\n");
   for (size_t i = 0; i < std::min(findings.mistakes.size(), kMostMistakesShown); ++i) {
-    const auto& [text, expected, predicted, confidence] = findings.mistakes[i];
+    const auto& [text, expected, predicted, confidence, line] = findings.mistakes[i];
     print_line("  {} ({:.2f}), not {}: {}", predicted, confidence, expected, shortened(text));
   }
 

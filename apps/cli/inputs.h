@@ -30,6 +30,9 @@ class Inputs {
   Flag file_flag() { return {"--file FILE", &file_, "One input a line. With neither this nor TEXT: standard input"}; }
   // `flags`, then --file for a table too, with its columns and --out.
   std::vector<Flag> with_table_flags(std::vector<Flag> flags, Columns::Of of = Columns::Of::texts);
+  // For a command that names the file itself, and writes no table.
+  void add_column_flags(std::vector<Flag>& flags) { columns_.add_flags(flags, Columns::Of::texts); }
+  void read_from(const std::string& file) { file_ = file; }
 
   // Fails for what is wrong whatever the model, before that is loaded.
   void check(const CommonFlags& common);

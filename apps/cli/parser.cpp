@@ -49,6 +49,10 @@ CLI::Option* add_flag(CLI::App& app, const Flag& flag, bool* variable) {
   return app.add_flag_callback(flag.name, [variable] { *variable = true; }, flag.help);
 }
 
+CLI::Option* add_flag(CLI::App& app, const Flag& flag, std::vector<std::string>* variable) {
+  return app.add_option(flag.name, *variable, flag.help)->type_name("...")->required();
+}
+
 template <typename Variable>
 CLI::Option* add_flag(CLI::App& app, const Flag& flag, Variable* variable) {
   using T = decltype(value_type_of(variable));

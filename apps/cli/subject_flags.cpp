@@ -33,7 +33,8 @@ std::filesystem::path page_file(const std::string& out) {
   if (access(file.parent_path().c_str(), W_OK) != 0)
     fail("--out {}: its folder cannot be written to; choose another", shell_quote(out));
   if (fs::exists(file, ignored) && !fs::is_empty(file, ignored) && !explain::is_own_page(file))
-    fail("--out {} exists, and is no page of `explain` or `learn`; name another file, or remove it", shell_quote(out));
+    fail("--out {} exists, and is no page of `explain`, `learn` or `report`; name another file, or remove it",
+         shell_quote(out));
   return file;
 }
 

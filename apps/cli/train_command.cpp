@@ -61,6 +61,7 @@ void print_record(const FinishedRun& run) {
                                 {"parameters", run.task.objective().model().parameter_count()},
                                 {"flags", as_flags(run.outcome.repeat)}};
   add_score_fields(fields, run.findings.scores, "valid_");
+  if (run.findings.is_cross_validated) fields.push_back({"cross_validated", true});
   print_json(fields);
 }
 
@@ -70,6 +71,19 @@ void print_summary(const FinishedRun& run) {
   print_line("Validation loss: {:.4f} nats {}, on {}", run.outcome.valid_loss, run.task.summary().loss_unit,
              data::count_of(run.task.summary().valid_examples, "example"));
   print_findings(run.findings);
+}
+
+// With fewer rows, most words of a new text have never been seen.
+constexpr int64_t kRowsToLearnWords = 1000;
+
+void suggest_pretrained(const data::Tokenizer& tokenizer) {
+  int64_t foreign = 0;  // to an English model
+  for (int32_t id = 0; id < tokenizer.size(); ++id)
+    foreign += std::ranges::any_of(tokenizer.token(id), [](unsigned char byte) { return byte >= 0x80; }) ? 1 : 0;
+  const bool is_english =
+      10 * foreign < tokenizer.size() && tokenizer.encode("the").size() == 1 && tokenizer.encode("and").size() == 1;
+  note("These are few rows to learn a language from. A model that has read it should do better: add --from {}",
+       is_english ? "distilbert/distilbert-base-uncased" : "FacebookAI/xlm-roberta-base");
 }
 
 // A saved run needs nothing more from its first model, which may have been removed, or changed on the hub.
@@ -132,7 +146,8 @@ class Train final : public Command {
     }
     flags.push_back(
         {"--save-every", &save_every_, "Steps between saves. Default: at each validation", at_least(1), saving});
-    flags.push_back({"--resume", &resume_, "Go on with the run in DIR, if there is one", {}, saving});
+    flags.push_back(
+        {"--resume", &resume_, "Go on with the run in DIR; with more --steps or --epochs, a finished one", {}, saving});
     flags.push_back(
         {"--overwrite", &overwrite_, "Replace the run in DIR, once the new one has learned and saved", {}, saving});
     return {.name = "train",
@@ -201,26 +216,34 @@ class Train final : public Command {
     // The default depends on the processor, and a run may have moved to another.
     std::optional<UsePrecision> saved_precision;
     if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.files().saved()));
-    if (precision() == Precision::int8 && !folder.files().settings_for(settings_).freeze)
+    if (precision() == Precision::int8 && !settings_.freeze &&
+        !(folder.resumes() && folder.files().saved()->settings.freeze))
       throw UsageError("--precision int8 is for weights that do not train; add --freeze, or use --precision i16");
-    const bool was_finished = folder.resumes() && folder.files().saved()->finished;
+    bool was_finished = false;
     const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;
     TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); },
                             [&] { say_how_to_go_on(/*has_saved=*/true); });
     task = train::make_task(kind_, files, settings_, folder, display, options);
+    was_finished = folder.resumes() && folder.files().saved()->finished;
 
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);
     if (!outcome.finished) throw Interrupted(stop_message(outcome.steps, folder.files()));
-    if (outcome.best_step == 0) {
+    if (outcome.best_step == 0 && task->summary().starts_fitted) {
+      if (task->summary().train_examples < kRowsToLearnWords) suggest_pretrained(task->tokenizer());
+      note("The layers did not clearly beat the linear model of step 0 in validation, so {} holds that",
+           shell_path(out_));
+    } else if (outcome.best_step == 0) {
       warn("no step beat the weights of step 0 in validation, so {} holds those; try a lower --lr, or more data",
            shell_path(out_));
     }
+    if (report::was_still_learning(out_, *task, outcome)) note("{}", report::kStillLearning);
     if (outcome.stopped_early) note("Stopped early: validation has not improved within --patience");
     if (task->settings().time) note("To repeat this run exactly: {}", as_flags(outcome.repeat));
     const double deadline = 0.985 * task->settings().time.value_or(INFINITY) - 0.03;
     const train::Findings findings = task->findings(deadline - options.stopwatch.seconds());
     (common.json ? print_record : print_summary)({*task, outcome, findings, out_, options.stopwatch.seconds()});
+    if (!findings.suspects.empty()) note("The report lists the training rows whose labels are most in doubt");
     note("Curves and more: {}", shell_path(report::write_report(out_, *task, outcome, findings).string()));
     const train::TaskSummary& summary = task->summary();
     note("Try next: {} {} {} {}{}", program_name(), summary.command, shell_path(out_),
@@ -262,7 +285,7 @@ class Train final : public Command {
       note("To stop and save, send SIGUSR1 to mpirun. After Ctrl-C it leaves only a second for that");
     }
     if (was_finished) {
-      note("The run in {} has finished already", shell_quote(out_));
+      note("The run in {} has finished already; to train on, give more --steps or --epochs", shell_quote(out_));
     } else if (step > 0) {
       note("Resuming after step {}", step);
     }

@@ -1,5 +1,6 @@
 #include <heed/apps/explain/html_page.h>
 #include <heed/apps/report/page.h>
+#include <heed/data/text/unicode.h>
 
 #include <fmt/format.h>
 
@@ -78,7 +79,42 @@ std::string class_scores_section(const metrics::Classification& result) {
          rows + "</tbody></table></div></section>\n";
 }
 
+std::string coverage_section(const std::vector<metrics::Coverage>& coverage) {
+  if (coverage.empty()) return "";
+  std::string rows;
+  for (const auto [threshold, share, accuracy] : coverage)
+    rows += fmt::format("<tr><th>{:.2f}</th><td>{:.1f}%</td><td>{:.3f}</td></tr>\n", threshold, 100 * share, accuracy);
+  return "<section><h2>Accuracy and coverage</h2><p>Trust only the answers whose probability reaches a threshold, and "
+         "fewer texts get one, but more of those are right.</p>\n<div class=\"scroll\"><table "
+         "class=\"list\"><thead><tr>"
+         "<th>Threshold</th><th>Answered</th><th>Accuracy</th></tr></thead><tbody>\n" +
+         rows + "</tbody></table></div></section>\n";
+}
+
+std::string suspects_section(const std::vector<train::Findings::Mistake>& suspects) {
+  constexpr size_t kShown = 10, kMostBytes = 400;
+  if (suspects.empty()) return "";
+  std::string html =
+      "<section id=\"suspects\"><h2>Training rows that may be mislabelled</h2><p>A linear model that has not seen them "
+      "prefers another label. The first are the likeliest slips; further down, the model is more often the one that "
+      "is wrong.</p>\n";
+  for (size_t i = 0; i < suspects.size(); ++i) {
+    const auto& [text, given, rival, probability, line] = suspects[i];
+    if (i == kShown) html += fmt::format("<details><summary>{} more</summary>\n", suspects.size() - kShown);
+    html +=
+        fmt::format(R"(<div class="sample"><div class="text">{}{}</div><p>{} has the label <bdi><b>{}</b></bdi>, )"
+                    "and looks like <bdi class=\"wrong\">{}</bdi> ({:.1f}%).</p></div>\n",
+                    escape(data::start_of(text, kMostBytes)), text.size() > kMostBytes ? " …" : "",
+                    line > 0 ? fmt::format("Line {}", line) : "It", escape(given), escape(rival), 100 * probability);
+  }
+  return html + (suspects.size() > kShown ? "</details>" : "") + "</section>\n";
+}
+
 }  // namespace
+
+std::string render_trust(const train::Findings& findings) {
+  return coverage_section(findings.coverage) + suspects_section(findings.suspects);
+}
 
 std::string render_classes(const metrics::Classification& result) {
   return confusion_section(result) + class_scores_section(result);

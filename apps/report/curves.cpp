@@ -44,4 +44,10 @@ bool cut_steep_start(Points& losses) {
   return true;
 }
 
+Json curve(std::string_view style, const Points& points, int radius) {
+  std::vector<std::vector<double>> pairs;
+  for (const auto& [step, value] : points) pairs.push_back({step, value});
+  return Json::object({{"style", style}, {"points", pairs}, {"radius", radius}});
+}
+
 }  // namespace heed::report

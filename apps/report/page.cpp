@@ -22,7 +22,6 @@ namespace {
 using data::with_commas;
 using train::Findings;
 
-constexpr double kSmoothing = 0.03;  // the share of all steps in each mean
 constexpr size_t kMostMistakes = 12;
 
 std::string section(std::string_view title, std::string_view remark, const std::string& body) {
@@ -41,6 +40,7 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
   const bool by_characters = score.tokenizer == "char";
   if (score.name == "bleu") return named("BLEU", by_characters ? "of 100, by characters" : "of 100, by words");
   if (score.name == "chrf") return named("chrF", "of 100, by characters");
+  if (score.name.starts_with("rouge")) return named("ROUGE-" + score.name.substr(5), "");
   if (score.name == "macro_f1") return named("Macro F1", "each class counts alike");
   if (score.name == "entity_f1") return named("Entity F1", "only whole entities count");
   if (score.name == "accuracy") {
@@ -58,6 +58,8 @@ std::string top(const RunFacts& run) {
   std::string html = fmt::format("<header><h1>A {} of {} parameters</h1>\n", escape(run.summary.model),
                                  data::with_commas(run.parameters));
   for (const std::string& line : run.summary.lines) html += "<p>" + escape(line) + "</p>\n";
+  if (run.findings.is_cross_validated)
+    html += "<p>The scores are cross-validated: each row is judged by a model that has not seen it.</p>\n";
   html += "</header>\n<dl class=\"scores\">\n";
   for (const Findings::Score& score : run.findings.scores) {
     if (score.name != "majority_baseline") html += score_tile(score, run.findings);  // it stands under the accuracy
@@ -67,13 +69,6 @@ std::string top(const RunFacts& run) {
   html += tile("Steps", data::with_commas(run.outcome.steps),
                fmt::format("{:.1f} epochs", static_cast<double>(run.outcome.steps) / run.summary.steps_per_epoch));
   return html + "</dl>\n";
-}
-
-// As chart.js takes it.
-Json curve(std::string_view style, const Points& points, int radius = 3) {
-  std::vector<std::vector<double>> pairs;
-  for (const auto& [step, value] : points) pairs.push_back({step, value});
-  return Json::object({{"style", style}, {"points", pairs}, {"radius", radius}});
 }
 
 // The sections, and the charts that report.js draws in them.
@@ -157,19 +152,32 @@ std::string render_page(const RunFacts& run) {
                            .data = charts,
                            .body = top(run) + chart_sections + samples_section(run.findings) +
                                    (classification ? render_classes(*classification) : "") +
-                                   mistakes_section(run.findings) + settings_section(run.outcome.repeat),
+                                   mistakes_section(run.findings) + render_trust(run.findings) +
+                                   settings_section(run.outcome.repeat),
                            .generator = "heed train"});
+}
+
+bool was_still_learning(const std::filesystem::path& folder, const train::DataTask& task,
+                        const train::Outcome& outcome) {
+  constexpr double kFall = 0.05, kLeastFall = 0.005;  // the second in nats, for a task that is solved
+  if (task.score_name().empty() || outcome.best_step != outcome.steps) return false;
+  Points losses = logged(read_file(folder / "metrics.jsonl"), "valid_loss");
+  const double last = losses.empty() ? 0 : losses.back().value;
+  std::erase_if(losses, [&](const Point& point) { return point.step > 0.75 * static_cast<double>(outcome.steps); });
+  const auto lowest = std::ranges::min_element(losses, {}, &Point::value);
+  return lowest != losses.end() && lowest->value - last > std::max(kFall * last, kLeastFall);
 }
 
 std::filesystem::path write_report(const std::filesystem::path& folder, const train::DataTask& task,
                                    const train::Outcome& outcome, const train::Findings& findings) {
   const int64_t sample = train::validation_sample(!task.score_name().empty());
-  const RunFacts run{.metrics = read_file(folder / "metrics.jsonl"),
-                     .summary = task.summary(),
-                     .parameters = task.objective().model().parameter_count(),
-                     .outcome = outcome,
-                     .findings = findings,
-                     .sampled_tokens = task.valid_tokens() > sample ? sample : 0};
+  RunFacts run{.metrics = read_file(folder / "metrics.jsonl"),
+               .summary = task.summary(),
+               .parameters = task.objective().model().parameter_count(),
+               .outcome = outcome,
+               .findings = findings,
+               .sampled_tokens = task.valid_tokens() > sample ? sample : 0};
+  if (was_still_learning(folder, task, outcome)) run.summary.lines.emplace_back(kStillLearning);
   std::filesystem::path page = folder / "report.html";
   replace_file(page, render_page(run));
   return page;

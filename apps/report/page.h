@@ -17,5 +17,7 @@ std::string render_page(const RunFacts& run);
 
 // The sections on a classifier's confusions and its scores by class.
 std::string render_classes(const metrics::Classification& result);
+// Those on how far its answers, and the labels that it learned from, can be trusted.
+std::string render_trust(const train::Findings& findings);
 
 }  // namespace heed::report

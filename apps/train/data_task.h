@@ -37,11 +37,13 @@ struct TaskSummary {
   std::string command, example;  // what to try on the trained model: "generate" and "Once upon a time"
   std::string loss_unit = "a token";
   DataRead read = {};
+  bool starts_fitted = false;  // step 0 has learned from the data already
 };
 
 class DataTask : public Task {
  public:
-  virtual const Settings& settings() const = 0;  // given and chosen
+  virtual const Settings& settings() const = 0;       // given and chosen
+  virtual void lengthen(const Settings& longer) = 0;  // takes these, which differ only in the run's length
   virtual const data::Tokenizer& tokenizer() const = 0;
   virtual const TaskSummary& summary() const = 0;
 

@@ -19,6 +19,7 @@ struct Evaluation {
   std::map<std::string, int64_t> unseen_labels = {};
   // For each row or word, the label and its probability; for each pair, no label and the cosine.
   std::vector<std::pair<std::string, double>> answers = {};
+  std::optional<metrics::Calibration> calibration = {};  // of a classifier: what would suit these rows best
 
   const Findings::Score& score(std::string_view name) const;  // such as "accuracy". Fails if there is none
 };

@@ -1,6 +1,7 @@
 // What a trained model does on data that it has not learned from, for people to look at.
 #pragma once
 
+#include <heed/apps/train/metrics/calibration.h>
 #include <heed/apps/train/metrics/classes.h>
 
 #include <optional>
@@ -28,6 +29,7 @@ struct Findings {
   struct Mistake {
     std::string text, expected, predicted;
     double confidence = 0;
+    int64_t line = 0;  // of a suspect in its file, if that has lines
   };
 
   std::vector<Score> scores = {};
@@ -35,6 +37,9 @@ struct Findings {
   std::optional<metrics::Classification> classification = {};
   std::vector<metrics::ClassScore> entity_types = {};
   std::vector<Mistake> mistakes = {};  // the most confident first
+  std::vector<metrics::Coverage> coverage = {};
+  std::vector<Mistake> suspects = {};  // training rows whose label may be wrong, the likeliest first
+  bool is_cross_validated = false;     // the scores are of all rows, each from a model that had not seen it
 };
 
 // A score in words, the same in the terminal and in the report.

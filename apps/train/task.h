@@ -14,6 +14,11 @@ struct Validation {
   double loss = 0;
   std::optional<double> score = {};  // such as accuracy: from 0 to 1, and higher is better
   double noise = 0;                  // scores that differ by less than this tell the weights no further apart
+  // For a model that starts out good: later weights are kept only if both their loss and their score beat step 0's by
+  // this much.
+  std::optional<double> least_gain = {};
+  // Changes a copy of the weights that is to be kept, so that it has this loss.
+  std::function<void(const NamedTensors&)> calibrate = {};
 };
 
 // All that the loop knows of a kind of training.

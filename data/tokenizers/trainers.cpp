@@ -11,6 +11,7 @@
 #include <queue>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace heed::data {
@@ -165,6 +166,22 @@ std::vector<std::string> used_pieces(const std::vector<Token>& pieces, size_t al
   return kept;
 }
 
+// In a short text most words occur once, and would be cut into letters. With "charm" as a token, a new "charmed" still
+// has something in common with "charming".
+void add_rare_words(const std::vector<Word>& words, int64_t size, std::vector<std::string>& tokens) {
+  constexpr int64_t kSmallVocabulary = 8000, kShortestStart = 3;
+  std::unordered_set<std::string> known(tokens.begin(), tokens.end());
+  const auto add = [&](std::string_view token) {
+    if (std::ssize(tokens) < std::min(size, kSmallVocabulary) && known.emplace(token).second)
+      tokens.emplace_back(token);
+  };
+  for (const Word& word : words) add(word.bytes);
+  for (const Word& word : words) {
+    for (int64_t end = 0, characters = 0; end < std::ssize(word.bytes); ++end)
+      if (starts_character(word.bytes[end]) && characters++ >= kShortestStart) add(word.bytes.substr(0, end));
+  }
+}
+
 }  // namespace
 
 Vocabulary learn_characters(std::string_view text) {
@@ -208,7 +225,7 @@ Vocabulary learn_byte_pairs(std::string_view text, int64_t size, bool prefix_spa
   return vocabulary;
 }
 
-Vocabulary learn_word_pieces(std::string_view text, int64_t size) {
+Vocabulary learn_word_pieces(std::string_view text, int64_t size, bool keeps_rare_words) {
   // Character i has the id i at the start of a word, and characters + i inside one.
   Vocabulary vocabulary = learn_characters(text);
   std::erase_if(vocabulary.tokens, is_blank);
@@ -248,6 +265,7 @@ Vocabulary learn_word_pieces(std::string_view text, int64_t size) {
     if (std::ssize(used) > size) break;  // a new piece can bring an unused one back
     vocabulary.tokens = std::move(used);
   }
+  if (keeps_rare_words) add_rare_words(words, size, vocabulary.tokens);
   return vocabulary;
 }
 

@@ -24,6 +24,6 @@ Vocabulary learn_byte_pairs(std::string_view text, int64_t size, bool prefix_spa
 
 // Starts from every character of `text`, with and without "##", and merges in the same way. A merged piece that no word
 // ends up using is left out, and its room goes to a later one.
-Vocabulary learn_word_pieces(std::string_view text, int64_t size);
+Vocabulary learn_word_pieces(std::string_view text, int64_t size, bool keeps_rare_words = false);
 
 }  // namespace heed::data

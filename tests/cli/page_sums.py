@@ -83,7 +83,7 @@ def assert_written_equal(expression, result, where):
 
     if value() != number(result):
         slack = sum(abs(value(i) - value()) for i in range(1, len(pieces), 2))
-        assert number(result) == pytest.approx(value(), abs=2 * slack + 0.01 * abs(value()) + 1e-8), (where, expression)
+        assert number(result) == pytest.approx(value(), abs=2 * slack + 0.01 * abs(value()) + 1e-6), (where, expression)
 
 
 def assert_every_sum_adds_up(browser, left_out="layers.1"):

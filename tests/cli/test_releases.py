@@ -56,7 +56,9 @@ def test_it_resumes_along_the_course_of_an_unbroken_run(heed, name, tmp_path):
     shown = heed(*command, "--out", out, "--resume", cwd=folder.parent).stderr
     assert f"Resuming after step {stopped_at}\n" in shown
     assert "too good" not in shown
-    assert list(metrics(out, "train_loss").values()) == pytest.approx(expected["losses"], rel=1e-3)
+    # That release took each text's own part out of its tokens' vectors, in a way that today's recipe does not.
+    tolerance = 0.01 if name == "0.1.0/classifier" else 1e-3
+    assert list(metrics(out, "train_loss").values()) == pytest.approx(expected["losses"], rel=tolerance)
 
 
 def test_it_goes_on_with_todays_split_but_not_with_other_data(heed, tmp_path):

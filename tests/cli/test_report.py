@@ -34,3 +34,22 @@ def test_a_run_of_one_step_or_with_nothing_to_draw_has_no_broken_number(browser,
         drawn = browser.one("#loss").get_attribute("innerHTML")
         assert not any(broken in drawn for broken in ("NaN", "Infinity"))
         assert len(browser.all("#loss line")) >= 2
+
+
+def test_a_finished_run_trains_on_and_is_compared_with_another(heed, browser, report, tmp_path):
+    run = tmp_path / "<b>run"
+    train = ("train", "gpt", "toy:sentences", "--layers", 1, "--width", 8, "--heads", 2, "--out", run)
+    first = heed.json(*train, "--steps", 4)
+    assert "--steps 4, not 3" in heed.error(*train, "--steps", 3, "--resume")
+    more = heed.json(*train, "--steps", 9, "--resume")
+    assert more["steps"] == 9
+    assert more["valid_loss"] < first["valid_loss"]
+
+    heed("report", report.parent, run, "--out", tmp_path / "runs.html")
+    browser.open(tmp_path / "runs.html")
+    assert [len(browser.all(f"#train_loss .run{i} circle")) for i in (0, 1)] == [5, 9]
+    assert browser.all("th.run1")[0].text == str(run)
+    rows = [row.text for row in browser.all("tbody tr")]
+    assert "--width 16 8" in rows
+    assert not any(row.startswith("--layers") for row in rows)
+    assert "holds no run" in heed.error("report", tmp_path, "--out", tmp_path / "runs.html")

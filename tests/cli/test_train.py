@@ -212,7 +212,7 @@ def test_resume_refuses_other_settings_other_data_and_a_damaged_checkpoint(heed,
     command += ["--steps", 5, "--precision", "f32", "--resume"]
     heed(*command)
     before = contents(out)
-    assert "--steps 5, not 9" in heed.error(*command, "--steps", 9)
+    assert "--steps 5, not 4" in heed.error(*command, "--steps", 4)
     assert "--seed" in heed.error(*command, "--seed", 9)
     assert "--precision" in heed.error(*command, "--precision", "bf16")
     text.write_bytes(text.read_bytes().replace(b"1", b"2", 1))

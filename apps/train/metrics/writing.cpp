@@ -1,4 +1,4 @@
-#include <heed/apps/train/metrics/translation.h>
+#include <heed/apps/train/metrics/rouge.h>
 #include <heed/apps/train/metrics/writing.h>
 #include <heed/data/text/unicode.h>
 
@@ -52,11 +52,15 @@ std::vector<Findings::Score> score_outputs(std::vector<std::string> references, 
     right_rows += is_same_writing(references[i], outputs[i]) ? 1 : 0;
   }
   const metrics::Estimate in_place = metrics::estimate_share(right_units);
+  const metrics::Rouge rouge = metrics::estimate_rouge(references, outputs, unit);
   const bool by_characters = unit == metrics::TextUnit::character;
   return {{"bleu", bleu.value, bleu.interval, rows, "row", by_characters ? "char" : "13a"},
           {"chrf", chrf.value, chrf.interval, rows},
           {"word_accuracy", in_place.value, in_place.interval, rows, "row", by_characters ? "char" : "space"},
-          Findings::Score::share_of_rows("exact_match", right_rows / std::max<double>(rows, 1), rows)};
+          Findings::Score::share_of_rows("exact_match", right_rows / std::max<double>(rows, 1), rows),
+          {"rouge1", rouge.words.value, rouge.words.interval, rows},
+          {"rouge2", rouge.pairs.value, rouge.pairs.interval, rows},
+          {"rougeL", rouge.subsequence.value, rouge.subsequence.interval, rows}};
 }
 
 }  // namespace heed::train

@@ -28,6 +28,8 @@ bool judge(Checkpoint& state, const Validation& validation) {
   state.highest_score = std::max(state.highest_score, score);
   state.stale_validations = improved ? 0 : state.stale_validations + 1;
   if (state.stale_validations == state.settings.patience) state.finished = true;
+  const double gain = std::min(state.start_loss - validation.loss, score - state.start_score);
+  if (state.step > 0 && validation.least_gain && gain < *validation.least_gain) return false;
   return improved || (validation.score && ties_with_highest(state, score, validation));
 }
 

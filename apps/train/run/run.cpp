@@ -139,6 +139,7 @@ void Run::validate_and_keep_best() {
   if (is_best) {
     if (state_.best_weights.empty()) state_.best_weights = zeros_like(state_.weights);
     copy_values(state_.weights, state_.best_weights);
+    if (validation.calibrate) validation.calibrate(state_.best_weights);
     state_.best_step = state_.step;
     state_.best_loss = loss;
   }

@@ -71,6 +71,12 @@ void RunFiles::migrate(const Record& identity, const Record& notes, bool is_spli
   is_split_anew_ = is_split_anew;
 }
 
+void RunFiles::reopen(const Settings& longer) {
+  saved_->settings = longer;
+  saved_->finished = is_complete_ = false;
+  saved_->stale_validations = 0, saved_->seconds = 0;
+}
+
 Settings RunFiles::settings_for(const Settings& given) const {
   if (!saved_) return given;
   check_agreement(given, saved_->settings, fmt::format("cannot resume {}: it was started with", path_.string()),

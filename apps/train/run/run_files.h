@@ -35,6 +35,7 @@ class RunFiles : NoCopy {
   // Gives that checkpoint today's identity and notes.
   void migrate(const Record& identity, const Record& notes, bool is_split_anew);
   bool is_split_anew() const { return is_split_anew_; }
+  void reopen(const Settings& longer);  // lets a finished run go on, with these settings
   // `given`, or the saved run's settings. Fails if `given` contradicts them.
   Settings settings_for(const Settings& given) const;
 

@@ -30,7 +30,6 @@ Defaults tuning_defaults(const Start& start, const std::function<Load(Settings&)
 struct ExampleCounts {
   int64_t examples = 0, tokens = 0, unknown_tokens = 0, valid_tokens = 0;
   double squared_lengths = 0;
-  bool sparse = false;  // see has_many_rare_words()
 
   void add(std::span<const int32_t> ids, const data::Tokenizer& tokenizer);
 };

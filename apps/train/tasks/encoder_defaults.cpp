@@ -1,4 +1,5 @@
 #include <heed/apps/train/encoder_outputs.h>
+#include <heed/apps/train/linear/token_votes.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/data/tokenizers/normalizers.h>
 #include <heed/data/tokenizers/wordpiece.h>
@@ -23,12 +24,12 @@ struct Habits {
   double dropout, token_dropout, label_smoothing, adversarial;
 };
 
-Habits habits_of(const nn::Config& model, bool sparse, bool pretrained) {
+Habits habits_of(const nn::Config& model, bool fresh, bool pretrained) {
   using enum nn::HeadKind;
   if (pretrained) return {1, model.head == tagger ? 3.0 : 2.0, 100, 0, 0.1, 0, 0, 0};
   if (model.head == masked_token) return {1, 60, 2000, 8, 0.1, 0, 0, 0};
   if (model.body() != nn::BodyKind::encoder) return {2, 10, 600, 0, 0.1, 0, 0.1, 0};
-  if (model.head == classifier && sparse) return {2, 4, 400, 0.3, 0.1, 0.15, 0.1, 0};
+  if (model.head == classifier && fresh) return {2, 5, 1500, 0.3, 0, 0.15, 0, 0};
   if (model.head == classifier) return {2, 10, 600, 0.3, 0.1, 0.2, 0.1, 0.12};
   if (tags_are_entities(model.labels)) return {2, 12, 600, 1, 0.1, 0.15, 0, 0};
   return {2, 15, 600, 4, 0.1, 0.05, 0, 0};
@@ -66,12 +67,14 @@ Load load_of_examples(Settings& settings, const nn::Config& model, const Example
 }
 
 // Wide models and weights that have learned something want smaller steps. A head alone takes large ones.
-double encoder_rate(const Settings& settings, const Load& load, double epochs, bool has_labels) {
+double encoder_rate(const Settings& settings, const Load& load, double epochs, nn::HeadKind head) {
+  const bool has_labels = !traits_of(head).scores_tokens;
   if (settings.optimizer == "sgd") return 0.05;
   if (settings.freeze) return 0.003;
   // A few labels are soon overfitted, so they take a quarter of the modern recipe's learning rate.
   if (takes_modern_steps(settings)) return modern_rate(settings, load, epochs) / (has_labels ? 4 : 1);
   const double width = settings.width.value_or(1);
+  if (!settings.from && head == nn::HeadKind::classifier) return 0.032 / width;  // it starts from its votes
   if (!settings.from) return std::min(0.001, 0.128 / width);
   if (settings.positions == "relative") return std::min(0.003, 0.15 / width);      // T5's weights are far larger
   return std::min(0.0005, 0.13 / width / std::sqrt(settings.layers.value_or(1)));  // 5e-5 for BERT base
@@ -94,47 +97,50 @@ Defaults encoder_defaults(const Start& start, const ExampleCounts& counts) {
   const nn::Config& base = start.config;
   const bool frozen = start.settings.freeze, has_labels = !base.labels.empty();
   const bool pretrained = start.settings.from && layer_parameters(base) >= kPretrainedParameters;
-  const Habits habits = habits_of(base, counts.sparse, pretrained);
-  const std::vector<Size> sizes{{2, 64}, {2, 96}, {2, 128}, {3, 128}, {4, 192}, {4, 256}, {6, 384}};
+  const Habits habits = habits_of(base, !start.settings.from, pretrained);
+  std::vector<Size> sizes{{2, 64}, {2, 96}, {2, 128}, {3, 128}, {4, 192}, {4, 256}, {6, 384}};
+  const int64_t votes = base.head == nn::HeadKind::classifier ? vote_channels(std::ssize(base.labels)) : 0;
+  for (Size& size : sizes) size.width += (votes - 1) / size.head_size * size.head_size;
   const double least_work =
       habits.least_epochs * epoch_work(with_settings(base, with_size(start.settings, sizes[0])), counts, frozen);
   const double usual_work = pretrained ? kFineTuningWork : kUsualEncoderWork;
-  return {.work = std::clamp(least_work, usual_work, 5 * usual_work),
-          .is_pretrained = pretrained,
-          .sizes = sizes,
-          .can_feed =
-              [=](const nn::Config& model, double work) {
-                const double parameters = layer_parameters(model), epochs = work / epoch_work(model, counts, frozen);
-                const bool learns_enough =
-                    has_labels ? epochs >= habits.epochs : epochs * counts.tokens >= 6 * parameters;
-                return learns_enough && parameters <= habits.parameters_per_token * counts.tokens;
-              },
-          .load =
-              [=](Settings& settings, double work) {
-                const Load load = load_of_examples(settings, with_settings(base, settings), counts, habits, work);
-                const double parts = std::ceil(load.batch * load.tokens_per_example / kMostTokensAtOnce);
-                if (pretrained) choose(settings.accumulate, std::min<int64_t>(load.batch, std::llround(parts)));
-                return load;
-              },
-          .tune =
-              [=](const Settings& settings, const Load& load, double epochs) {
-                const bool keeps_dropout = pretrained || (settings.from && base.dropout > 0);
-                return Tuning{encoder_rate(settings, load, epochs, has_labels), keeps_dropout ? base.dropout
-                                                                                : has_labels || epochs >= 20
-                                                                                    ? habits.dropout
-                                                                                    : 0};
-              }};
+  return {
+      .work = std::clamp(least_work, usual_work, 5 * usual_work),
+      .is_pretrained = pretrained,
+      .sizes = sizes,
+      .can_feed =
+          [=](const nn::Config& model, double work) {
+            const double parameters = layer_parameters(model), epochs = work / epoch_work(model, counts, frozen);
+            const bool learns_enough = has_labels ? epochs >= habits.epochs : epochs * counts.tokens >= 6 * parameters;
+            return learns_enough && parameters <= habits.parameters_per_token * counts.tokens;
+          },
+      .load =
+          [=](Settings& settings, double work) {
+            const Load load = load_of_examples(settings, with_settings(base, settings), counts, habits, work);
+            const double parts = std::ceil(load.batch * load.tokens_per_example / kMostTokensAtOnce);
+            if (pretrained) choose(settings.accumulate, std::min<int64_t>(load.batch, std::llround(parts)));
+            return load;
+          },
+      .tune =
+          [=](const Settings& settings, const Load& load, double epochs) {
+            const bool keeps_dropout = pretrained || (settings.from && base.dropout > 0);
+            return Tuning{encoder_rate(settings, load, epochs, base.head), keeps_dropout                ? base.dropout
+                                                                           : has_labels || epochs >= 20 ? habits.dropout
+                                                                                                        : 0};
+          }};
 }
 
 // Pieces stop joining once no two occur twice. So with room to spare, each word that occurs twice is one token. A
 // masked LM scores every token for each guess, and must see each one often, so its vocabulary stays smaller.
 data::Tokenizer learn_encoder_tokenizer(Settings& settings, nn::HeadKind head, std::string_view sample, int64_t bytes) {
-  const bool lowers = choose(settings.letter_case, head == nn::HeadKind::classifier ? "lower" : "keep") == "lower";
+  const bool classifies = head == nn::HeadKind::classifier;
+  const bool lowers = choose(settings.letter_case, classifies ? "lower" : "keep") == "lower";
   const auto for_guessing =
       std::clamp<int64_t>(std::bit_ceil(static_cast<uint64_t>(3 * std::sqrt(bytes))), 1024, 16384);
   if (choose(settings.tokenizer, lacks_spaces(sample) ? "bpe" : "wordpiece") != "char")
     choose(settings.vocab, head == nn::HeadKind::masked_token ? for_guessing : 30000);
-  return train_tokenizer(settings, sample, {.family = data::TokenizerFamily::bert, .lowercase = lowers});
+  return train_tokenizer(settings, sample,
+                         {.family = data::TokenizerFamily::bert, .lowercase = lowers, .keeps_rare_words = classifies});
 }
 
 int64_t choose_encoder_context(Start& start, std::vector<int64_t> lengths) {

@@ -23,8 +23,7 @@ Start find_examples_start(const Request& request, std::string_view text, int64_t
   return start;
 }
 
-Plan plan_examples(const Request& request, Start& start, const ExampleCounts& counts,
-                   const LabelledExamples& examples) {
+Plan plan_examples(const Request& request, Start& start, const ExampleCounts& counts) {
   if (20 * counts.unknown_tokens > counts.tokens) {
     request.warn(fmt::format(
         "{} of {} tokens are unknown to the tokenizer, so the model cannot tell them apart; {}",
@@ -36,8 +35,7 @@ Plan plan_examples(const Request& request, Start& start, const ExampleCounts& co
   const double halves = has_two_halves(start.config) ? 2 : 1;  // each reads the text
   Plan plan = plan_run(request, start, encoder_defaults(start, counts), halves * counts.tokens / counts.examples,
                        start.settings.context.value_or(0));
-  if (plan.starts_fresh && !request.resumes())
-    start.weights = initial_weights(plan.model, start.tokenizer, examples, plan.seed);
+  if (plan.starts_fresh && !request.resumes()) start.weights = initial_weights(plan.model, plan.seed);
   return plan;
 }
 

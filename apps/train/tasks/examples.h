@@ -3,8 +3,8 @@
 #pragma once
 
 #include <heed/apps/train/tasks/defaults.h>
-#include <heed/apps/train/tasks/labelled_examples.h>
 #include <heed/apps/train/tasks/model_task.h>
+#include <heed/data/examples.h>
 
 namespace heed::train {
 
@@ -14,9 +14,8 @@ inline constexpr int64_t kSamplesShown = 3;
 Start find_examples_start(const Request& request, std::string_view text, int64_t bytes,
                           const std::vector<std::string>& labels = {});
 
-// It also gives a fresh model its first weights, for which a classifier needs its `examples`.
-Plan plan_examples(const Request& request, Start& start, const ExampleCounts& counts,
-                   const LabelledExamples& examples = {});
+// It also gives a fresh model its first weights.
+Plan plan_examples(const Request& request, Start& start, const ExampleCounts& counts);
 
 class ExampleObjective : public Objective {
  public:

@@ -1,8 +1,8 @@
 #include <heed/apps/train/tasks/initial_weights.h>
-#include <heed/apps/train/tasks/word_evidence.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace heed::train {
@@ -95,25 +95,59 @@ void look_at_neighbours(const nn::Config& config, int64_t layers, double hand_le
 
 }  // namespace
 
-NamedTensors initial_weights(const nn::Config& config, const data::Tokenizer& tokenizer,
-                             const LabelledExamples& examples, uint64_t seed) {
+NamedTensors initial_weights(const nn::Config& config, uint64_t seed) {
   const bool classifies = config.head == nn::HeadKind::classifier;
   NamedTensors weights{
       StartingMatrix("bert.segments", {config.segments, config.width}, classifies ? kPublishedStd : 0, seed).done()};
   scale_layers_to_width(config, classifies, seed, weights);
   // [CLS] must read the whole text in a classifier's last layer.
   look_at_neighbours(config, config.layers - (classifies ? 1 : 0), classifies ? 0.03 : 0.05, seed, weights);
-  if (classifies) {
-    const auto [name, noise] =
-        StartingMatrix("bert.tokens", {config.vocabulary, config.width}, kPublishedStd / 4, seed).done();
-    Tensor vectors = noise + WordEvidence(config, tokenizer, examples, seed).vectors();
-    // The norm that follows would make weak evidence as loud as strong, but for a part that all tokens share. Where
-    // there are segments, they are that part.
-    if (config.segments == 0)
-      vectors = vectors + normal({config.width}, RandomKey(seed) / "shared") * (1.5 * kPublishedStd);
-    weights.push_back({name, vectors});
-  }
   return weights;
+}
+
+// Votes are short beside the rest of a vector, so that the norms scale them all alike.
+Tensor votes_as_vectors(const Tensor& votes, int64_t width) {
+  constexpr double kShareOfLength = 0.25;
+  const double length = kShareOfLength * kPublishedStd * std::sqrt(width - votes.shape(1));
+  return concat({zeros({votes.shape(0), width - votes.shape(1)}), votes * length}, 1);
+}
+
+void start_from_votes(const nn::Config& config, const TokenVotes& votes, uint64_t seed, NamedTensors& weights) {
+  constexpr double kGatheringGain = 2, kPoolerGain = 0.5;  // within which the pooler's tanh is nearly linear
+  const int64_t width = config.width, others = width - votes.table().shape(1);
+  const Tensor is_vote = cast(arange(width) >= others, DType::f32), is_other = 1 - is_vote;
+  const auto weight_of = [&](const std::string& layer, const Shape& shape) -> Tensor& {
+    if (!find_tensor(weights, layer + ".weight"))
+      weights.push_back(StartingMatrix(layer, shape, kPublishedStd, seed).done());
+    return std::ranges::find(weights, layer + ".weight", &NamedTensor::name)->tensor;
+  };
+  // The layer's outputs in the votes' channels become its inputs there, times `gain`.
+  const auto pass_votes = [&](const std::string& layer, double gain) {
+    Tensor& weight = weight_of(layer, {width, width});
+    weight = weight * unsqueeze(is_other, 1);
+    for (int64_t channel = others; gain != 0 && channel < width; ++channel) weight.set({channel, channel}, gain);
+  };
+
+  // A norm would make weak votes as loud as strong ones, but for a part that all tokens share. Where there are
+  // segments, they are that part.
+  const Tensor shared = normal({width}, RandomKey(seed) / "shared") * (config.segments == 0 ? kPublishedStd : 0);
+  Tensor& tokens = weight_of("bert.tokens", {config.vocabulary, width});
+  tokens = (tokens / 4 + shared) * is_other + votes_as_vectors(votes.table(), width);
+  for (const auto& [table, rows] : {std::pair("bert.segments", config.segments), {"bert.positions", config.context}}) {
+    Tensor& weight = weight_of(table, {rows, width});
+    weight = weight * is_other;
+  }
+  for (int64_t layer = 0; layer < config.layers; ++layer) {
+    const std::string at = fmt::format("bert.layers.{}.", layer);
+    const bool is_last = layer + 1 == config.layers;
+    pass_votes(at + "feed_forward.down", 0);
+    pass_votes(at + "attention.output", is_last ? kGatheringGain : 0);
+    if (!is_last) continue;
+    pass_votes(at + "attention.value", kGatheringGain);
+    weights.push_back({at + "attention.query.weight", zeros({width, width})});  // all tokens are attended to alike
+  }
+  pass_votes("pooler", kPoolerGain);
+  weights.push_back({"classifier.weight", concat({zeros({votes.codes().shape(0), others}), votes.codes()}, 1)});
 }
 
 // The biases of a query and a key are the same for every token, so only their positions turn them, each pair of numbers

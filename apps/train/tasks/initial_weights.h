@@ -3,14 +3,18 @@
 // other.
 #pragma once
 
-#include <heed/apps/train/tasks/labelled_examples.h>
+#include <heed/apps/train/linear/token_votes.h>
 #include <heed/nn/models/model.h>
 
 namespace heed::train {
 
-// First values for some of a fresh BERT's parameters. `examples` are those that it will be trained on.
-NamedTensors initial_weights(const nn::Config& config, const data::Tokenizer& tokenizer,
-                             const LabelledExamples& examples, uint64_t seed);
+// First values for some of a fresh BERT's parameters.
+NamedTensors initial_weights(const nn::Config& config, uint64_t seed);
+
+// Changes those of a classifier so that it is the linear model of `votes`, but for the scale of its logits. The last
+// channels of a token's vector hold its votes, [CLS] takes their mean in the last layer, and the head reads that.
+void start_from_votes(const nn::Config& config, const TokenVotes& votes, uint64_t seed, NamedTensors& weights);
+Tensor votes_as_vectors(const Tensor& votes, int64_t width);  // [tokens, channels] to [tokens, width]
 
 // For a fresh decoder with biases and rotary positions: its n-th head starts by looking n tokens back.
 NamedTensors looking_back(const nn::Config& config);

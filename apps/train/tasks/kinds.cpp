@@ -35,6 +35,19 @@ void check_settings_suit(const TaskKind& kind, Settings given) {
   }
 }
 
+// A finished run goes on if it is given a greater length. Its learning rate then follows the schedule of that length.
+void lengthen_if_asked(const Settings& given, DataTask& task, RunFiles& files) {
+  const Checkpoint& saved = *files.saved();
+  const int64_t steps =
+      given.steps.value_or(std::llround(std::min(given.epochs.value_or(0) * task.summary().steps_per_epoch, 1e12)));
+  if (steps <= std::max(saved.step, saved.settings.steps.value_or(0))) return void(files.settings_for(given));
+  Settings longer = saved.settings;
+  longer.steps = steps, longer.epochs = given.epochs, longer.time.reset();
+  longer.decay_start = given.decay_start, longer.decay_steps = given.decay_steps;
+  task.lengthen(longer);
+  files.reopen(longer);
+}
+
 }  // namespace
 
 std::vector<std::string> task_kinds() { return transformed<std::string>(kKinds, &TaskKind::name); }
@@ -57,13 +70,17 @@ std::unique_ptr<DataTask> make_task(std::string_view name, const DataFiles& file
     fail("cannot resume {}: its kind was {}, and this one is {}", folder.path().string(), saved->identity.at("kind"),
          name);
   }
-  Settings settings = folder.files().settings_for(given);
+  const bool has_finished = folder.resumes() && folder.files().saved()->finished;
+  Settings settings = given;
+  if (has_finished) settings.steps.reset(), settings.epochs.reset();
+  settings = folder.files().settings_for(settings);
   if (settings.from && !settings.recipe && !folder.resumes()) settings.recipe = recipe_of_run(*settings.from);
   Request request{*kind, files, settings, folder, observer, options};
   request.train.options.known_labels = saved_labels(request);
   check_least_memory(request);
   std::unique_ptr<DataTask> task = kind->make(request);
   adopt_split(request, *task);
+  if (has_finished) lengthen_if_asked(given, *task, folder.files());
   return task;
 }
 

@@ -1,4 +1,5 @@
 #include <heed/apps/train/answers/batches.h>
+#include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/apps/train/tasks/labelling.h>
 #include <heed/autograd/ops.h>
 
@@ -8,8 +9,8 @@
 namespace heed::train {
 namespace {
 
-// A table that holds the evidence of rare words takes small steps: large ones would replace that with memorised texts.
-constexpr double kEvidenceRateScale = 0.03;
+// A table that holds votes takes small steps: large ones would replace those with memorised texts.
+constexpr double kVotesRateScale = 0.1;
 
 constexpr double kCommonCount = 500;  // a token that occurs this often is dropped at half the rate
 
@@ -30,13 +31,13 @@ Tensor worst_nudge(const Tensor& gradient, const Sequences& sequences, const std
 }  // namespace
 
 Labelling::Labelling(const nn::Model& model, const data::Tokenizer& tokenizer, const Plan& plan,
-                     LabelledExamples examples)
-    : ExampleObjective(model, tokenizer, plan, examples.count()),
+                     LabelledExamples examples, int64_t held_out, std::shared_ptr<const TokenVotes> votes)
+    : ExampleObjective(model, tokenizer, plan, examples.count() - held_out),
       examples_(std::move(examples)),
       labels_texts_(traits_of(plan.model.head).answers_per_text),
       shares_(label_shares()),
-      token_dropout_(dropout_by_token()) {
-  if (labels_texts_ && plan.starts_fresh) evidence_.emplace(plan.model, tokenizer, examples_, plan.seed);
+      token_dropout_(dropout_by_token()),
+      votes_(std::move(votes)) {
   if (plan.starts_fresh || plan.freezes_body) return;
   std::vector<double> shown = examples_.token_counts();
   for (const int32_t id : {tokenizer.mask_id().value_or(-1), plan.model.start_token})
@@ -46,7 +47,7 @@ Labelling::Labelling(const nn::Model& model, const data::Tokenizer& tokenizer, c
 
 optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   optim::ParameterGroups groups = ExampleObjective::parameter_groups(weight_decay);
-  if (evidence_ && has_many_rare_words(examples_)) groups.back().rate_scale = kEvidenceRateScale;
+  if (votes_) groups.back().rate_scale = kVotesRateScale;
   if (used_rows_) groups.back().parameters = {{model_.body().tokens().path() + ".used_rows", used_rows_->variable()}};
   return groups;
 }
@@ -89,11 +90,29 @@ std::vector<double> Labelling::label_shares() const {
   return shares;
 }
 
-Tensor Labelling::logits_of(const data::Batch& batch, const Tensor& nudge) const {
+std::vector<int64_t> Labelling::examples_of(const Part& part) const {
+  std::vector<int64_t> examples(part.count);
+  for (int64_t i = 0; i < part.count; ++i) examples[i] = order_.at(part.step, part.first + i).index;
+  return examples;
+}
+
+void Labelling::answer(const std::vector<int64_t>& examples, const std::function<void(const Tensor&)>& use) const {
+  const auto inputs = transformed(examples, [&](int64_t example) { return examples_.at(example); });
+  for_each_batch(model_, inputs, [&](const data::Batch& batch, const data::Group& group) {
+    use(logits_of({examples.begin() + group.first, examples.begin() + group.first + group.count}, batch));
+  });
+}
+
+Tensor Labelling::logits_of(const std::vector<int64_t>& examples, const data::Batch& batch, const Tensor& nudge) const {
   nn::Tokens text = tokens_of(batch), written;
   if (has_two_halves(plan_.model)) written = shifted_right(text, plan_.model.start_token);
   text.nudge = nudge;
-  if (evidence_) text.vectors = model_.body().tokens()(text.ids) - evidence_->own_part(batch);
+  // The votes get the rows that they were fitted to right, which would leave the layers nothing to learn. So each row
+  // is shown the votes of the model that has not seen it, as a new text would be.
+  if (votes_) {
+    text.vectors =
+        model_.body().tokens()(text.ids) - votes_as_vectors(votes_->own_part(examples, batch), plan_.model.width);
+  }
   if (used_rows_) text.vectors = used_rows_->lookup(text.ids);
   if (used_rows_ && written.ids) written.vectors = used_rows_->lookup(written.ids);
 
@@ -143,7 +162,7 @@ std::vector<double> Labelling::sureness(const Tensor& logits, const data::Batch&
 
 Tensor Labelling::loss(const Part& part) const {
   const data::Batch batch = batch_of(part);
-  return loss_of(logits_of(batch), batch);
+  return loss_of(logits_of(examples_of(part), batch), batch);
 }
 
 // Adversarial training adds the gradients of two passes. The first also finds the nudge to the embeddings that hurts
@@ -153,11 +172,11 @@ Tensor Labelling::last_loss(const Part& part, const std::function<void(const Ten
   if (plan_.adversarial == 0) return loss(part);
   const data::Batch batch = batch_of(part);
   const Tensor probe = variable(zeros({batch.sequences.tokens(), plan_.model.width}));
-  const Tensor logits = logits_of(batch, probe);
+  const Tensor logits = logits_of(examples_of(part), batch, probe);
   std::vector<double> sizes = sureness(logits, batch);
   for (double& size : sizes) size *= plan_.adversarial;
   backward(loss_of(logits, batch));
-  return loss_of(logits_of(batch, worst_nudge(probe.grad(), batch.sequences, sizes)), batch);
+  return loss_of(logits_of(examples_of(part), batch, worst_nudge(probe.grad(), batch.sequences, sizes)), batch);
 }
 
 }  // namespace heed::train

@@ -1,5 +1,6 @@
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/labelling_task.h>
+#include <heed/autograd/ops.h>
 
 #include <algorithm>
 
@@ -29,11 +30,11 @@ void Marking::add(const std::string& expected, const std::vector<double>& probab
                   const std::function<std::string()>& text) {
   constexpr size_t kMostMistakes = 10;
   result_.answers.emplace_back(labels_[best], probabilities[best]);
-  if (const auto found = numbers_.find(expected); found == numbers_.end()) {
-    ++result_.unseen_labels[expected];
-  } else {
-    loss_sum_ -= std::log(std::max(probabilities[found->second], std::numeric_limits<double>::min()));
+  if (const std::optional<size_t> right = number_of(expected)) {
+    loss_sum_ -= std::log(std::max(probabilities[*right], std::numeric_limits<double>::min()));
     result_.loss = loss_sum_ / ++result_.targets;
+  } else {
+    ++result_.unseen_labels[expected];
   }
   if (labels_[best] == expected) return;
   std::vector<Findings::Mistake>& kept = result_.findings.mistakes;
@@ -42,17 +43,31 @@ void Marking::add(const std::string& expected, const std::vector<double>& probab
   if (kept.size() > kMostMistakes) kept.pop_back();
 }
 
-static Plan plan_labelling(const Request& request, Start& start, const LabelledData& data) {
-  ExampleCounts counts{.valid_tokens = data.valid_tokens, .sparse = has_many_rare_words(data.examples)};
-  data.examples.for_each([&](const data::Example& example) { counts.add(example.ids, start.tokenizer); });
-  return plan_examples(request, start, counts, data.examples);
+std::optional<size_t> Marking::number_of(const std::string& label) const {
+  const auto found = numbers_.find(label);
+  return found == numbers_.end() ? std::nullopt : std::optional(found->second);
 }
 
-LabellingTask::LabellingTask(const Request& request, Start& start, const LabelledData& data)
-    : ModelTask(request, start, plan_labelling(request, start, data), data.read, data.identity),
-      objective_(model_, tokenizer_, plan_, data.examples),
+Plan plan_labelling(const Request& request, Start& start, const LabelledData& data) {
+  ExampleCounts counts{.valid_tokens = data.valid_tokens};
+  data.examples.for_each([&](const data::Example& example) {
+    if (counts.examples < data.examples.count() - data.held_out) counts.add(example.ids, start.tokenizer);
+  });
+  return plan_examples(request, start, counts);
+}
+
+LabellingTask::LabellingTask(const Request& request, const Start& start, Plan plan, const LabelledData& data)
+    : ModelTask(request, start, std::move(plan), data.read, data.identity),
+      objective_(model_, tokenizer_, plan_, data.examples, data.held_out, data.votes),
       valid_rows_(data.valid_rows),
-      valid_tokens_(data.valid_tokens) {}
+      valid_tokens_(data.valid_tokens),
+      starts_fitted_(data.votes != nullptr) {}
+
+void LabellingTask::scale_logits(const NamedTensors& weights, double scale) const {
+  const NoGrad no_grad;
+  for (const char* name : {"classifier.weight", "classifier.bias"})
+    if (const Tensor values = find_tensor(weights, name)) values.assign(values * scale);
+}
 
 Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   const Evaluation evaluation = score_sample(most_tokens, Resampling::off);
@@ -61,7 +76,16 @@ Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   if (answers == 0) answers = std::max<int64_t>(evaluation.targets, 1);
   // The standard error of a share, with one more answer right and one more wrong, so that it is never 0.
   const double value = evaluation.score(score_name()).value, share = (value * answers + 1) / (answers + 2);
-  return {evaluation.loss, value, std::sqrt(share * (1 - share) / answers)};
+  Validation validation{evaluation.loss, value, std::sqrt(share * (1 - share) / answers)};
+  // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
+  if (starts_fitted_) validation.least_gain = 3.5 / answers;
+  if (const auto calibration = evaluation.calibration; calibration && std::isfinite(evaluation.loss)) {
+    validation.loss = calibration->loss;
+    validation.calibrate = [this, scale = calibration->scale](const NamedTensors& weights) {
+      scale_logits(weights, scale);
+    };
+  }
+  return validation;
 }
 
 // Scores are of all the validation data, or else left out.

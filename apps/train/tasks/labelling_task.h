@@ -19,6 +19,7 @@ class Marking {
   // `best` is the model's answer. `text` is asked for only if that is wrong.
   void add(const std::string& expected, const std::vector<double>& probabilities, int64_t best,
            const std::function<std::string()>& text);
+  std::optional<size_t> number_of(const std::string& label) const;
 
  private:
   const std::vector<std::string>& labels_;
@@ -35,7 +36,11 @@ struct LabelledData {
   int64_t valid_rows = 0, valid_tokens = 0;
   DataRead read;
   Record identity;
+  int64_t held_out = 0;  // of the examples, at their end: the validation rows, if the votes learn from those too
+  std::shared_ptr<const TokenVotes> votes = {};  // that the model starts from
 };
+
+Plan plan_labelling(const Request& request, Start& start, const LabelledData& data);
 
 class LabellingTask : public ModelTask {
  public:
@@ -43,22 +48,25 @@ class LabellingTask : public ModelTask {
   int64_t valid_tokens() const final { return valid_tokens_; }
   double validate(int64_t most_tokens) const final { return score_sample(most_tokens, Resampling::off).loss; }
   Validation validate_with_score(int64_t most_tokens) const final;
-  Findings findings(double seconds) const final;
+  Findings findings(double seconds) const override;
 
  protected:
-  LabellingTask(const Request& request, Start& start, const LabelledData& data);
+  LabellingTask(const Request& request, const Start& start, Plan plan, const LabelledData& data);
 
   // Of the validation rows with these numbers.
   virtual Evaluation score(const std::vector<int64_t>& rows, Resampling resampling) const = 0;
   virtual Findings::Sample sample(int64_t row) const = 0;
 
   std::vector<int64_t> some_rows(int64_t count) const;  // spread evenly over the validation data
+  void scale_logits(const NamedTensors& weights, double scale) const;
+
+  Labelling objective_;
 
  private:
   Evaluation score_sample(int64_t most_tokens, Resampling resampling) const;
 
-  Labelling objective_;
   int64_t valid_rows_, valid_tokens_;
+  bool starts_fitted_;
   mutable double seconds_for_all_ = 0;
 };
 

@@ -15,11 +15,12 @@ Plan plan_run(const Request& request, const Start& start, const Defaults& defaul
 class ModelTask : public DataTask {
  public:
   const Settings& settings() const final { return plan_.flags; }
+  void lengthen(const Settings& longer) final { plan_.flags = longer; }
   const data::Tokenizer& tokenizer() const final { return tokenizer_; }
   const TaskSummary& summary() const final { return summary_; }
   Record identity() const final { return identity_; }
   void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const final;
-  Record notes() const final;
+  Record notes() const override;
 
  protected:
   // `identity` has a fingerprint of each part of the data.

@@ -19,6 +19,10 @@ TablePart all_rows_of(std::shared_ptr<const Rows> table) {
 
 }  // namespace
 
+int64_t TablePart::line_of(int64_t i) const {
+  return table->grid().lists_documents ? 0 : table->grid()[table->in_grid()[numbers[i]]].line();
+}
+
 std::string TablePart::fingerprint() const {
   Fingerprint print;
   for (int64_t i = 0; i < size(); ++i) {

@@ -16,12 +16,17 @@ struct TablePart {
   int64_t size() const { return std::ssize(numbers); }
   data::LabelledText operator[](int64_t i) const { return (*table)[numbers[i]]; }
   data::Corpus corpus(data::RowsAre form) const { return corpus_of(*table, form, &numbers); }
+  int64_t line_of(int64_t i) const;  // 0 in a folder of documents
   std::string fingerprint() const;
 };
 
 struct TableData {
   TablePart train, valid;
   DataRead read;
+
+  // These two count the training rows, and then the validation rows.
+  data::LabelledText at(int64_t i) const { return i < train.size() ? train[i] : valid[i - train.size()]; }
+  int64_t line_of(int64_t i) const { return i < train.size() ? train.line_of(i) : valid.line_of(i - train.size()); }
 };
 
 // Reads FILE, and --valid with its columns and labels. Without that flag, it holds out rows of FILE.

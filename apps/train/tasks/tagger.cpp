@@ -63,7 +63,7 @@ Evaluation score_tags(const nn::Model& model, const data::Tokenizer& tokenizer, 
 class TaggerTask final : public LabellingTask {
  public:
   TaggerTask(const Request& request, Start& start, const LabelledData& data, Sentences valid)
-      : LabellingTask(request, start, data), valid_(std::move(valid)) {
+      : LabellingTask(request, start, plan_labelling(request, start, data), data), valid_(std::move(valid)) {
     summarize(data.examples.count(), data.valid_rows, with_spaces(start_of(valid_[some_rows(1)[0]].words)));
   }
 

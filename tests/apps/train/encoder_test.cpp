@@ -1,6 +1,9 @@
 #include <heed/apps/train/encoder_outputs.h>
-#include <heed/apps/train/tasks/labelling.h>
+#include <heed/apps/train/linear/svm.h>
+#include <heed/apps/train/linear/token_votes.h>
+#include <heed/autograd/create.h>
 #include <heed/autograd/io/files.h>
+#include <heed/autograd/ops.h>
 
 #include "apps/train/support.h"
 
@@ -22,21 +25,35 @@ TEST_CASE("masks are drawn afresh each epoch, and the same again for the same st
   CHECK(loss_at(1) == loss_at(1));
 }
 
-TEST_CASE("a word of only one text gives that text no evidence") {
+TEST_CASE("the SVM of two points is the one that its formula gives, and a row that costs nothing is only scored") {
+  // 2 c (1 - w)^2 + w^2 / 2 is least at w = 4 c / (4 c + 1). The third point lies beyond the margin.
+  const Tensor x = tensor({1, -1, 3, 2}, {4, 1}), targets = tensor({1, -1, 1, -1}, {4, 1});
+  const auto gram = [&](const Tensor& v) { return x * sum(x * v); };
+  const SvmFit fit = fit_svms(gram, targets, tensor({1, 1, 1, 0}, {4, 1}));
+  for (int64_t row = 0; row < 4; ++row)
+    CHECK(fit.scores.at({row, 0}) == doctest::Approx(0.8 * x.at({row, 0})).epsilon(1e-3));
+}
+
+TEST_CASE("a word of only one text gives that text no vote, and one of a held-out text gives none to training") {
   const auto tokenizer = data::Tokenizer::train(
       "abc", {.method = data::TokenizerMethod::characters, .family = data::TokenizerFamily::bert});
   const std::vector<int32_t> ids = tokenizer.encode("abc");
   const int32_t a = ids.at(0), b = ids.at(1), c = ids.at(2);
-  const std::vector<data::Example> examples{{{a, b}, {0, kNoTarget}}, {{a, c}, {1, kNoTarget}}};
-  const LabelledExamples stored(tokenizer.size(), 2, [&](const auto& add) { std::ranges::for_each(examples, add); });
-  CHECK(stored.at(1).targets == examples[1].targets);
-  const WordEvidence evidence(nn::BertConfig{.vocabulary = tokenizer.size(), .width = 4, .labels = {"x", "y"}},
-                              tokenizer, stored, 1);
-  const Tensor vectors = evidence.vectors(), own = evidence.own_part(data::pack(examples));
-  CHECK(std::abs(vectors.at({a, 0})) < 1e-7);  // it is in one text of each class
-  CHECK(std::abs(vectors.at({b, 0})) > 1e-5);
-  CHECK(std::abs(vectors.at({b, 0}) + vectors.at({c, 0})) < 1e-7);
-  CHECK(own.at({1, 0}) == vectors.at({b, 0}));
+  // The votes that a text with the token c is shown, where the last example has it and the label `last`.
+  const auto shown_to = [&](int64_t example, int32_t last) {
+    const std::vector<data::Example> examples{{{a}, {0}}, {{b}, {1}}, {{a, b}, {0, kNoTarget}}, {{c}, {last}}};
+    const LabelledExamples stored(tokenizer.size(), 2, [&](const auto& add) { std::ranges::for_each(examples, add); });
+    const TokenVotes votes(tokenizer, stored,
+                           {.vocabulary = tokenizer.size(), .classes = 2, .channels = 2, .held_out = 1});
+    CHECK(votes.table().at({c, last}) > 0);
+    const Tensor shown =
+        lookup(votes.table(), tensor(ids)) - votes.own_part({example}, data::pack(std::vector<data::Example>{{ids}}));
+    return (shown / sqrt(sum_of_squares(shown))).to_vector();
+  };
+  for (const int64_t example : {0, 3}) {
+    const std::vector<float> first = shown_to(example, 0), second = shown_to(example, 1);
+    for (size_t i = 0; i < first.size(); ++i) CHECK(first[i] == doctest::Approx(second[i]).epsilon(1e-4));
+  }
 }
 
 TEST_CASE("tags are entities if they have prefixes, or are a few types beside O") {

@@ -133,7 +133,7 @@ struct Scripted : Pull {
 };
 
 TEST_CASE("the latest score within noise wins, but never one below that of a model that was given") {
-  const auto best_step = [](std::optional<std::string> from, Validation last) {
+  const auto best_step = [](std::optional<std::string> from, const Validation& last) {
     const ScratchFolder scratch;
     const Scripted task({{0.5, 0.9, 0.05}, {0.6, 0.7, 0.05}, last});
     return run(task, {.from = std::move(from), .steps = 2, .valid_every = 1}, scratch / "run").best_step;

@@ -1,6 +1,6 @@
-"""Writes expected.json: the scores of sacrebleu, seqeval, scikit-learn and scipy on seeded inputs.
+"""Writes expected.json: the scores of sacrebleu, rouge-score, seqeval, scikit-learn and scipy on seeded inputs.
 
-pip install sacrebleu seqeval scikit-learn scipy && python make_fixtures.py
+pip install sacrebleu rouge-score seqeval scikit-learn scipy && python make_fixtures.py
 """
 
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import sacrebleu
+from rouge_score.rouge_scorer import RougeScorer
 from scipy.stats import binomtest, bootstrap, spearmanr
 from seqeval import metrics as entity_metrics
 from seqeval.metrics.sequence_labeling import get_entities
@@ -116,6 +117,16 @@ def intervals(rows: int) -> dict[str, object]:
     }
 
 
+def rouge(lines: int) -> dict[str, object]:
+    pieces = [piece for piece in PIECES if piece.isascii()] + ["snake_case"]
+    gold, predicted = ([" ".join(rng.choices(pieces, k=rng.randint(0, 20))) for _ in range(lines)] for _ in range(2))
+    names = ["rouge1", "rouge2", "rougeL"]
+    scores = [RougeScorer(names).score(a, b) for a, b in zip(gold, predicted, strict=True)]
+    return {"gold": gold, "predicted": predicted} | {
+        name: np.mean([s[name].fmeasure for s in scores]) for name in names
+    }
+
+
 UNSPACED = [("我喜欢喝 green 茶。", "我喜欢 green茶"), ("猫が好きです", "犬が好きです"), ("ฉันชอบดื่มน้ำ", "ฉันชอบน้ำ")]
 EDGES = [("a b c d e", "a x c y e"), ("a b c d", "a b"), ("a b c d", ""), ("ab", "a b c d e f g"), ("a b", "c d e f")]
 expected = {
@@ -126,5 +137,6 @@ expected = {
     "correlation": [correlation(levels) for levels in (3, 1000)],
     "wilson": [wilson(right, rows) for right, rows in ((2, 2), (0, 20), (1, 29), (81, 263))],
     "intervals": intervals(80),
+    "rouge": [rouge(lines) for lines in (1, 30)],
 }
 Path(__file__).with_name("expected.json").write_text(json.dumps(expected, ensure_ascii=False) + "\n", encoding="utf-8")

@@ -1,6 +1,7 @@
+#include <heed/apps/train/metrics/calibration.h>
 #include <heed/apps/train/metrics/correlation.h>
 #include <heed/apps/train/metrics/entities.h>
-#include <heed/apps/train/metrics/translation.h>
+#include <heed/apps/train/metrics/rouge.h>
 #include <heed/autograd/error.h>
 
 #include <doctest/doctest.h>
@@ -31,6 +32,24 @@ TEST_CASE("BLEU and chrF equal sacreBLEU's") {
     CHECK(bleu(example["gold"], example["predicted"], TextUnit::character) == near(example["bleu_by_characters"]));
     CHECK(chrf(example["gold"], example["predicted"]) == near(example["chrf"]));
   }
+}
+
+TEST_CASE("ROUGE equals rouge-score's on ASCII, and keeps Vietnamese words apart") {
+  for (const nlohmann::json& example : expected("rouge")) {
+    const Rouge rouge = estimate_rouge(example["gold"], example["predicted"]);
+    CHECK(rouge.words.value == near(example["rouge1"]));
+    CHECK(rouge.pairs.value == near(example["rouge2"]));
+    CHECK(rouge.subsequence.value == near(example["rougeL"]));
+  }
+  CHECK(estimate_rouge({"Đường má"}, {"đường mà"}).words.value == near(0.5));
+}
+
+TEST_CASE("calibration brings a probability to the share of its answers that are right") {
+  Calibrator calibrator;
+  for (int row = 0; row < 1000; ++row) calibrator.add({10, 0}, row % 5 == 0 ? 1 : 0);
+  const Calibration fitted = calibrator.fit(/*firmness=*/0);
+  CHECK(10 * fitted.scale == doctest::Approx(std::log(4)).epsilon(0.01));
+  CHECK(fitted.loss == doctest::Approx(-0.8 * std::log(0.8) - 0.2 * std::log(0.2)).epsilon(1e-4));
 }
 
 TEST_CASE("entities and their scores equal seqeval's") {
