@@ -63,7 +63,8 @@ def test_it_trains_on_once_transformers_has_saved_it_again(heed, run, tmp_path):
     run.model.save_pretrained(start)
     run.tokenizer.save_pretrained(start)
     assert_same_answer(heed, opened(run.kind, start))
-    heed("train", run.kind, KINDS[run.kind][0], "--from", start, "--out", tuned, "--steps", 3, "--lr", 1e-4)
+    flags = ("--steps", 3, "--lr", 1e-4, *(("--dropout", 0) if run.kind == "classifier" else ()))
+    heed("train", run.kind, KINDS[run.kind][0], "--from", start, "--out", tuned, *flags)
     assert json.loads((tuned / "config.json").read_text()) == json.loads((run.folder / "config.json").read_text())
     assert_same_answer(heed, opened(run.kind, tuned))
 

@@ -11,6 +11,7 @@ import transformers
 
 SMALL = ["--layers", 2, "--heads", 2, "--width", 32, "--steps", 40]
 WIDE = ["--layers", 1, "--heads", 4, "--width", 384, "--steps", 2, "--batch", 2, "--context", 32]
+LONG = [*SMALL, "--steps", 800]  # or a classifier would stay its linear start, with many weights at 0
 MODERN = ["--recipe", "modern"]
 # The class that opens it, how it is trained, the text and the target.
 CASES = {
@@ -20,7 +21,7 @@ CASES = {
     "sliced-llama": ("CausalLM", ["gpt", "toy:sentences", *MODERN, *WIDE], "the cat sat on the mat", None),
     "modernbert": ("MaskedLM", ["bert", "toy:sentences", *MODERN, *SMALL], "the [MASK] sat on the mat", "cat"),
     "bert": ("MaskedLM", ["bert", "toy:sentences", *SMALL], "the [MASK] sat on the mat", "cat"),
-    "classifier": ("SequenceClassification", ["classifier", "toy:reviews", *SMALL], "not bad at all", "negative"),
+    "classifier": ("SequenceClassification", ["classifier", "toy:reviews", *LONG], "not bad at all", "negative"),
     "tagger": ("TokenClassification", ["tagger", "toy:names", *SMALL], "she lives in the town", "O O O O B-LOC"),
     "t5": ("Seq2SeqLM", ["t5", "toy:translate", *SMALL], "I like your red hat", "tôi thích con mèo"),
 }
