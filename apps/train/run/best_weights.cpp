@@ -35,7 +35,8 @@ bool judge(Checkpoint& state, const Validation& validation) {
 
 // Until a trained step has been validated, any is likelier to be of use than a random start.
 bool model_is_the_best(const Checkpoint& state) {
-  const bool has_compared = state.best_step > 0 || state.stale_validations > 0;
+  const bool has_compared =
+      state.best_step > 0 || state.stale_validations > 0 || state.highest_score > state.start_score;
   return !state.best_weights.empty() && (has_compared || state.settings.from);
 }
 

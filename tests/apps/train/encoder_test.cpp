@@ -1,6 +1,7 @@
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/linear/svm.h>
 #include <heed/apps/train/linear/token_votes.h>
+#include <heed/apps/train/run/checkpoint.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/io/files.h>
 #include <heed/autograd/ops.h>
@@ -54,6 +55,15 @@ TEST_CASE("a word of only one text gives that text no vote, and one of a held-ou
     const std::vector<float> first = shown_to(example, 0), second = shown_to(example, 1);
     for (size_t i = 0; i < first.size(); ++i) CHECK(first[i] == doctest::Approx(second[i]).epsilon(1e-4));
   }
+}
+
+TEST_CASE("a gain that is too small to keep leaves step 0 as the model that is saved") {
+  Checkpoint state;
+  REQUIRE(judge(state, {.loss = 0.5, .score = 0.8, .least_gain = 0.1}));
+  state.best_weights = {{"weight", zeros({1})}};
+  state.step = 10;
+  CHECK_FALSE(judge(state, {.loss = 0.45, .score = 0.85, .least_gain = 0.1}));
+  CHECK(model_is_the_best(state));
 }
 
 TEST_CASE("tags are entities if they have prefixes, or are a few types beside O") {
