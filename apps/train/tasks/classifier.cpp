@@ -85,7 +85,6 @@ class ClassifierTask final : public LabellingTask {
     summarize(rows.train.size(), data.valid_rows, text_of(shortest));
     if (!data.votes) return;
 
-    summary_.starts_fitted = true;
     summary_.lines.push_back(fmt::format("It starts as a linear model{}, which its layers then try to beat",
                                          data.held_out > 0 ? " that has learned from the held-out rows too" : ""));
     if (!request.resumes()) calibrate_start(data.examples);

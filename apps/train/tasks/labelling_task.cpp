@@ -60,8 +60,9 @@ LabellingTask::LabellingTask(const Request& request, const Start& start, Plan pl
     : ModelTask(request, start, std::move(plan), data.read, data.identity),
       objective_(model_, tokenizer_, plan_, data.examples, data.held_out, data.votes),
       valid_rows_(data.valid_rows),
-      valid_tokens_(data.valid_tokens),
-      starts_fitted_(data.votes != nullptr) {}
+      valid_tokens_(data.valid_tokens) {
+  summary_.starts_fitted = data.votes != nullptr;
+}
 
 void LabellingTask::scale_logits(const NamedTensors& weights, double scale) const {
   const NoGrad no_grad;
@@ -78,7 +79,7 @@ Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   const double value = evaluation.score(score_name()).value, share = (value * answers + 1) / (answers + 2);
   Validation validation{evaluation.loss, value, std::sqrt(share * (1 - share) / answers)};
   // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
-  if (starts_fitted_) validation.least_gain = 3.5 / answers;
+  if (summary_.starts_fitted) validation.least_gain = 3.5 / answers;
   if (const auto calibration = evaluation.calibration; calibration && std::isfinite(evaluation.loss)) {
     validation.loss = calibration->loss;
     validation.calibrate = [this, scale = calibration->scale](const NamedTensors& weights) {

@@ -66,7 +66,6 @@ class LabellingTask : public ModelTask {
   Evaluation score_sample(int64_t most_tokens, Resampling resampling) const;
 
   int64_t valid_rows_, valid_tokens_;
-  bool starts_fitted_;
   mutable double seconds_for_all_ = 0;
 };
 
