@@ -7,6 +7,7 @@
 #include <heed/autograd/ops/dropout.h>
 #include <heed/autograd/ops/functions.h>
 #include <heed/autograd/ops/indexing.h>
+#include <heed/autograd/ops/losses.h>
 #include <heed/autograd/ops/masking.h>
 #include <heed/autograd/ops/matmul.h>
 #include <heed/autograd/ops/reductions.h>

@@ -8,7 +8,7 @@ namespace {
 template <typename Row, typename Convert>
 Table<Row> read_table(const File& file, const TableOptions& options, Wanted wanted, const Convert& convert) {
   const Rows rows(file, wanted, options);
-  Table<Row> table{{}, rows.description, rows.warnings, rows.columns};
+  Table<Row> table{{}, rows.description, rows.warnings, rows.columns, rows.problem};
   table.rows.reserve(rows.size());
   for (int64_t row = 0; row < rows.size(); ++row) table.rows.push_back(convert(rows[row]));
   return table;

@@ -56,10 +56,9 @@ class Head : public Module<Head> {
 
   Tensor forward(const Tensor& x) const;                      // logits: [rows, width] to [rows, tokens or labels]
   Tensor loss(const Tensor& x, const Tensor& targets) const;  // the mean cross-entropy of those
+  Tensor transform(const Tensor& x) const;                    // what its last layer reads
 
  private:
-  Tensor transform(const Tensor& x) const;
-
   double divisor_ = 1;
   std::optional<Dropout> input_dropout_, dropout_;
   std::optional<Linear> dense_, labels_;

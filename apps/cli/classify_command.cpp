@@ -10,7 +10,7 @@ class Classify final : public ModelCommand {
     return {
         .name = "classify",
         .section = Section::using_a_model,
-        .summary = "Give a text a label",
+        .summary = "Give a text a label, several labels or a score",
         .flags = flags("The text", {{"OTHER", &other_, "The second text of a pair. In a line, a tab parts the two"}}),
         .examples = {R"(classify runs/reviews "not bad at all")", "classify runs/reviews --file new.txt --json",
                      "classify runs/reviews --file new.xlsx --out labelled.csv"}};
@@ -18,21 +18,39 @@ class Classify final : public ModelCommand {
 
   void run(const CommonFlags& common) override {
     const Pipeline model = open(common, nn::HeadKind::classifier);
-    const std::vector<std::string>& labels = model.config().labels;
     inputs_.for_each_pair_batch(model.columns(), form_for(model), [&](std::vector<TextOrPair> inputs) {
       if (other_) inputs.at(0).second = data::decode_text(*other_, "OTHER");
       auto input = inputs.begin();
-      for (const auto& [label, probability, probabilities, truncated] : inputs_.warned(model.classify_each(inputs))) {
+      for (const Classified& answer : inputs_.warned(model.classify_each(inputs))) {
         const bool is_blank = input->text.empty() && input->second.empty();
         ++input;
-        inputs_.answer({{label}, number_cell(probability)},
-                       is_blank ? "" : fmt::format("{}\t{:.3f}", data::on_one_line(label), probability));
-        if (!common.json) continue;
-        Json by_label;
-        for (size_t i = 0; i < labels.size(); ++i) by_label.add(labels[i], probabilities[i]);
-        print_json({{"label", label}, {"probabilities", by_label}});
+        const Problem problem = model.config().problem;
+        inputs_.answer(
+            train::answer_cells(problem, problem == Problem::multi ? data::joined(answer.labels, ",") : answer.label,
+                                problem == Problem::regression ? answer.score : answer.probability),
+            is_blank ? "" : line_for(model.config(), answer));
+        if (common.json) print_answer(model.config(), answer);
       }
     });
+  }
+
+  static std::string line_for(const nn::Config& config, const Classified& answer) {
+    if (config.problem == Problem::regression) return fmt::format("{:.6g}", answer.score);
+    const auto cells_of = [&](const std::string& label) {
+      const double probability = answer.probabilities[std::ranges::find(config.labels, label) - config.labels.begin()];
+      return fmt::format("{}\t{:.3f}", data::on_one_line(label), probability);
+    };
+    if (config.problem == Problem::single) return cells_of(answer.label);
+    return answer.labels.empty() ? "(none)" : data::joined(transformed(answer.labels, cells_of), "\t");
+  }
+
+  static void print_answer(const nn::Config& config, const Classified& answer) {
+    if (config.problem == Problem::regression) return print_json({{"score", answer.score}});
+    Json by_label;
+    for (size_t i = 0; i < config.labels.size(); ++i) by_label.add(config.labels[i], answer.probabilities[i]);
+    print_json(
+        {config.problem == Problem::multi ? JsonField{"labels", answer.labels} : JsonField{"label", answer.label},
+         {"probabilities", by_label}});
   }
 
   // A published model does not say whether it reads pairs.
@@ -43,7 +61,7 @@ class Classify final : public ModelCommand {
     return {.of_table = reads_pairs == true            ? input_pairs
                         : model.columns().text.empty() ? inputs
                                                        : single_inputs,
-            .answers = {"prediction", "probability"},
+            .answers = train::answer_names(model.config().problem),
             .tab_parts_pair = reads_pairs != false && !other_,
             .most_at_once = std::min(InputForm().most_at_once, kMostProbabilities / model.config().labels.size())};
   }

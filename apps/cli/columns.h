@@ -17,13 +17,14 @@ class Columns {
                        "Columns of a table, by name or number. Default: the model's, or found by names or contents"});
     };
     add("--text COL", text_, "The text or the words; A,B is a pair of texts, and A+B joins two");
-    if (of == Of::examples) add("--label COL", label_, "The class, the tags, or the score of a pair");
+    if (of == Of::examples)
+      add("--label COL", label_, "The class, the tags or the score; A,B,C are a 0/1 column for each label");
     if (of != Of::texts) add("--source COL", source_, "What the model reads; A+B joins two");
     if (of == Of::examples) add("--target COL", target_, "What it is to write");
     add("--sheet NAME", sheet_, "Of a workbook that has several tables");
     if (of == Of::examples)
-      add("--problem", problem_, "Each label is one class, even if it looks like a score or a list",
-          one_of({"single"}));
+      add("--problem", problem_, "What the labels are: one class a text, several, or a score",
+          one_of({"single", "multi", "regression"}));
   }
 
   bool are_given() const { return text_ || label_ || source_ || target_ || sheet_; }
@@ -35,7 +36,10 @@ class Columns {
             .target = target_.value_or(""),
             .encoding = common.encoding,
             .sheet = sheet_.value_or(""),
-            .single_label = problem_.has_value()};
+            .problem = !problem_              ? std::optional<Problem>()
+                       : problem_ == "single" ? Problem::single
+                       : problem_ == "multi"  ? Problem::multi
+                                              : Problem::regression};
   }
 
  private:

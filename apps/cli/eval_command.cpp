@@ -42,7 +42,7 @@ void print_evaluation_record(const Evaluation& result, bool counts_tokens) {
     fields.insert(fields.end(),
                   {{"perplexity", std::exp(result.loss)}, {"loss_per_character", result.loss_per_character}});
   add_score_fields(fields, findings.scores);
-  if (!findings.entity_types.empty()) fields.push_back({"classes", json_of(findings.entity_types)});
+  if (!findings.label_scores.empty()) fields.push_back({"classes", json_of(findings.label_scores)});
   if (const auto& scores = findings.classification) {
     fields.insert(fields.end(), {{"majority_label", scores->majority_label},
                                  {"classes", json_of(scores->classes)},
@@ -69,7 +69,9 @@ void print_evaluation(const Evaluation& result, bool counts_tokens) {
                result.loss);
   } else {
     print_line("examples       {}", examples);
-    if (result.targets > 0) print_line("loss           {:.4f} nats, over {} answers", result.loss, targets);
+    const bool is_in_nats =
+        result.targets > 0 && std::ranges::count(result.findings.scores, "rmse", &train::Findings::Score::name) == 0;
+    if (is_in_nats) print_line("loss           {:.4f} nats, over {} answers", result.loss, targets);
   }
   print_findings(result.findings);
 }

@@ -57,7 +57,7 @@ std::string shortened(std::string text) {
 
 train::Findings with_labels_on_one_line(train::Findings findings) {
   const auto escape = [](std::string& label) { label = data::on_one_line(label); };
-  for (metrics::ClassScore& score : findings.entity_types) escape(score.label);
+  for (metrics::ClassScore& score : findings.label_scores) escape(score.label);
   if (auto& scores = findings.classification) {
     for (metrics::ClassScore& score : scores->classes) escape(score.label);
     escape(scores->majority_label);
@@ -102,7 +102,7 @@ void print_findings(const train::Findings& found) {
       print_line("{:<15}{}{}", score.name, text, score.tokenizer == "char" ? ", by characters" : "");
     }
   }
-  if (!findings.entity_types.empty()) print_class_scores(findings.entity_types);
+  if (!findings.label_scores.empty()) print_class_scores(findings.label_scores);
   if (classification) print_class_scores(classification->classes);
   if (classification && classification->classes.size() <= kMostClassesInMatrix) print_confusion(*classification);
 

@@ -15,6 +15,7 @@ explain::Subject open_subject(const std::string& model, const explain::SubjectTe
   if (example.target) decoded.target = data::decode_text(*example.target, "--target");
   const UsePrecision exact(Precision::f32);  // int8 would freeze the weights
   const Pipeline opened = open_model(model);
+  if (opened.config().head == nn::HeadKind::none) decoded.pooling = opened.recipe().pooling;
   explain::Subject subject = explain::subject_of(opened.model(), opened.tokenizer(), decoded);
   std::vector<std::string> texts{decoded.text};
   if (traits_of(opened.config().head).scores_tokens && decoded.target) texts.push_back(*decoded.target);

@@ -35,7 +35,8 @@ std::vector<std::string> plan_of(const train::DataTask& task) {
   std::vector<std::string> lines = task.summary().lines;
   const std::string length = settings.time
                                  ? fmt::format("{} seconds", *settings.time)
-                                 : fmt::format("{} steps ({:.1f} epochs)", with_commas(settings.steps.value_or(0)),
+                                 : fmt::format("{}{} steps ({:.1f} epochs)", settings.plateau ? "at most " : "",
+                                               with_commas(settings.steps.value_or(0)),
                                                settings.steps.value_or(0) / task.summary().steps_per_epoch);
   lines.push_back(fmt::format("A {} of {} parameters, for {}", task.summary().model,
                               with_commas(task.objective().model().parameter_count()), length));
@@ -68,7 +69,7 @@ void print_record(const FinishedRun& run) {
 void print_summary(const FinishedRun& run) {
   print_line("Trained to step {} in {:.1f} s. {} holds the best weights, of step {}.", run.outcome.steps, run.seconds,
              shell_quote(run.folder), run.outcome.best_step);
-  print_line("Validation loss: {:.4f} nats {}, on {}", run.outcome.valid_loss, run.task.summary().loss_unit,
+  print_line("Validation loss: {:.4f} {}, on {}", run.outcome.valid_loss, run.task.summary().loss_unit,
              data::count_of(run.task.summary().valid_examples, "example"));
   print_findings(run.findings);
 }
@@ -83,7 +84,8 @@ void suggest_pretrained(const data::Tokenizer& tokenizer) {
   const bool is_english =
       10 * foreign < tokenizer.size() && tokenizer.encode("the").size() == 1 && tokenizer.encode("and").size() == 1;
   note("These are few rows to learn a language from. A model that has read it should do better: add --from {}",
-       is_english ? "distilbert/distilbert-base-uncased" : "FacebookAI/xlm-roberta-base");
+       is_english ? "sentence-transformers/all-MiniLM-L6-v2"
+                  : "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2");
 }
 
 // A saved run needs nothing more from its first model, which may have been removed, or changed on the hub.
@@ -230,7 +232,8 @@ class Train final : public Command {
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);
     if (!outcome.finished) throw Interrupted(stop_message(outcome.steps, folder.files()));
     if (outcome.best_step == 0 && task->summary().starts_fitted) {
-      if (task->summary().train_examples < kRowsToLearnWords) suggest_pretrained(task->tokenizer());
+      if (!task->settings().from && task->summary().train_examples < kRowsToLearnWords)
+        suggest_pretrained(task->tokenizer());
       note("The layers did not clearly beat the linear model of step 0 in validation, so {} holds that",
            shell_path(out_));
     } else if (outcome.best_step == 0) {

@@ -7,9 +7,13 @@
 #include <heed/autograd/autograd.h>
 #include <heed/autograd/error.h>
 #include <heed/data/objectives.h>
+#include <heed/data/tables/cells.h>
+#include <heed/data/tables/label_forms.h>
+#include <heed/data/text.h>
 #include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 #include <heed/nn/models/checkpoint.h>
+#include <heed/nn/models/sentence_recipe.h>
 
 #include <algorithm>
 
@@ -125,9 +129,25 @@ struct Example {
   data::Encoding text;
   Ids rows, answers;  // with no answers, each row's likeliest class is taken
   Ids written = {};
+  std::vector<double> wanted = {};  // in place of answers, for each logit
+  nn::Pooling pooling = nn::Pooling::mean;
 };
 
+// One text at a time, so that each has its own rows in the trace.
+Tensor vector_of(const nn::Model& model, const Ids& ids, nn::Pooling pooling) {
+  const Tensor x = model.read(as_batch(ids));
+  const InModule scope("pooling");
+  if (pooling == nn::Pooling::first) return slice(x, 0, 0, 1);
+  return pooling == nn::Pooling::max ? max(x, 0, Axis::keep) : mean(x, 0, Axis::keep);
+}
+
 Tensor logits_of(const nn::Model& model, const Example& example) {
+  if (example.kind == SubjectKind::embedder) {
+    const Tensor first = vector_of(model, example.text.ids, example.pooling);
+    const Tensor second = vector_of(model, example.written, example.pooling);
+    const InModule scope(detail::kLossModule);
+    return cosine_similarity(first, second);
+  }
   const nn::Tokens text = as_batch(example.text.ids, example.text.segments);
   if (example.kind == SubjectKind::masked_lm) return model.logits_at(text, tensor(example.rows));
   Tensor all = model(text, example.written.empty() ? nn::Tokens() : as_batch(example.written));
@@ -142,7 +162,9 @@ Subject with_loss(Subject subject, const nn::Model& model, const Example& exampl
   subject.loss = [=] {
     const Tensor scores = logits_of(model, example);
     const InModule scope(detail::kLossModule);
-    return cross_entropy(scores, tensor(example.answers));
+    if (has_softmax(example.kind)) return cross_entropy(scores, tensor(example.answers));
+    const Tensor wanted = cast(tensor(example.wanted, {1, -1}), scores.dtype());
+    return loss_for(example.kind == SubjectKind::multi_label ? Problem::multi : Problem::regression, scores, wanted);
   };
   return subject;
 }
@@ -164,22 +186,63 @@ Ids shifted(const Ids& ids, const nn::Config& config) {
   return shifted_right(as_batch(ids), config.start_token).ids.to_vector<int32_t>();
 }
 
+double number_wanted(const SubjectText& typed, double otherwise) {
+  const std::optional<double> number = typed.target ? data::parse_number(*typed.target) : otherwise;
+  if (!number) fail("the target of this model is a number, and \"{}\" is none", typed.target.value_or(""));
+  return *number;
+}
+
+std::vector<double> labels_wanted(const std::vector<std::string>& labels, const std::string& target) {
+  const auto has_all = [&](const std::vector<std::string>& names) {
+    return std::ranges::all_of(names,
+                               [&](const auto& name) { return std::ranges::count(labels, data::to_nfc(name)) > 0; });
+  };
+  std::vector<std::string> names{target};
+  if (!has_all(names)) names = has_all(words_of(target)) ? words_of(target) : data::split_labels(target, ",");
+  std::vector<double> wanted(labels.size());
+  for (const std::string& name : names) wanted[label_id(labels, name)] = 1;
+  return wanted;
+}
+
+Example pair_to_embed(const nn::Config& config, const data::Tokenizer& tokenizer, const SubjectText& typed) {
+  const size_t tab = typed.text.find('\t');
+  if (tab == std::string::npos) {
+    fail(
+        "this is a BERT with no head, so its loss is that of an embedder: give two texts with a tab between them, or "
+        "give it a head with `train classifier --from`");
+  }
+  const auto read = [&](std::string text) {
+    return read_example(tokenizer, {std::move(text), {}, typed.max_tokens}, config.context);
+  };
+  return {SubjectKind::embedder,
+          read(typed.text.substr(0, tab)),
+          {0},
+          {0},
+          read(typed.text.substr(tab + 1)).ids,
+          {number_wanted(typed, 1)},
+          typed.pooling};
+}
+
 // By what the head answers with, and where.
 Example example_for(const nn::Model& model, const data::Tokenizer& tokenizer, SubjectText typed) {
   const nn::Config& config = model.config();
   const nn::HeadTraits& head = traits_of(config.head);
   const bool has_two_halves = config.body() == nn::BodyKind::encoder_decoder;
-  if (config.head == nn::HeadKind::none)
-    fail("this is a BERT with no head, so it has no loss to follow; give it one with `train classifier --from`");
+  if (config.head == nn::HeadKind::none) return pair_to_embed(config, tokenizer, typed);
 
   if (head.answers_per_text) {
     const data::Encoding text = read_example(tokenizer, typed, config.context, config.reads_pairs != false);
     const auto row = static_cast<int32_t>(config.body() == nn::BodyKind::encoder ? 0 : text.ids.size() - 1);
-    return {SubjectKind::classifier,
-            text,
-            {row},
-            typed.target ? Ids{label_id(config.labels, *typed.target)} : Ids(),
-            has_two_halves ? shifted(text.ids, config) : Ids()};
+    Example example{SubjectKind::classifier, text, {row}, {0}, has_two_halves ? shifted(text.ids, config) : Ids()};
+    if (config.problem == Problem::single) {
+      example.answers = typed.target ? Ids{label_id(config.labels, *typed.target)} : Ids();
+    } else if (config.problem == Problem::multi) {
+      example.kind = SubjectKind::multi_label;
+      if (typed.target) example.wanted = labels_wanted(config.labels, *typed.target);
+    } else {
+      example.kind = SubjectKind::regressor, example.wanted = {number_wanted(typed, 0)};
+    }
+    return example;
   }
   if (!head.scores_tokens) {
     const data::Encoding text =
@@ -215,16 +278,26 @@ Subject subject_of(const nn::Model& model, const data::Tokenizer& tokenizer, con
   Subject subject{.kind = example.kind,
                   .tokens = readable(tokenizer, example.text.ids),
                   .written = readable(tokenizer, example.written),
-                  .answers_are_predicted = !text.target && example.kind != SubjectKind::gpt,
+                  .answers_are_predicted = !text.target && example.kind != SubjectKind::gpt && example.wanted.empty(),
                   .class_name = token_names(tokenizer),
                   .token_name = token_names(tokenizer),
                   .to_checkpoint_names = std::bind_front(nn::to_checkpoint_names, config)};
   if (!traits_of(config.head).scores_tokens)
     subject.class_name = [labels = config.labels](int32_t id) { return labels.at(id); };
-  if (example.answers.empty()) {
+  if (subject.answers_are_predicted && example.kind != SubjectKind::encoder_decoder) {
     const nn::Evaluating evaluating(model);
     const UsePrecision exact(Precision::f32);
-    example.answers = argmax(logits_of(model, example), -1).to_vector<int32_t>();
+    const Tensor logits = logits_of(model, example);
+    example.answers = argmax(logits, -1).to_vector<int32_t>();
+    if (example.kind == SubjectKind::multi_label) example.wanted = (logits > 0).to_vector<double>();
+  }
+  if (example.kind == SubjectKind::multi_label) {
+    std::vector<std::string> names;
+    for (size_t i = 0; i < example.wanted.size(); ++i)
+      if (example.wanted[i] > 0) names.push_back(data::on_one_line(config.labels[i]));
+    subject.wanted = fmt::format("[{}]", fmt::join(names, ", "));
+  } else if (!has_softmax(example.kind)) {
+    subject.wanted = fmt::format("{}", example.wanted[0]);
   }
   for (size_t i = 0; i < example.rows.size(); ++i) subject.questions.push_back({example.rows[i], example.answers[i]});
   subject.in_f64 = [=] {
@@ -234,8 +307,9 @@ Subject subject_of(const nn::Model& model, const data::Tokenizer& tokenizer, con
   return with_loss(subject, model, example);
 }
 
-Subject open_subject(const std::filesystem::path& folder, const SubjectText& example) {
+Subject open_subject(const std::filesystem::path& folder, SubjectText example) {
   const nn::Model model = nn::load_model(folder);
+  if (model.config().head == nn::HeadKind::none) example.pooling = nn::load_sentence_recipe(folder).pooling;
   const data::Tokenizer tokenizer = data::Tokenizer::load(folder);
   train::check_tokenizer_fits(tokenizer, model.config().vocabulary, folder.string());
   return subject_of(model, tokenizer, example);

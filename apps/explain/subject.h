@@ -11,12 +11,26 @@
 
 namespace heed::explain {
 
-enum class SubjectKind { formula, gpt, masked_lm, classifier, tagger, encoder_decoder };
+enum class SubjectKind {
+  formula,
+  gpt,
+  masked_lm,
+  classifier,
+  tagger,
+  encoder_decoder,
+  multi_label,
+  regressor,
+  embedder
+};
 
 constexpr std::string_view name_of(SubjectKind kind) {
-  constexpr std::string_view kNames[] = {"formula", "gpt", "masked_lm", "classifier", "tagger", "encoder_decoder"};
+  constexpr std::string_view kNames[] = {"formula",         "gpt",         "masked_lm", "classifier", "tagger",
+                                         "encoder_decoder", "multi_label", "regressor", "embedder"};
   return kNames[static_cast<int>(kind)];
 }
+
+// Whether the loss of such a model is the cross-entropy of a softmax.
+constexpr bool has_softmax(SubjectKind kind) { return kind < SubjectKind::multi_label; }
 
 // One term of the loss: a row of the logits, and the class that should win there.
 struct Question {
@@ -34,27 +48,31 @@ struct Subject {
   // The rest is for showing it, and may be left empty.
   std::vector<std::string> tokens = {};     // of the input, as people read them
   std::vector<std::string> per_token = {};  // the parameters that have a row for each token, as a formula's input has
-  std::vector<std::string> written = {};    // an encoder-decoder's second input: the target, shifted right
+  std::vector<std::string> written = {};    // the second input: a decoder's, or an embedder's other text
   std::vector<Question> questions = {};     // one for each row of the logits
   bool answers_are_predicted = false;       // no target was given, so the model's own choice is taken
   std::function<std::string(int32_t)> class_name = {};  // of a column of the logits
   std::function<std::string(int32_t)> token_name = {};  // of a row of the embedding table
   std::function<NamedTensors(const NamedTensors&)> to_checkpoint_names = {};
+  std::string wanted = {};  // the target of a loss with no softmax, for people
 };
 
 // Special tokens are parsed in both texts.
 struct SubjectText {
-  std::string text;  // for a classifier, a tab parts the two texts of a pair
-  // The masked words, a T5's target, a label, or a tag for each word. The model's own prediction if not given.
+  std::string text;  // for a classifier or an embedder, a tab parts the two texts of a pair
+  // The masked words, a T5's target, a label, a tag for each word, labels with commas between them, a score or a
+  // cosine. If it is not given, the model's own prediction; but a score of 0, and a cosine of 1.
   std::optional<std::string> target = {};
   int64_t max_tokens = 512;  // a longer text or target is refused, as is one longer than the model's context
+  nn::Pooling pooling = nn::Pooling::mean;  // of an embedder
 };
 
 // The loss is next-token for a GPT, at the masks for a masked-LM model, over the target for an encoder-decoder, and
-// against the labels for a classifier or a tagger. Dropout is switched off. The subject shares the model's parameters.
+// against the labels for a classifier or a tagger. A model with no head is an embedder. Dropout is switched off. The
+// subject shares the model's parameters.
 Subject subject_of(const nn::Model& model, const data::Tokenizer& tokenizer, const SubjectText& example);
 
 // Of the model in a folder.
-Subject open_subject(const std::filesystem::path& folder, const SubjectText& example);
+Subject open_subject(const std::filesystem::path& folder, SubjectText example);
 
 }  // namespace heed::explain

@@ -142,6 +142,9 @@ Cases single_primitives() {
      }},
     {"masked_fill", [](In in) { return masked_fill(in("x", {2, 3, 4}), hidden_places(), -2); }},
 
+    {"cosine", [](In in) { return cosine_similarity(in("a", {3, 5}), in("b", {3, 5})); }},
+    {"mean_squared_error", [](In in) { return mean_squared_error(in("x", {6}), in.ids({6}, 5) / 2.0); }},
+    {"binary_cross_entropy", [](In in) { return binary_cross_entropy(9 * in("x", {12}), in.ids({12}, 3) / 2.0); }},
     {"cross_entropy", [](In in) { return cross_entropy(in("logits", {4, 5}), in.ids({4}, 5)); }},
     {"cross_entropy: rows with no target",
      [](In in) { return cross_entropy(in("logits", {2, 3, 5}), in.targets({2, 3}, 5)); }},

@@ -136,7 +136,9 @@ Warned<Evaluation> Pipeline::evaluate(const std::string& file, const EvalOptions
   output.path = options.out, output.overwrite = options.overwrite;
   output.check();
   data::TableOptions reading = options.reading;
-  reading.known = columns_, reading.known_labels = config().labels;
+  if (config().head == classifier && reading.problem.value_or(config().problem) != config().problem)
+    fail("--problem: the model was trained on another kind of label; leave it out");
+  reading.known = columns_, reading.known_labels = config().labels, reading.known_problem = config().problem;
   Listener listener;
   listener.next = options.observer;
   Evaluation result = train::evaluate({model_,

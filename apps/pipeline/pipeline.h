@@ -79,6 +79,7 @@ class Pipeline {
   const nn::Config& config() const { return model_.config(); }
   const data::Tokenizer& tokenizer() const { return tokenizer_; }
   const data::Columns& columns() const { return columns_; }  // of the table that it learned from
+  nn::SentenceRecipe recipe() const;                         // of embed()
 
  private:
   template <typename Result>
@@ -87,7 +88,6 @@ class Pipeline {
   }
   static std::string composed(const std::string& text);
   void require(nn::HeadKind head) const;
-  nn::SentenceRecipe recipe() const;
   std::vector<int32_t> read_prompt(const std::string& text, std::vector<std::string>& warnings) const;
 
   nn::Model model_;

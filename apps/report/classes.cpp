@@ -66,9 +66,10 @@ std::string confusion_section(const metrics::Classification& result) {
       part, shown.size() > kMostInRoomyMatrix ? " dense" : "", headings, rows);
 }
 
-std::string class_scores_section(const metrics::Classification& result) {
+std::string class_scores_section(const std::vector<metrics::ClassScore>& classes) {
+  if (classes.empty()) return "";
   std::string rows;
-  for (const metrics::ClassScore& score : result.classes) {
+  for (const metrics::ClassScore& score : classes) {
     rows += fmt::format("<tr>{}<td>{:.3f}</td><td>{:.3f}</td><td>{:.3f}</td><td>{}</td></tr>\n", class_heading(score),
                         score.precision, score.recall, score.f1, score.support);
   }
@@ -116,8 +117,10 @@ std::string render_trust(const train::Findings& findings) {
   return coverage_section(findings.coverage) + suspects_section(findings.suspects);
 }
 
-std::string render_classes(const metrics::Classification& result) {
-  return confusion_section(result) + class_scores_section(result);
+std::string render_classes(const train::Findings& findings) {
+  const auto& result = findings.classification;
+  return result ? confusion_section(*result) + class_scores_section(result->classes)
+                : class_scores_section(findings.label_scores);
 }
 
 }  // namespace heed::report

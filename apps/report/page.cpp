@@ -42,6 +42,10 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
   if (score.name == "chrf") return named("chrF", "of 100, by characters");
   if (score.name.starts_with("rouge")) return named("ROUGE-" + score.name.substr(5), "");
   if (score.name == "macro_f1") return named("Macro F1", "each class counts alike");
+  if (score.name == "micro_f1") return named("Micro F1", "each given label counts alike");
+  if (score.name == "pearson") return named("Pearson", "the correlation with the scores");
+  if (score.name == "spearman") return named("Spearman", "the correlation with their ranks");
+  if (score.name == "rmse") return named("RMSE", "a typical error, in the unit of the scores");
   if (score.name == "entity_f1") return named("Entity F1", "only whole entities count");
   if (score.name == "accuracy") {
     const auto& result = findings.classification;
@@ -64,7 +68,7 @@ std::string top(const RunFacts& run) {
   for (const Findings::Score& score : run.findings.scores) {
     if (score.name != "majority_baseline") html += score_tile(score, run.findings);  // it stands under the accuracy
   }
-  html += tile("Validation loss", fmt::format("{:.4f}", run.outcome.valid_loss), "nats " + run.summary.loss_unit,
+  html += tile("Validation loss", fmt::format("{:.4f}", run.outcome.valid_loss), run.summary.loss_unit,
                "on " + data::count_of(run.summary.valid_examples, "example"));
   html += tile("Steps", data::with_commas(run.outcome.steps),
                fmt::format("{:.1f} epochs", static_cast<double>(run.outcome.steps) / run.summary.steps_per_epoch));
@@ -144,23 +148,21 @@ std::string settings_section(const train::Settings& settings) {
 }  // namespace
 
 std::string render_page(const RunFacts& run) {
-  const auto& classification = run.findings.classification;
   const auto [chart_sections, charts] = curves(run);
   return explain::to_html({.title = run.summary.model + " · heed",
                            .styles = {"chart.css", "report/report.css"},
                            .scripts = {"base.js", "chart.js", "report/report.js"},
                            .data = charts,
                            .body = top(run) + chart_sections + samples_section(run.findings) +
-                                   (classification ? render_classes(*classification) : "") +
-                                   mistakes_section(run.findings) + render_trust(run.findings) +
-                                   settings_section(run.outcome.repeat),
+                                   render_classes(run.findings) + mistakes_section(run.findings) +
+                                   render_trust(run.findings) + settings_section(run.outcome.repeat),
                            .generator = "heed train"});
 }
 
 bool was_still_learning(const std::filesystem::path& folder, const train::DataTask& task,
                         const train::Outcome& outcome) {
   constexpr double kFall = 0.05, kLeastFall = 0.005;  // the second in nats, for a task that is solved
-  if (task.score_name().empty() || outcome.best_step != outcome.steps) return false;
+  if (task.score_name().empty() || task.settings().folds || outcome.best_step != outcome.steps) return false;
   Points losses = logged(read_file(folder / "metrics.jsonl"), "valid_loss");
   const double last = losses.empty() ? 0 : losses.back().value;
   std::erase_if(losses, [&](const Point& point) { return point.step > 0.75 * static_cast<double>(outcome.steps); });

@@ -16,7 +16,7 @@ struct RunFacts {
 std::string render_page(const RunFacts& run);
 
 // The sections on a classifier's confusions and its scores by class.
-std::string render_classes(const metrics::Classification& result);
+std::string render_classes(const train::Findings& findings);
 // Those on how far its answers, and the labels that it learned from, can be trusted.
 std::string render_trust(const train::Findings& findings);
 

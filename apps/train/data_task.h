@@ -27,6 +27,7 @@ struct DataRead {
   data::Columns columns = {};
   std::vector<std::string> lines = {};  // for people
   bool was_mended = false;              // rows or labels were left out, joined or merged
+  Problem problem = Problem::single;
 };
 
 struct TaskSummary {
@@ -35,7 +36,7 @@ struct TaskSummary {
   int64_t train_examples = 0, valid_examples = 0;
   double steps_per_epoch = 1;
   std::string command, example;  // what to try on the trained model: "generate" and "Once upon a time"
-  std::string loss_unit = "a token";
+  std::string loss_unit = "nats a token";
   DataRead read = {};
   bool starts_fitted = false;  // step 0 has learned from the data already
 };

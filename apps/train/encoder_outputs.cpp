@@ -29,12 +29,17 @@ Guesses best_guesses(const std::vector<double>& probabilities, const data::Token
 std::vector<Classified> classify(const nn::Model& model, const data::Tokenizer& tokenizer,
                                  const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options) {
   std::vector<Classified> results;
-  classify_each(model, tokenizer, inputs, [&](size_t, Classified one) { results.push_back(std::move(one)); }, options);
+  const auto keep = [&](const Tensor& logits) {
+    std::ranges::move(read_logits(model.config(), logits), std::back_inserter(results));
+  };
+  const std::vector<bool> truncated = for_each_logits(model, tokenizer, inputs, keep, options);
+  for (size_t i = 0; i < results.size(); ++i) results[i].truncated = truncated[i];
   return results;
 }
 
-void classify_each(const nn::Model& model, const data::Tokenizer& tokenizer, const std::vector<TextOrPair>& inputs,
-                   const std::function<void(size_t input, Classified)>& use, const data::EncodeOptions& options) {
+std::vector<bool> for_each_logits(const nn::Model& model, const data::Tokenizer& tokenizer,
+                                  const std::vector<TextOrPair>& inputs, const UseLogits& use,
+                                  const data::EncodeOptions& options) {
   require_head(model, nn::HeadKind::classifier);
   std::vector<bool> truncated;
   std::vector<data::Example> examples;
@@ -43,14 +48,30 @@ void classify_each(const nn::Model& model, const data::Tokenizer& tokenizer, con
     truncated.push_back(input.truncated);
     examples.push_back({std::move(input.ids), {}, std::move(input.segments)});
   }
-  for_each_batch(model, examples, [&](const data::Batch& batch, const data::Group& group) {
-    for_each_softmax(model(tokens_of(batch)), [&](int64_t row, std::vector<double> shares) {
-      const int64_t best = likeliest(shares);
-      const double probability = shares[best];
-      use(group.first + row,
-          {model.config().labels[best], probability, std::move(shares), truncated[group.first + row]});
-    });
-  });
+  for_each_batch(model, examples, [&](const data::Batch& batch, const data::Group&) { use(model(tokens_of(batch))); });
+  return truncated;
+}
+
+std::vector<Classified> read_logits(const nn::Config& classifier, const Tensor& logits) {
+  if (classifier.problem == Problem::regression)
+    return transformed(logits.to_vector<double>(),
+                       [](double score) { return Classified{"", NAN, {}, false, {}, score}; });
+  const std::vector<std::string>& labels = classifier.labels;
+  std::vector<Classified> results;
+  const auto add = [&](int64_t /*row*/, std::vector<double> shares) {
+    const int64_t best = likeliest(shares);
+    std::vector<size_t> chosen;
+    for (size_t label = 0; classifier.problem == Problem::multi && label < shares.size(); ++label)
+      if (shares[label] > 0.5) chosen.push_back(label);
+    std::ranges::stable_sort(chosen, std::greater(), [&](size_t label) { return shares[label]; });
+    const double probability = shares[best];
+    results.push_back({labels[best], probability, std::move(shares), false,
+                       transformed(chosen, [&](size_t label) { return labels[label]; })});
+  };
+  if (classifier.problem == Problem::single) for_each_softmax(logits, add);
+  for (int64_t row = 0; classifier.problem == Problem::multi && row < logits.shape(0); ++row)
+    add(row, sigmoid(cast(select(logits, 0, row), DType::f64)).to_vector<double>());
+  return results;
 }
 
 std::vector<Embedded> embed(const nn::Model& model, const data::Tokenizer& tokenizer,
@@ -66,9 +87,8 @@ std::vector<Embedded> embed(const nn::Model& model, const data::Tokenizer& token
   }
   const int64_t width = model.config().width;
   for_each_batch(model, examples, [&](const data::Batch& batch, const data::Group& group) {
-    constexpr double kLeastLength = 1e-12;
     Tensor vectors = model.embed(tokens_of(batch), recipe.pooling);
-    if (recipe.unit_length) vectors = vectors / maximum(sqrt(sum(square(vectors), 1, Axis::keep)), kLeastLength);
+    if (recipe.unit_length) vectors = to_unit_length(vectors);
     const std::vector<float> values = vectors.to_vector<float>();
     for (int64_t i = 0; i < group.count; ++i) {
       results[group.first + i].vector.assign(values.begin() + i * width, values.begin() + (i + 1) * width);

@@ -14,18 +14,25 @@ struct TextOrPair {
   std::string text, second;
 };
 
+// A regression has only the score.
 struct Classified {
-  std::string label;
-  double probability;                 // of that label
-  std::vector<double> probabilities;  // in the order of the model's labels
-  bool truncated = false;             // the model read only the start
+  std::string label;                     // the likeliest
+  double probability;                    // of that label
+  std::vector<double> probabilities;     // in the order of the model's labels
+  bool truncated = false;                // the model read only the start
+  std::vector<std::string> labels = {};  // where a text may have several: those above a half, the likeliest first
+  double score = 0;
 };
 
 std::vector<Classified> classify(const nn::Model& model, const data::Tokenizer& tokenizer,
                                  const std::vector<TextOrPair>& inputs, const data::EncodeOptions& options = {});
-// The same, but it hands each result to `use`, in order, and keeps none: with many labels they would fill the memory.
-void classify_each(const nn::Model& model, const data::Tokenizer& tokenizer, const std::vector<TextOrPair>& inputs,
-                   const std::function<void(size_t input, Classified)>& use, const data::EncodeOptions& options = {});
+// The same in two parts. The first hands on the logits of one batch at a time, since with many labels they would fill
+// the memory, and says which inputs were truncated.
+using UseLogits = std::function<void(const Tensor&)>;
+std::vector<bool> for_each_logits(const nn::Model& model, const data::Tokenizer& tokenizer,
+                                  const std::vector<TextOrPair>& inputs, const UseLogits& use,
+                                  const data::EncodeOptions& options = {});
+std::vector<Classified> read_logits(const nn::Config& classifier, const Tensor& logits);
 
 struct Embedded {
   std::vector<float> vector;

@@ -35,8 +35,8 @@ struct Findings {
   std::vector<Score> scores = {};
   std::vector<Sample> samples = {};
   std::optional<metrics::Classification> classification = {};
-  std::vector<metrics::ClassScore> entity_types = {};
-  std::vector<Mistake> mistakes = {};  // the most confident first
+  std::vector<metrics::ClassScore> label_scores = {};  // of each type of entity, or of each of several labels
+  std::vector<Mistake> mistakes = {};                  // the most confident first
   std::vector<metrics::Coverage> coverage = {};
   std::vector<Mistake> suspects = {};  // training rows whose label may be wrong, the likeliest first
   bool is_cross_validated = false;     // the scores are of all rows, each from a model that had not seen it

@@ -69,10 +69,16 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--adversarial", kLabellingHeading, "Also learn from embeddings moved this far the worst way", &s.adversarial, 0,
        10},
       {"--freeze", kLabellingHeading, "With --from: train only the head", &s.freeze},
+      {"--head-rows", kLabellingHeading, "A classifier, with --from: rows on which its new head is fitted first",
+       &s.head_rows, 0, 1e6},
+      {"--folds", kLabellingHeading, "A classifier, with --from: learn from all rows, and cross-validate", &s.folds, 2,
+       20},
       {"--steps", kLength, "Updates of the weights", &s.steps, 1, kMostSteps},
       {"--epochs", kLength, "Passes over the training data", &s.epochs, 0, 1e6},
       {"--time", kLength, "Seconds for the whole command; it also sizes the model", &s.time, 0, 1e8},
       {"--valid-every", kLength, "Steps between validations", &s.valid_every, 1, kMostSteps},
+      {"--plateau", kLength, "Let the rate fall and end soon, after this many validations without a gain", &s.plateau,
+       1, kMostSteps},
       {"--patience", kLength, "Stop after this many validations without a gain", &s.patience, 1, kMostSteps},
       {"--seed", "", "", &s.seed},
   };
@@ -139,6 +145,11 @@ void check_settings(Settings settings) {
   }
   if (settings.from && settings.letter_case) fail("--from brings its own tokenizer; leave out --case");
   if (settings.freeze && !settings.from) fail("--freeze keeps a trained body as it is; name one with --from");
+  if ((settings.folds || settings.head_rows) && !settings.from)
+    fail("--folds and --head-rows are for a model that starts --from another; leave them out");
+  if (settings.time && settings.plateau) fail("--time and --plateau both decide when the rate falls; give one");
+  if (settings.folds && (settings.time || settings.patience || settings.plateau))
+    fail("--folds gives each fold the same steps; leave out --time, --patience and --plateau");
   if (settings.freeze && settings.adversarial > 0.0) {
     fail("--adversarial trains the body, and --freeze keeps it as it is; leave one of the two flags out");
   }

@@ -29,10 +29,12 @@ struct Settings {
   std::optional<std::string> class_weights = {};
   std::optional<double> token_dropout = {}, label_smoothing = {}, adversarial = {};
   bool freeze = false;
+  std::optional<int64_t> head_rows = {}, folds = {};  // of a classifier, with `from`
 
   std::optional<int64_t> steps = {};  // if it is set, `epochs` has no say
   std::optional<double> epochs = {}, time = {};
   std::optional<int64_t> valid_every = {}, patience = {}, seed = {};
+  std::optional<int64_t> plateau = {};
 
   bool is_modern() const { return recipe == "modern"; }
 };

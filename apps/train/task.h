@@ -36,6 +36,8 @@ class Task {
   // score, and the loop chooses the best weights by that.
   virtual std::string score_name() const { return ""; }
   virtual Validation validate_with_score(int64_t most_tokens) const { return {validate(most_tokens)}; }
+  // Says of which step the model's weights are: before each validation, and when the best ones are put back.
+  virtual void holds_step(int64_t /*step*/) const {}
 
   // Writes the model into an empty folder, with `weights` in place of its parameters.
   virtual void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const = 0;

@@ -111,6 +111,13 @@ std::optional<double> parse_number(std::string_view cell) {
   return number;
 }
 
+std::optional<bool> parse_bit(std::string_view cell) {
+  if (const std::optional<double> number = parse_number(cell))
+    return number == 0 || number == 1 ? std::optional(number == 1) : std::nullopt;
+  const std::string word = cell.size() <= 5 ? fold_case(cell) : "";
+  return is_one_of(word, "true false yes no") ? std::optional(is_one_of(word, "true yes")) : std::nullopt;
+}
+
 std::optional<std::vector<std::string>> parse_list(std::string_view cell) {
   if (!cell.starts_with('[') || !cell.ends_with(']')) return std::nullopt;
   std::string_view rest = cell.substr(1, cell.size() - 2);

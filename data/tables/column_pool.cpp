@@ -16,9 +16,11 @@ void ColumnPool::take_given_pair() {
              by_label ? options_.label : options_.target);
 }
 
-ColumnList ColumnPool::take_given_label() {
-  ColumnList label = take_given("--label", options_.label);
-  if (label.size() > 1) fail("--label: expected one column, but '{}' names more", options_.label);
+ColumnList ColumnPool::take_given_label(bool may_be_several) {
+  ColumnList label;
+  for (const std::string& name : split_names(grid_, "--label", options_.label, ','))
+    label = label + take_given("--label", name);
+  if (label.size() > 1 && !may_be_several) fail("--label: expected one column, but '{}' names more", options_.label);
   return label;
 }
 

@@ -17,7 +17,7 @@ class ColumnPool {
  protected:
   void take_given_texts();
   void take_given_pair();  // a label can be a target, and a text a source
-  ColumnList take_given_label();
+  ColumnList take_given_label(bool may_be_several = false);
   void take_known_texts(bool with_second);
   void take_known_label();
   // The choice, with what it leaves unread.

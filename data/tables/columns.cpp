@@ -11,10 +11,11 @@ class Chooser : ColumnPool {
 
   Choice labelled_texts() {
     take_given_texts();
-    choice_.label = take_given_label();
+    choice_.label = take_given_label(/*may_be_several=*/options_.problem != Problem::regression);
     if (grid_.lists_documents) take_folders();
     take_known_texts(/*with_second=*/true);
     take_known_label();
+    if (options_.problem.value_or(options_.known_problem) == Problem::regression) take_score();
     if (choice_.label.empty()) choice_.label = named_label();
     if (choice_.text.empty()) take_named_texts();
     if (choice_.label.empty()) choice_.label = likely_label();
@@ -24,19 +25,12 @@ class Chooser : ColumnPool {
 
   Choice scored_pairs() {
     take_given_texts();
-    ColumnList& score = choice_.label = take_given_label();
+    choice_.label = take_given_label();
     if (!choice_.text.empty() && choice_.second.empty())
       fail("--text: scored pairs have two columns of text; name both, as in --text 1,2");
     take_known_texts(/*with_second=*/true);
     take_known_label();
-    for (const Meaning meaning : {Meaning::score, Meaning::label}) {
-      if (score.empty())
-        score =
-            one_of(free([&](const Profile& c) { return c.meaning == meaning && c.numbers > 0; }), "score", "--label");
-    }
-    if (score.empty())
-      score = one_of(free([](const Profile& c) { return c.mostly(c.numbers) && c.holds_data(); }), "score", "--label");
-    if (score.empty()) fail_to_find("column of numbers for the score", "--label");
+    take_score();
     complete_pair("pair", "--text A,B");
     return finish();
   }
@@ -50,7 +44,7 @@ class Chooser : ColumnPool {
 
   Choice texts(bool takes_two) {
     take_given_texts();
-    take_given_label();
+    take_given_label(/*may_be_several=*/true);
     take_known_texts(/*with_second=*/takes_two);
     if (choice_.text.empty()) take_named_texts();
     if (choice_.text.empty()) take_likely_texts(/*any_two=*/true);
@@ -93,8 +87,40 @@ class Chooser : ColumnPool {
     return has_target || any(&Profile::names_classes) ? Lesson::labelled_documents : Lesson::documents;
   }
 
+  Wanted likeness() {
+    if (texts(/*takes_two=*/true).second.empty()) return Wanted::labelled_texts;
+    if (!options_.label.empty()) return Wanted::scored_pairs;
+    const ColumnList verdicts = free([](const Profile& c) {
+      return c.names_classes() ? c.meaning != Meaning::group : c.mostly(c.numbers) && c.holds_data();
+    });
+    for (const size_t column : verdicts) {
+      const Profile& c = profiles_[column];
+      if (!c.names_classes() || (c.mostly(c.numbers) && c.distinct != 3)) continue;
+      fail(
+          "{}: {} looks like classes of pairs, and not like scores. If a larger number means more alike, name it with "
+          "--label. Otherwise keep only the pairs that match, without that column",
+          grid_.source, grid_.title(column));
+    }
+    return verdicts.empty() ? Wanted::texts : Wanted::scored_pairs;
+  }
+
  private:
   // By names.
+
+  void take_score() {
+    ColumnList& score = choice_.label;
+    for (const Meaning meaning : {Meaning::score, Meaning::label}) {
+      if (score.empty())
+        score =
+            one_of(free([&](const Profile& c) { return c.meaning == meaning && c.numbers > 0; }), "score", "--label");
+    }
+    if (score.empty()) score = one_of(numbers(), "score", "--label");
+    if (score.empty()) fail_to_find("column of numbers for the score", "--label");
+  }
+
+  ColumnList numbers() const {
+    return free([](const Profile& c) { return c.mostly(c.numbers) && c.holds_data(); });
+  }
 
   void take_folders() {
     if (grid_.names.size() < 3) fail("{} has no folder for each class; put the texts of a class in one", grid_.source);
@@ -134,13 +160,10 @@ class Chooser : ColumnPool {
     prefer(columns, [](const Profile& c) { return c.distinct > 1; });
     if (columns.size() == 2 && say_the_same(grid_, columns[0], columns[1]))
       prefer(columns, [](const Profile& c) { return c.numbers == 0; });
-    const auto is_binary = [&](size_t column) { return profiles_[column].bits == profiles_[column].filled; };
-    if (columns.size() > 1 && std::ranges::all_of(columns, is_binary)) {
-      fail(
-          "{} has a column of 0 and 1 for each of {}. heed cannot yet learn several labels a text; choose one with "
-          "--label",
-          grid_.source, titles_of(grid_, columns, ", "));
-    }
+    // Each of several labels may have a column. A rare one is all 0 in the profile's sample.
+    const auto is_binary = [](const Profile& c) { return c.bits == c.filled && c.holds_data(); };
+    if (columns.size() > 1 && std::ranges::all_of(columns, [&](size_t column) { return is_binary(profiles_[column]); }))
+      return take(free(is_binary));
     return one_of(columns, "label", "--label");
   }
 
@@ -236,6 +259,7 @@ class Chooser : ColumnPool {
                (c.filled <= kFewRows || c.distinct == 1 || is_only_other);
       });
     }
+    if (columns.empty()) columns = numbers();
     if (columns.empty()) fail_to_find("column of labels, in which a few values repeat", "--label");
     return one_label_of(columns);
   }
@@ -292,5 +316,7 @@ Choice choose_columns(const Grid& grid, Wanted wanted, const TableOptions& optio
 }
 
 Lesson lesson_of(const Grid& grid, const TableOptions& options) { return Chooser(grid, options).lesson(); }
+
+Wanted likeness_in(const Grid& grid, const TableOptions& options) { return Chooser(grid, options).likeness(); }
 
 }  // namespace heed::data

@@ -35,4 +35,7 @@ enum class Lesson {
 };
 Lesson lesson_of(const Grid& grid, const TableOptions& options);
 
+// How a table says which texts are alike: as scored pairs, as labelled texts, or as two `texts` that match.
+Wanted likeness_in(const Grid& grid, const TableOptions& options);
+
 }  // namespace heed::data

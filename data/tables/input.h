@@ -15,6 +15,7 @@ class Input {
   const std::string& name() const { return file.name(); }
   bool is_table() const;
   Lesson lesson() const { return is_table() ? lesson_of(*grid(), options) : Lesson::documents; }
+  Wanted likeness() const { return likeness_in(*grid(), options); }
   // For source and target it refuses prose, whose commas would pass for separators.
   Rows rows(Wanted wanted) const;
   Corpus plain_text(std::vector<std::string>& warnings) const;

@@ -26,55 +26,6 @@ std::string key_of_label(std::string_view label) {
   return digits.empty() ? "0" : number.starts_with('-') ? '-' + digits : digits;
 }
 
-// The parts of "a,b" or "a|b".
-std::vector<std::string> parts_of_label(const std::string& label, std::string_view separators) {
-  std::vector<std::string> parts;
-  for (const std::string_view part : split_words(label, separators))
-    if (!trim_cell(part).empty()) parts.push_back(fold_case(part));
-  return parts;
-}
-
-// One class may be called "Food, drink". In a list of classes, each part also occurs elsewhere; and between spaces, as
-// a whole label, unlike the "very" of "very good".
-std::optional<std::string> find_list_of_classes(const Spellings& spellings) {
-  std::map<std::string, int64_t> uses;
-  std::set<std::string> whole;
-  for (const auto& [label, count] : spellings) {
-    if (!whole.insert(fold_case(label)).second) continue;
-    for (const std::string& part : parts_of_label(label, ",;|")) ++uses[part];
-  }
-  for (const auto& [label, count] : spellings) {
-    if (parse_list(label)) return label;
-    const std::vector<std::string> parts = parts_of_label(label, ",;|"), words = parts_of_label(label, " ");
-    if (const auto number = parse_number(label); number && parts.size() == 2) {  // "8,20", but not "1,0"
-      if (*number != std::floor(*number)) return label;
-      continue;
-    }
-    if (parts.size() > 1 && std::ranges::all_of(parts, [&](auto& part) { return uses[part] > 1; })) return label;
-    if (words.size() > 1 && std::ranges::all_of(words, [&](const std::string& word) { return whole.contains(word); }))
-      return label;
-  }
-  return std::nullopt;
-}
-
-bool are_scores(const Spellings& spellings, bool is_called_score) {
-  constexpr size_t kMostWholeGrades = 21;
-  std::set<double> values;
-  int64_t rows = 0, numbers = 0;
-  bool has_fraction = false;
-  for (const auto& [label, count] : spellings) {
-    rows += count;
-    const std::optional<double> number = parse_number(label);
-    if (!number) continue;
-    numbers += count;
-    values.insert(*number);
-    has_fraction = has_fraction || *number != std::floor(*number);
-  }
-  if (numbers * 10 < rows * 9) return false;
-  if (has_fraction) return values.size() > kMostGrades || (values.size() > 4 && std::ssize(values) * 2 > rows);
-  return is_called_score && values.size() > kMostWholeGrades;
-}
-
 }  // namespace
 
 Classes merge_spellings(const Spellings& spellings, const std::vector<std::string>& known) {
@@ -127,25 +78,6 @@ std::set<std::string> marks_of_no_label(const Spellings& spellings) {
       if (parse_number(label) == -1) marks.insert(label);
   }
   return marks;
-}
-
-void check_single_labels(const Spellings& spellings, bool is_called_score, const std::string& column) {
-  constexpr std::string_view kOtherwise = "If each different cell is one class, add --problem single";
-  if (are_scores(spellings, is_called_score)) {
-    fail(
-        "{} holds scores, such as {}, and heed cannot yet learn a regression. Group them into classes, or choose "
-        "another column with --label. {}",
-        column, excerpt(std::next(spellings.begin(), std::ssize(spellings) / 2)->first), kOtherwise);
-  }
-  if (const std::optional<std::string> list = find_list_of_classes(spellings)) {
-    fail(
-        "{} holds lists, such as {}, and heed cannot yet learn several labels a text. Give each row one label, not a "
-        "list. {}",
-        column, excerpt(*list), kOtherwise);
-  }
-  const auto is_tag = [](const auto& entry) { return is_entity_tag(entry.first); };
-  if (spellings.contains("O") && spellings.size() > 1 && std::ranges::all_of(spellings, is_tag))
-    fail("{} holds the tags of words, which are for `train tagger`. {}", column, kOtherwise);
 }
 
 bool is_entity_tag(std::string_view tag) {

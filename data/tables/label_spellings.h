@@ -25,9 +25,6 @@ Classes merge_spellings(const Spellings& spellings, const std::vector<std::strin
 // Those that say that a row has no label, such as "-" among words or "NA" among numbers.
 std::set<std::string> marks_of_no_label(const Spellings& spellings);
 
-// Fails if the labels are scores, lists of classes or the tags of words. `column` names them in the message.
-void check_single_labels(const Spellings& spellings, bool is_called_score, const std::string& column);
-
 // "O", or a type with its position in the entity: "B-PER".
 bool is_entity_tag(std::string_view tag);
 

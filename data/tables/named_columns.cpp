@@ -15,14 +15,13 @@ std::optional<size_t> column_called(const Grid& grid, const std::string& name) {
   return name.empty() || found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
 }
 
-// A name may hold the mark that would otherwise part two names.
+}  // namespace
+
 std::vector<std::string> split_names(const Grid& grid, std::string_view flag, std::string_view value, char mark) {
   const std::string whole = decode_text(trim_cell(value), flag);
   if (std::ranges::find(grid.names, whole) != grid.names.end()) return {whole};
   return transformed<std::string>(split_cells(whole, mark), trim_cell);
 }
-
-}  // namespace
 
 ColumnList given_columns(const Grid& grid, std::string_view flag, std::string_view value) {
   ColumnList columns;

@@ -13,6 +13,8 @@ inline ColumnList operator+(ColumnList first, const ColumnList& second) {
   return first;
 }
 
+// The parts of a flag's value. The name of a column stays whole, even if it holds the mark.
+std::vector<std::string> split_names(const Grid& grid, std::string_view flag, std::string_view value, char mark);
 // The columns that the flag's value joins with "+"; none if it is empty.
 ColumnList given_columns(const Grid& grid, std::string_view flag, std::string_view value);
 // The values before and after its comma, or the whole value and nothing.

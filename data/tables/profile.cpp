@@ -54,7 +54,7 @@ Profile profile_column(const std::vector<Grid::Row>& rows, size_t column, const 
     profile.bytes += cell.size();
     profile.words += spaces + 1;
     profile.numbers += number.has_value();
-    profile.bits += number == 0 || number == 1;
+    profile.bits += parse_bit(cell).has_value();
     profile.with_letters += has_letter(cell);
     profile.codes += spaces == 0 && is_ascii && cell.find_first_of("0123456789/") != cell.npos;
     profile.lists += parse_list(cell).has_value();

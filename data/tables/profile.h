@@ -12,7 +12,7 @@ struct Profile {
   Meaning meaning = Meaning::unknown;
   size_t rows = 0, filled = 0, distinct = 0;
   size_t bytes = 0, words = 0;
-  size_t numbers = 0, bits = 0;  // bits are 0 or 1
+  size_t numbers = 0, bits = 0;  // bits are 0 or 1, or words for those
   size_t with_letters = 0;
   size_t lists = 0;       // of strings or numbers
   size_t codes = 0;       // single words with a digit or a slash: "r17", an address

@@ -1,11 +1,9 @@
 #include <heed/autograd/error.h>
 #include <heed/data/tables/column_names.h>
-#include <heed/data/tables/label_spellings.h>
 #include <heed/data/tables/rows.h>
 #include <heed/data/text/unicode.h>
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace heed::data {
@@ -13,13 +11,15 @@ namespace {
 
 bool is_for_prediction(Wanted wanted) { return wanted >= Wanted::inputs; }
 
-std::string describe_choice(const Grid& grid, const Choice& choice, Wanted wanted) {
+std::string describe_choice(const Grid& grid, const Choice& choice, Wanted wanted, Problem problem) {
   const auto titles = [&](const ColumnList& columns) { return titles_of(grid, columns, " + "); };
   const bool writes = wanted == Wanted::text_pairs || wanted == Wanted::sources;
   std::string columns = fmt::format("{} from {}", writes ? "source" : "text", titles(choice.text));
   if (!choice.second.empty()) columns += (writes ? ", target from " : " and ") + titles(choice.second);
-  if (!choice.label.empty())
-    columns += fmt::format(", {} from {}", wanted == Wanted::scored_pairs ? "score" : "label", titles(choice.label));
+  const char* answer = problem == Problem::regression ? "score"
+                       : problem == Problem::multi    ? "several labels"
+                                                      : "label";
+  if (!choice.label.empty()) columns += fmt::format(", {} from {}", answer, titles(choice.label));
   return columns;
 }
 
@@ -60,23 +60,6 @@ std::string text_of_list(std::string_view cell, const std::string& name) {
   return joined(*items, word_meaning_of(name) == WordMeaning::word ? " " : "\n");
 }
 
-// Among large classes, one of a single row is most likely a slip, or a row of totals.
-void warn_of_lone_labels(const Spellings& spellings, const Classes& classes, const std::string& source,
-                         std::vector<std::string>& warnings) {
-  constexpr size_t kLeastMeanRows = 5;
-  Spellings counts;
-  size_t rows = 0;
-  for (const auto& [spelling, count] : spellings) {
-    counts[classes.by_spelling.at(spelling)] += count;
-    rows += count;
-  }
-  std::vector<std::string> lone;
-  for (const auto& [label, count] : counts)
-    if (count == 1) lone.push_back(excerpt(label));
-  if (!lone.empty() && rows >= kLeastMeanRows * counts.size())
-    warnings.push_back(fmt::format("{}: only one row each has the label {}; is that meant?", source, short_list(lone)));
-}
-
 }  // namespace
 
 Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& options)
@@ -88,19 +71,29 @@ Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& option
   columns = {to_remember(*grid_, choice_.text), to_remember(*grid_, choice_.second), to_remember(*grid_, choice_.label),
              std::ssize(grid_->names)};
   mend_long_rows(wanted);
+  if (wanted == Wanted::labelled_texts) problem = find_problem(options);
+  if (wanted == Wanted::scored_pairs) problem = Problem::regression;
   keep_whole_rows(wanted);
   if (wanted == Wanted::labelled_texts) read_labels(options);
 
   description =
       fmt::format("{}: {}; {}", grid_->source, count_of(rows_.size(), grid_->lists_documents ? "file" : "row"),
-                  describe_choice(*grid_, choice_, wanted));
+                  describe_choice(*grid_, choice_, wanted, problem));
   if (!choice_.unread.empty()) description += "; not read: " + titles_of(*grid_, choice_.unread, ", ");
 }
 
 double Rows::score(int64_t row) const { return parse_number((*grid_)[rows_[row]].cell(choice_.label[0])).value_or(0); }
 
 LabelledText Rows::operator[](int64_t row) const {
-  return {text(row), second(row), classes.empty() ? "" : labels[classes[row]]};
+  const auto names = transformed(labels_of(row), [&](int32_t label) { return labels[label]; });
+  return {text(row), second(row),
+          problem == Problem::regression ? std::string((*grid_)[rows_[row]].cell(choice_.label[0]))
+                                         : data::joined(names, " ")};
+}
+
+std::vector<int32_t> Rows::labels_of(int64_t row) const {
+  if (problem == Problem::multi) return label_sets_[set_of_row_[row]];
+  return classes.empty() ? std::vector<int32_t>() : std::vector{classes[row]};
 }
 
 std::string Rows::joined(int64_t row, const ColumnList& from) const {
@@ -154,9 +147,10 @@ void Rows::keep_whole_rows(Wanted wanted) {
         return row.cell(column).empty() || (row.cell(column) == "[]" && lists_answers(grid_->names[column]));
       });
     };
-    if (!is_for_prediction(wanted) && (lacks(choice_.text) || lacks(choice_.second) || lacks(choice_.label))) {
+    const bool lacks_label = problem != Problem::multi && lacks(choice_.label);
+    if (!is_for_prediction(wanted) && (lacks(choice_.text) || lacks(choice_.second) || lacks_label)) {
       incomplete.push_back(row.line());
-    } else if (wanted == Wanted::scored_pairs && !parse_number(row.cell(choice_.label[0]))) {
+    } else if (problem == Problem::regression && !parse_number(row.cell(choice_.label[0]))) {
       unscored.push_back(row.line());
     } else {
       rows_.push_back(number);
@@ -164,7 +158,7 @@ void Rows::keep_whole_rows(Wanted wanted) {
   }
   if (rows_.empty()) {
     fail("{} has no usable rows: with {}, each has {}. Fill them in, or choose other columns with {}", grid_->source,
-         describe_choice(*grid_, choice_, wanted),
+         describe_choice(*grid_, choice_, wanted, problem),
          unscored.empty() ? "an empty cell" : "an empty cell or a score that is not a number",
          wanted == Wanted::text_pairs ? "--source and --target" : "--text and --label");
   }
@@ -173,53 +167,6 @@ void Rows::keep_whole_rows(Wanted wanted) {
        : choice_.label.empty() ? "with an empty text"
                                : "with an empty text or label");
   warn("left out", unscored, "whose score is not a number");
-}
-
-void Rows::read_labels(const TableOptions& options) {
-  const size_t column = choice_.label[0];
-  const auto cell_of = [&](uint32_t row) { return (*grid_)[row].cell(column); };
-  std::unordered_map<std::string_view, int64_t> cells;  // first to its count, and then to its class
-  for (const uint32_t row : rows_) ++cells[cell_of(row)];
-  // Where each row is known to have one class, a list of one label is that label.
-  const auto spelling_of_label = [&](std::string_view cell) {
-    const auto items = options.single_label || !options.known_labels.empty() ? parse_list(cell) : std::nullopt;
-    return to_nfc(items && items->size() == 1 ? trim_cell(items->front()) : cell);
-  };
-  Spellings spellings;
-  for (const auto& [cell, count] : cells) spellings[spelling_of_label(cell)] += count;
-
-  std::set<std::string> marks = options.single_label ? std::set<std::string>() : marks_of_no_label(spellings);
-  for (const std::string& label : options.known_labels) marks.erase(label);
-  for (const std::string& mark : marks) spellings.erase(mark);
-  const bool are_known =
-      std::ranges::all_of(spellings, [known = std::set(options.known_labels.begin(), options.known_labels.end())](
-                                         const auto& entry) { return known.contains(entry.first); });
-  if (!options.single_label && !are_known) {
-    check_single_labels(spellings, likely_meaning_of(grid_->names[column]) == Meaning::score,
-                        fmt::format("{}: {}", grid_->source, grid_->title(column)));
-  }
-  const Classes merged = merge_spellings(spellings, options.known_labels);
-  if (!merged.merged.empty())
-    warnings.push_back(fmt::format("{}: merged labels, reading {}", grid_->source, merged.merged));
-  for (const auto& [spelling, name] : merged.by_spelling) labels.push_back(name);
-  std::ranges::sort(labels);
-  labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
-  for (auto& [cell, number] : cells) {
-    const auto name = merged.by_spelling.find(spelling_of_label(cell));
-    number = name == merged.by_spelling.end() ? -1 : std::ranges::lower_bound(labels, name->second) - labels.begin();
-  }
-
-  if (options.known_labels.empty()) warn_of_lone_labels(spellings, merged, grid_->source, warnings);
-
-  std::vector<int64_t> unlabelled;
-  classes.reserve(rows_.size());
-  std::erase_if(rows_, [&](uint32_t row) {
-    const int64_t number = cells[cell_of(row)];
-    number < 0 ? unlabelled.push_back((*grid_)[row].line()) : classes.push_back(static_cast<int32_t>(number));
-    return number < 0;
-  });
-  if (!unlabelled.empty())
-    warn("left out", unlabelled, fmt::format("marked {} as unlabelled", excerpt(*marks.begin())));
 }
 
 void Rows::warn(std::string_view verb, const std::vector<int64_t>& lines, std::string_view why) {

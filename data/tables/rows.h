@@ -4,6 +4,7 @@
 
 #include <heed/data/tables/columns.h>
 #include <heed/data/tables/formats.h>
+#include <heed/data/tables/label_spellings.h>
 
 namespace heed::data {
 
@@ -19,13 +20,15 @@ class Rows {
   std::string text(int64_t row) const { return joined(row, choice_.text); }
   std::string second(int64_t row) const { return joined(row, choice_.second); }
   double score(int64_t row) const;
+  std::vector<int32_t> labels_of(int64_t row) const;  // among `labels`, rising
   LabelledText operator[](int64_t row) const;
 
   const Grid& grid() const { return *grid_; }
   const std::vector<uint32_t>& in_grid() const { return rows_; }  // each row's number there
 
-  std::vector<std::string> labels;  // sorted
-  std::vector<int32_t> classes;     // of each row, among those
+  Problem problem = Problem::single;
+  std::vector<std::string> labels;  // sorted. That of a regression is its column's name
+  std::vector<int32_t> classes;     // of each row, among those, if it has a single one
   std::string description;
   std::vector<std::string> warnings;
   Columns columns;
@@ -34,13 +37,21 @@ class Rows {
   std::string joined(int64_t row, const ColumnList& from) const;
   void mend_long_rows(Wanted wanted);
   void keep_whole_rows(Wanted wanted);
-  void read_labels(const TableOptions& options);
   void warn(std::string_view verb, const std::vector<int64_t>& lines, std::string_view why);
+
+  // In row_labels.cpp.
+  Problem find_problem(const TableOptions& options) const;
+  void read_labels(const TableOptions& options);
+  void read_classes(const TableOptions& options);
+  void read_label_sets(const TableOptions& options);
+  Classes name_labels(const Spellings& spellings, const TableOptions& options);
 
   std::shared_ptr<Grid> grid_;
   Choice choice_;
   TextForm form_;
   std::vector<uint32_t> rows_;
+  std::vector<std::vector<int32_t>> label_sets_;  // each different one
+  std::vector<int32_t> set_of_row_;
 };
 
 }  // namespace heed::data

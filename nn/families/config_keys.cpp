@@ -40,9 +40,11 @@ void bind_head_keys(ConfigFile& file, Config& config) {
     file.bind("heed_inner_marks", config.inner_marks);
   }
   if (config.head != HeadKind::classifier) return;
-  file.require<std::string>("problem_type", "single_label_classification");
-  if (config.labels.size() == 1)
-    fail("it has one label, so it gives a number (regression), which heed does not implement");
+  constexpr Spelling<Problem> kProblems[] = {{Problem::single, "single_label_classification"},
+                                             {Problem::multi, "multi_label_classification"},
+                                             {Problem::regression, "regression"}};
+  if (file.is_read() && config.labels.size() == 1) config.problem = Problem::regression;
+  file.bind("problem_type", config.problem, kProblems);
   if (file.has("heed_reads_pairs") || config.reads_pairs) {
     bool reads_pairs = config.reads_pairs.value_or(false);
     file.bind("heed_reads_pairs", reads_pairs);

@@ -107,8 +107,9 @@ Config load_config(const std::filesystem::path& folder, std::optional<HeadKind> 
 Model load_model(const std::filesystem::path& folder, const LoadOptions& options) {
   Config config = load_config(folder, options.head);
   const HeadKind its_head = stored_head(folder);
-  const bool has_new_head = config.head != its_head || (!options.labels.empty() && options.labels != config.labels);
-  if (has_new_head) config.labels = options.labels;
+  const bool asks_otherwise = options.labels != config.labels || options.problem != config.problem;
+  const bool has_new_head = config.head != its_head || (!options.labels.empty() && asks_otherwise);
+  if (has_new_head) config.labels = options.labels, config.problem = options.problem;
   NamedTensors tensors = read_weights(folder, ConfigFile(folder / "config.json"));
   return naming_folder(folder,
                        [&] { return build_from(std::move(tensors), config, its_head, has_new_head, options.dtype); });

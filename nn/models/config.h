@@ -1,6 +1,7 @@
 // The one description of a model, whatever its family: what its config.json holds.
 #pragma once
 
+#include <heed/autograd/problem.h>
 #include <heed/nn/block_config.h>
 #include <heed/nn/head.h>
 #include <heed/nn/positions.h>
@@ -39,6 +40,7 @@ struct Config : BlockConfig {
   bool scales_output = false;            // by 1 / sqrt(width), before those
   std::vector<float> logits_bias;        // one for each token, or none; it is not trained
   std::vector<std::string> labels;       // of a classifier or a tagger
+  Problem problem = Problem::single;     // of a classifier. A regression has one label, which names its number
   std::optional<double> head_dropout;    // where it is not as `dropout`
   std::optional<bool> reads_pairs;       // whether a classifier learned from two texts at a time, if that is known
   bool cuts_words = false;               // a tagger's text is cut as data/words.h says,

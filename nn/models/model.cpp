@@ -50,11 +50,11 @@ Tensor Model::logits_at(const Tokens& text, const Tensor& rows) const { return h
 Tensor Model::loss(const Tensor& ids, const Tensor& targets) const {
   if (ids.shape() != targets.shape() && !traits_of(config().head).answers_per_text)
     fail("expected targets {}, one for each id, got {}", to_string(ids.shape()), to_string(targets.shape()));
-  return loss(tokens_of(ids), reshape(targets, {-1}));
+  return loss(tokens_of(ids), config().problem == Problem::single ? reshape(targets, {-1}) : targets);
 }
 
 Tensor Model::loss(const Tokens& text, const Tokens& written, const Tensor& targets) const {
-  if (!traits_of(config().head).scores_tokens) return cross_entropy(forward(text, written), targets);
+  if (!traits_of(config().head).scores_tokens) return loss_for(config().problem, forward(text, written), targets);
   if (config().head == HeadKind::next_token) return head_.loss(read(text, written), targets);
 
   // Only one token in seven is masked, and the head runs on those alone.

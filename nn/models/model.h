@@ -19,7 +19,8 @@ class Model : public Module<Model> {
   Tensor forward(const Tokens& text, const Tokens& written = {}) const;
   Tensor logits_at(const Tokens& text, const Tensor& rows) const;  // only these rows of that
 
-  // The mean cross-entropy. Each row of the logits has a target, or kNoTarget.
+  // The mean cross-entropy. Each row of the logits has a target, or kNoTarget. A classifier of another Problem has
+  // its own loss, and a target for each logit.
   Tensor loss(const Tensor& ids, const Tensor& targets) const;  // both [batch, time], or [time]
   Tensor loss(const Tokens& text, const Tensor& targets) const { return loss(text, {}, targets); }
   Tensor loss(const Tokens& text, const Tokens& written, const Tensor& targets) const;
@@ -35,6 +36,7 @@ class Model : public Module<Model> {
 
   const Config& config() const { return body_->config(); }
   const Body& body() const { return *body_; }
+  const Head& head() const { return head_; }
 
  private:
   std::shared_ptr<const Body> body_;

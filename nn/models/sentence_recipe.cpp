@@ -1,8 +1,13 @@
+#include <heed/autograd/io/files.h>
 #include <heed/nn/families/config_file.h>
 #include <heed/nn/models/sentence_recipe.h>
 
 namespace heed::nn {
 namespace {
+
+constexpr Spelling<Pooling> kPoolingFlags[] = {{Pooling::mean, "pooling_mode_mean_tokens"},
+                                               {Pooling::first, "pooling_mode_cls_token"},
+                                               {Pooling::max, "pooling_mode_max_tokens"}};
 
 // A file that is not there has no keys.
 ConfigFile optional_config(const std::filesystem::path& file) {
@@ -12,9 +17,6 @@ ConfigFile optional_config(const std::filesystem::path& file) {
 // Newer folders name the mode, and older ones have a flag for each.
 Pooling read_pooling(ConfigFile file) {
   constexpr Spelling<Pooling> kModes[] = {{Pooling::mean, "mean"}, {Pooling::first, "cls"}, {Pooling::max, "max"}};
-  constexpr Spelling<Pooling> kFlags[] = {{Pooling::mean, "pooling_mode_mean_tokens"},
-                                          {Pooling::first, "pooling_mode_cls_token"},
-                                          {Pooling::max, "pooling_mode_max_tokens"}};
   Pooling pooling = Pooling::mean;
   if (file.has("pooling_mode")) {
     file.bind("pooling_mode", pooling, kModes);
@@ -24,7 +26,7 @@ Pooling read_pooling(ConfigFile file) {
        {"pooling_mode_mean_sqrt_len_tokens", "pooling_mode_weightedmean_tokens", "pooling_mode_lasttoken"})
     file.require(flag, false);
   std::string_view chosen;
-  for (const auto& [mode, flag] : kFlags) {
+  for (const auto& [mode, flag] : kPoolingFlags) {
     bool is_set = false;
     file.bind(std::string(flag), is_set);
     if (!is_set) continue;
@@ -79,6 +81,28 @@ SentenceRecipe load_sentence_recipe(const std::filesystem::path& folder) try {
   return recipe;
 } catch (const Error& error) {
   fail("cannot make sentence vectors as {} asks: {}", folder.string(), error.what());
+}
+
+// In the older spelling, which every version of `sentence-transformers` reads.
+void save_sentence_recipe(const SentenceRecipe& recipe, int64_t width, const std::filesystem::path& folder) {
+  std::vector<Json> modules;
+  const auto add = [&](const char* type, const char* path) {
+    modules.push_back(Json::object({{"idx", modules.size()},
+                                    {"name", std::to_string(modules.size())},
+                                    {"path", path},
+                                    {"type", fmt::format("sentence_transformers.models.{}", type)}}));
+  };
+  add("Transformer", ""), add("Pooling", "1_Pooling");
+  if (recipe.unit_length) add("Normalize", "2_Normalize");
+  Json pooling = Json::object({{"word_embedding_dimension", width}});
+  for (const auto& [mode, flag] : kPoolingFlags) pooling.add(flag, mode == recipe.pooling);
+  Json reading = Json::object({{"do_lower_case", recipe.lowercase}});
+  if (recipe.max_tokens < INT32_MAX) reading.add("max_seq_length", recipe.max_tokens);
+
+  std::filesystem::create_directories(folder / "1_Pooling");
+  replace_file(folder / "1_Pooling/config.json", pooling.indented());
+  replace_file(folder / "sentence_bert_config.json", reading.indented());
+  replace_file(folder / "modules.json", Json::array(modules).indented());
 }
 
 }  // namespace heed::nn

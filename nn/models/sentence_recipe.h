@@ -16,5 +16,7 @@ struct SentenceRecipe {
 
 // From the files of `sentence-transformers`. A folder with no modules.json has the plain recipe.
 SentenceRecipe load_sentence_recipe(const std::filesystem::path& folder);
+// Writes those files beside a model of that width.
+void save_sentence_recipe(const SentenceRecipe& recipe, int64_t width, const std::filesystem::path& folder);
 
 }  // namespace heed::nn

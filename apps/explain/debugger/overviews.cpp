@@ -70,7 +70,10 @@ std::string show_start(const Screen& screen, const Pass& pass) {
   if (subject.kind != SubjectKind::formula) {
     std::vector<Lines> rows{{screen.label(screen.texts("start.tokens")), token_list(screen, subject.tokens)}};
     if (!subject.written.empty())
-      rows.push_back({screen.label(screen.texts("start.written")), token_list(screen, subject.written)});
+      rows.push_back(
+          {screen.label(screen.texts(subject.kind == SubjectKind::embedder ? "start.second" : "start.written")),
+           token_list(screen, subject.written)});
+    if (!subject.wanted.empty()) rows.push_back({screen.label(screen.texts("start.wanted")), subject.wanted});
     const std::string own = subject.answers_are_predicted ? ' ' + screen.texts("start.predicted") : "";
     text = screen.table(rows) + '\n' +
            screen.wrapped(screen.texts(fmt::format("start.{}", name_of(subject.kind))) + own) + '\n';

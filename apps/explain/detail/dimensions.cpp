@@ -1,5 +1,6 @@
 #include <heed/apps/explain/detail/dimensions.h>
 #include <heed/autograd/detail/tensor_data.h>
+#include <heed/data/text/strings.h>
 
 #include <algorithm>
 
@@ -78,7 +79,7 @@ void name_classes(std::vector<Value>& values, int64_t logits) {
 }  // namespace
 
 void name_dimensions(std::vector<Value>& values, const Subject& subject) {
-  bool has_read_source = false;
+  int64_t texts_read = 0;
   for (Value& value : values) {
     value.dimensions.resize(value.value.rank(), plain);
     if (value.kind == Value::Kind::parameter && !value.dimensions.empty()) {
@@ -89,9 +90,12 @@ void name_dimensions(std::vector<Value>& values, const Subject& subject) {
 
     // An encoder-decoder reads both its inputs from one table: the source first.
     const bool reads_tokens = value.name == "lookup" && values[value.inputs[0]].dimensions[0] == vocabulary;
-    const bool is_written = value.module.starts_with("decoder") || (reads_tokens && has_read_source);
-    has_read_source |= reads_tokens;
-    if (value.module == kLossModule && value.name == "log_softmax" && !subject.questions.empty())
+    texts_read += reads_tokens ? 1 : 0;
+    const bool is_written = value.module.starts_with("decoder") ||
+                            (texts_read > 1 && (reads_tokens || subject.kind == SubjectKind::embedder));
+    const bool reads_logits = data::is_one_of(value.name, "log_softmax binary_cross_entropy mean_squared_error");
+    if (value.module == kLossModule && reads_logits && !subject.questions.empty() &&
+        subject.kind != SubjectKind::embedder)
       name_classes(values, value.inputs[0]);
     follow_operation(value, values, is_written && !subject.written.empty() ? written : tokens);
 

@@ -278,6 +278,7 @@ PageNode PageGraph::lookup_of(int64_t place, int64_t lookup) {
 }
 
 PageNode PageGraph::loss() {
+  if (!has_softmax(trace_.subject().kind)) return describe(trace_.loss_place());
   const std::vector<Question>& questions = trace_.subject().questions;
   int64_t logs = trace_.loss_place(), surprise = logs;
   for (; trace_[logs].name != "log_softmax"; logs = trace_[logs].inputs[0]) {
@@ -349,7 +350,9 @@ int64_t PageGraph::axis_of(int64_t place, int64_t dimension) {
     case Dimension::heads: return axis("heads", size);
     case Dimension::vocabulary: return axis("vocabulary", size);
     case Dimension::classes:
-      return axis(kind == SubjectKind::classifier || kind == SubjectKind::tagger ? "classes" : "vocabulary", size);
+      return axis(kind == SubjectKind::classifier || kind == SubjectKind::tagger || !has_softmax(kind) ? "classes"
+                                                                                                       : "vocabulary",
+                  size);
     default: return axis("channels", size);
   }
 }

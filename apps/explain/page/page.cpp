@@ -43,15 +43,16 @@ class PageWriter {
     std::vector<Json> axes, nodes, questions, parameters;
     for (const PageAxis& axis : graph_.axes) axes.emplace_back(json_of(axis));
     for (const PageNode& node : graph_.nodes) nodes.emplace_back(json_of(node));
-    for (const auto& [token, answer] : subject.questions) {
-      questions.emplace_back(
-          Json::object({{"token", token}, {"answer", answer}, {"likeliest", graph_.likeliest[questions.size()]}}));
+    for (const std::vector<int32_t>& likeliest : graph_.likeliest) {
+      const auto [token, answer] = subject.questions[questions.size()];
+      questions.emplace_back(Json::object({{"token", token}, {"answer", answer}, {"likeliest", likeliest}}));
     }
     for (const auto& [name, gradient] : trace_.checkpoint_gradients())
       parameters.emplace_back(Json::object({{"name", name}, {"shape", gradient.shape()}, {"norm", norm_of(gradient)}}));
     return Json::object({{"title", options.title},
                          {"kind", name_of(subject.kind)},
                          {"predicted", subject.answers_are_predicted},
+                         {"wanted", subject.wanted},
                          {"loss", trace_.loss()},
                          {"questions", questions},
                          {"parameters", parameters},

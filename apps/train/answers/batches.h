@@ -47,6 +47,12 @@ int64_t likeliest(const std::vector<double>& probabilities);
 inline int64_t evenly_spread(int64_t index, int64_t taken, int64_t all) {
   return taken == all ? index : (2 * index + 1) * all / (2 * taken);
 }
+// All those numbers, of at most `most` rows.
+inline std::vector<int64_t> spread_evenly(int64_t most, int64_t all) {
+  std::vector<int64_t> rows(std::min(most, all));
+  for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = evenly_spread(i, std::ssize(rows), all);
+  return rows;
+}
 
 // The name of a job that scores so many tokens. A sample between two steps gets none, and so is not shown.
 inline std::string_view scoring_job(int64_t tokens) { return tokens > (1 << 16) ? "Measuring the loss" : ""; }

@@ -6,13 +6,16 @@ namespace heed::train {
 
 // By conjugate gradients (Polak and Ribiere). A vector X^T v is held as v, and `x_v` is X X^T v, so that the dot
 // product of two such vectors is sum(u * x_v).
-SvmFit fit_svms(const std::function<Tensor(const Tensor&)>& gram, const Tensor& targets, const Tensor& costs) {
+SvmFit fit_svms(const std::function<Tensor(const Tensor&)>& gram, const Tensor& targets, const Tensor& costs,
+                Margin margin) {
   constexpr int kMostIterations = 60, kNewtonSteps = 2;
   constexpr double kTiny = 1e-20, kTolerance = 0.01;
   const auto dot = [](const Tensor& u, const Tensor& x_v) { return sum(u * x_v, 0); };
   const Tensor twice_costs = 2 * costs, nothing = zeros(targets.shape());
   // The loss is curvature * (score - target)^2 / 2, where only rows within the margin have any.
-  const auto curvature_at = [&](const Tensor& scores) { return where(scores * targets < 1, twice_costs, 0); };
+  const auto curvature_at = [&](const Tensor& scores) {
+    return margin == Margin::none ? twice_costs : where(scores * targets < 1, twice_costs, 0);
+  };
 
   Tensor a = nothing, scores = nothing, direction = nothing, x_direction = nothing, last_gradient = nothing;
   Tensor last_squares = ones({targets.shape(1)});

@@ -16,7 +16,11 @@ struct SvmFit {
   Tensor scores;       // X w: [rows, columns]
 };
 
+// With no margin, every row's (w.x - y)^2 counts, for any y: that is ridge regression.
+enum class Margin { one, none };
+
 // `gram` multiplies by X X^T. `targets` are 1 or -1, and `costs` are [rows, 1]. A row that costs 0 is only scored.
-SvmFit fit_svms(const std::function<Tensor(const Tensor&)>& gram, const Tensor& targets, const Tensor& costs);
+SvmFit fit_svms(const std::function<Tensor(const Tensor&)>& gram, const Tensor& targets, const Tensor& costs,
+                Margin margin = Margin::one);
 
 }  // namespace heed::train

@@ -1,4 +1,5 @@
 #include <heed/apps/train/answers/batches.h>
+#include <heed/apps/train/linear/folds.h>
 #include <heed/apps/train/linear/sparse_matrix.h>
 #include <heed/apps/train/linear/svm.h>
 #include <heed/apps/train/linear/token_votes.h>
@@ -40,7 +41,7 @@ int64_t find_runs(const data::Tokenizer& tokenizer, int64_t vocabulary, SparseMa
 class TokenKernel {
  public:
   // `bags` is [texts, vocabulary].
-  TokenKernel(const data::Tokenizer& tokenizer, int64_t vocabulary, SparseMatrix& bags) {
+  TokenKernel(const data::Tokenizer& tokenizer, int64_t vocabulary, SparseMatrix& bags, bool cls_votes) {
     const auto texts = static_cast<double>(bags.rows());
     const auto idf = [&](double having) { return std::log((1 + texts) / (1 + std::min(having, texts))) + 1; };
     std::vector<double> having(vocabulary), squares(vocabulary);
@@ -60,8 +61,8 @@ class TokenKernel {
         of_runs += 2 * squares[id] * value * value;
       }
     }
-    // [CLS] gathers the votes, and has none of its own.
-    if (const auto first = tokenizer.cls_id()) own[*first] = present[*first] = 0;
+    // [CLS] gathers the votes. Its own would count more than the others, which only a head's bias can make up for.
+    if (const auto first = tokenizer.cls_id()) own[*first] = 0, present[*first] = cls_votes ? 1 : 0;
     for (auto& [run, value] : runs_.entries()) value /= static_cast<float>(std::sqrt(of_runs));
     tokens_of_runs_ = runs_.transposed(count);
     own_ = tensor(own, {-1, 1}) / of_tokens, present_ = tensor(present, {-1, 1});
@@ -94,36 +95,41 @@ Tensor class_codes(const VoteOptions& options) {
   return tensor(codes, {options.classes, channels});
 }
 
-// Each class is spread evenly over the folds from `first_fold` on. Equal texts stay together, unless they are so many
-// that their fold's model would lack much of their class.
-std::vector<int32_t> deal_folds(const std::vector<std::pair<int32_t, uint64_t>>& classes_and_texts,
-                                int32_t first_fold) {
-  std::vector<size_t> order(classes_and_texts.size());
+// What each channel is to tell, and how the head reads the channels.
+struct Channels {
+  Tensor targets, codes;
+};
+
+// A channel for each label that there is room for, the commonest first, and a last one that the head ignores.
+Channels own_channels(const VoteOptions& options, const std::vector<int64_t>& sample) {
+  const Tensor wanted = options.targets(sample), means = mean(wanted, 0);
+  const std::vector<float> shares = means.to_vector();
+  std::vector<int32_t> order(options.classes);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](size_t row) { return classes_and_texts[row]; });
-  const size_t most_together = 2 + order.size() / 100;
-  std::vector<int32_t> folds(order.size());
-  for (size_t i = 0, group = 0, together = 0; i < order.size(); ++i, ++together) {
-    if (i > 0 && (classes_and_texts[order[i]] != classes_and_texts[order[i - 1]] || together == most_together))
-      ++group, together = 0;
-    folds[order[i]] = static_cast<int32_t>(first_fold + group % (kFolds - first_fold));
-  }
-  return folds;
+  std::ranges::stable_sort(order, std::greater(), [&](int32_t label) { return shares[label]; });
+  order.resize(std::max<int64_t>(1, options.channels - 1));
+  const Tensor chosen = cast(equal(unsqueeze(arange(options.classes), 1), tensor(order)), DType::f32);
+  const Tensor targets = options.problem == Problem::multi ? 2 * transpose(lookup(transpose(wanted), tensor(order))) - 1
+                                                           : (wanted - means) / sqrt(variance(wanted, 0) + 1e-30);
+  return {targets, slice(concat({chosen, zeros({options.classes, 1})}, 1), 1, 0, options.channels)};
 }
 
 }  // namespace
 
-int64_t vote_channels(int64_t classes, int64_t width) {
+int64_t vote_channels(const nn::Config& classifier, int64_t width) {
   constexpr int64_t kMost = 192, kLeftToLearn = 32;
-  return std::min({classes, kMost, std::max(width / 2, width - kLeftToLearn)});
+  const int64_t wanted = std::ssize(classifier.labels) + (classifier.problem == Problem::single ? 0 : 1);
+  return std::min({wanted, kMost, std::max(width / 2, width - kLeftToLearn)});
 }
 
 TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples& examples, const VoteOptions& options) {
   constexpr double kMostTokens = 4e6, kMostScores = 4e6;  // they bound memory and time
   constexpr double kCost = 0.5;
   const int64_t all = examples.count(), first_held_out = all - options.held_out;
+  const bool is_single = options.problem == Problem::single;
+  const int64_t columns = is_single ? options.channels : std::max(options.channels, options.classes / 10);
   const double tokens = std::accumulate(examples.token_counts().begin(), examples.token_counts().end(), 0.0);
-  const double share = std::min({1.0, kMostTokens / tokens, kMostScores / static_cast<double>(all * options.channels)});
+  const double share = std::min({1.0, kMostTokens / tokens, kMostScores / static_cast<double>(all * columns)});
   const int64_t count = std::max<int64_t>(1, std::llround(share * static_cast<double>(all)));
 
   SparseMatrix bags;
@@ -137,19 +143,34 @@ TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples&
     for (const int32_t id : example.ids) text = text / id;
     if (sample_.back() < first_held_out) dealt.emplace_back(classes_.back(), text.bits());
   }
-  folds_ = deal_folds(dealt, options.held_out > 0 ? 1 : 0);
+  folds_ = deal_folds(dealt, options.held_out > 0 ? 1 : 0, kFolds);
   folds_.resize(count);
 
-  const TokenKernel kernel(tokenizer, options.vocabulary, bags);
+  const TokenKernel kernel(tokenizer, options.vocabulary, bags, !is_single);
   const SparseMatrix texts_of_tokens = bags.transposed(options.vocabulary);
   const auto votes_of = [&](const Tensor& row_weights) { return kernel.times(texts_of_tokens.times(row_weights)); };
   const auto centred = [](const Tensor& x) { return x - mean(x, 1, Axis::keep); };  // which changes no softmax
-  const Tensor codes = class_codes(options), targets = lookup(codes, tensor(classes_));
+  Channels channels;
+  if (is_single) {
+    const Tensor codes = class_codes(options);
+    channels = {lookup(codes, tensor(classes_)),
+                centred(codes) / sqrt(sum(square(centred(codes)), 1, Axis::keep) + 1e-9)};
+  } else {
+    channels = own_channels(options, sample_);
+  }
+  const Tensor& targets = channels.targets;
+  // A token's votes add up to 0, or the norms would take their mean out of every channel.
+  const auto table_of = [&](const SvmFit& fit) {
+    if (is_single) return centred(votes_of(fit.row_weights));
+    const Tensor votes = votes_of(fit.row_weights) - mean(fit.scores, 0);
+    return slice(concat({votes, -sum(votes, 1, Axis::keep)}, 1), 1, 0, options.channels);
+  };
   const Tensor balanced = static_cast<double>(count) / options.classes / lookup(tensor(class_sizes), tensor(classes_));
   const Tensor costs = unsqueeze(options.balances_classes ? balanced : ones({count}), 1) * kCost;
 
   const auto fit_without = [&](const Tensor& left_out) {
-    return fit_svms([&](const Tensor& x) { return bags.times(votes_of(x)); }, targets, where(left_out, 0, costs));
+    return fit_svms([&](const Tensor& x) { return bags.times(votes_of(x)); }, targets, where(left_out, 0, costs),
+                    options.problem == Problem::regression ? Margin::none : Margin::one);
   };
   const data::LongJob job("Fitting a linear model", kFolds + 1);
   const Tensor folds = tensor(folds_, {-1, 1}), is_held_out = equal(folds, options.held_out > 0 ? 0 : -1);
@@ -158,16 +179,16 @@ TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples&
   for (int64_t fold = 0; fold < kFolds; job.reach(++fold)) {
     // No fold's model sees the held-out rows, or layers trained on its votes would learn those rows' labels.
     const SvmFit fit = fit_without(logical_or(equal(folds, fold), is_held_out));
-    tables.push_back(centred(votes_of(fit.row_weights)));
+    tables.push_back(table_of(fit));
     unseen_scores_ = where(equal(folds, fold), fit.scores, unseen_scores_);
   }
   const Tensor by_fold = stack(std::exchange(tables, {}));
-  const Tensor votes = centred(votes_of(fit_without(zeros({count, 1}, DType::i32)).row_weights));
+  const Tensor votes = table_of(fit_without(zeros({count, 1}, DType::i32)));
   const Tensor squares = sum(mean(square(by_fold), 0), 1, Axis::keep);
   const double length = std::sqrt(mean(bags.times(squares)).item()) + 1e-9;
   table_ = votes / length;
   own_parts_ = concat({reshape((votes - by_fold) / length, {-1, options.channels}), zeros({1, options.channels})});
-  codes_ = centred(codes) / sqrt(sum(square(centred(codes)), 1, Axis::keep) + 1e-9);
+  codes_ = channels.codes;
 }
 
 Tensor TokenVotes::own_part(const std::vector<int64_t>& examples, const data::Batch& batch) const {

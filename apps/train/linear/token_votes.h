@@ -7,19 +7,20 @@
 
 #include <heed/apps/train/tasks/labelled_examples.h>
 #include <heed/data/tokenizer.h>
+#include <heed/nn/models/config.h>
 
 namespace heed::train {
 
-inline constexpr int64_t kFolds = 5;
-
 // How many numbers a token's votes take: one for each class, unless a model of that width has no room for them.
-int64_t vote_channels(int64_t classes, int64_t width = INT64_MAX);
+int64_t vote_channels(const nn::Config& classifier, int64_t width = INT64_MAX);
 
 struct VoteOptions {
   int64_t vocabulary, classes, channels;
   int64_t held_out = 0;  // the last examples, which then make up one fold
   bool balances_classes = false;
   uint64_t seed = kDefaultSeed;
+  Problem problem = Problem::single;
+  TargetsOf targets = {};  // for any other
 };
 
 class TokenVotes {
@@ -38,7 +39,7 @@ class TokenVotes {
     int32_t rival;       // the class that it is given by the model that has not seen it
     double probability;  // of that
   };
-  std::vector<Doubt> doubts(size_t most) const;  // the strongest first
+  std::vector<Doubt> doubts(size_t most) const;  // of single labels, the strongest first
 
  private:
   std::vector<int64_t> sample_;  // the examples that were read, rising

@@ -7,8 +7,9 @@
 namespace heed::metrics {
 
 struct Calibration {
-  double scale = 1;  // of the logits: one over the temperature
-  double loss = 0;   // the mean cross-entropy with it
+  double scale = 1;                 // of the logits: one over the temperature
+  double loss = 0;                  // the mean cross-entropy with it; only of Calibrator
+  std::vector<double> shifts = {};  // then added to each logit, if there are any
 };
 
 // How firmly the scale is held at 1, as the precision of a normal prior on its logarithm. The first weighs about as
@@ -26,6 +27,14 @@ class Calibrator {
   std::vector<std::vector<float>> rows_;  // less their largest
   std::vector<int64_t> right_;
 };
+
+// The same for logits that are not a softmax's. Both lists hold row after row, and `shifts` says whether there may be
+// any. Platt scaling, with one scale for all labels.
+Calibration calibrate_sigmoids(const std::vector<float>& logits, const std::vector<float>& targets, int64_t labels,
+                               double firmness, bool shifts);
+// The least-squares line.
+Calibration calibrate_scores(const std::vector<float>& scores, const std::vector<float>& targets, double firmness,
+                             bool shifts);
 
 // What comes of trusting only the answers whose probability reaches a threshold.
 struct Coverage {

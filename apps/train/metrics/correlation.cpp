@@ -34,36 +34,56 @@ class Ranking {
   std::vector<size_t> order_;
 };
 
-std::function<double(const Draws&)> rank_correlation(const std::vector<double>& gold,
-                                                     const std::vector<double>& predicted) {
-  if (gold.size() != predicted.size())
-    fail("spearman: expected a prediction for each of {} scores, but got {}", gold.size(), predicted.size());
+using Correlation = std::function<double(const Draws&)>;
+
+double correlation(const std::vector<double>& x, const std::vector<double>& y, const Draws& draws) {
+  const auto mean_of = [&](const std::vector<double>& values) {
+    return std::inner_product(draws.begin(), draws.end(), values.begin(), 0.0) / static_cast<double>(draws.size());
+  };
+  const double x0 = mean_of(x), y0 = mean_of(y);
+  double xy = 0, xx = 0, yy = 0;
+  for (size_t i = 0; i < x.size(); ++i) {
+    xy += draws[i] * (x[i] - x0) * (y[i] - y0);
+    xx += draws[i] * (x[i] - x0) * (x[i] - x0);
+    yy += draws[i] * (y[i] - y0) * (y[i] - y0);
+  }
+  return xx * yy > 0 ? xy / std::sqrt(xx * yy) : NAN;
+}
+
+Correlation correlate(const std::vector<double>& gold, const std::vector<double>& predicted, bool by_rank) {
+  if (gold.size() != predicted.size()) {
+    fail("{}: expected a prediction for each of {} scores, but got {}", by_rank ? "spearman" : "pearson", gold.size(),
+         predicted.size());
+  }
   for (size_t i = 0; i < gold.size(); ++i)
     if (std::isnan(gold[i]) || std::isnan(predicted[i])) return [](const Draws&) { return NAN; };
+  if (!by_rank) return [&](const Draws& draws) { return correlation(gold, predicted, draws); };
   return [first = Ranking(gold), second = Ranking(predicted)](const Draws& draws) {
-    const std::vector<double> x = first.centred_ranks(draws);
-    const std::vector<double> y = second.centred_ranks(draws);
-    double xy = 0;
-    double xx = 0;
-    double yy = 0;
-    for (size_t i = 0; i < x.size(); ++i) {
-      xy += draws[i] * x[i] * y[i];
-      xx += draws[i] * x[i] * x[i];
-      yy += draws[i] * y[i] * y[i];
-    }
-    return xx * yy > 0 ? xy / std::sqrt(xx * yy) : NAN;
+    return correlation(first.centred_ranks(draws), second.centred_ranks(draws), draws);
   };
+}
+
+Estimate estimate_correlation(int64_t rows, const Correlation& of) {
+  const int64_t telling = std::max<int64_t>(0, rows - 2);  // any two rows give 1 or -1
+  return bootstrap(rows, static_cast<double>(telling), {-1, 1}, of);
 }
 
 }  // namespace
 
 double spearman(const std::vector<double>& gold, const std::vector<double>& predicted) {
-  return rank_correlation(gold, predicted)(Draws(gold.size(), 1));
+  return correlate(gold, predicted, /*by_rank=*/true)(Draws(gold.size(), 1));
 }
 
 Estimate estimate_spearman(const std::vector<double>& gold, const std::vector<double>& predicted) {
-  const int64_t telling = std::max<int64_t>(0, std::ssize(gold) - 2);  // any two rows give 1 or -1
-  return bootstrap(std::ssize(gold), static_cast<double>(telling), {-1, 1}, rank_correlation(gold, predicted));
+  return estimate_correlation(std::ssize(gold), correlate(gold, predicted, /*by_rank=*/true));
+}
+
+double pearson(const std::vector<double>& gold, const std::vector<double>& predicted) {
+  return correlate(gold, predicted, /*by_rank=*/false)(Draws(gold.size(), 1));
+}
+
+Estimate estimate_pearson(const std::vector<double>& gold, const std::vector<double>& predicted) {
+  return estimate_correlation(std::ssize(gold), correlate(gold, predicted, /*by_rank=*/false));
 }
 
 }  // namespace heed::metrics

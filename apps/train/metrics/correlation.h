@@ -11,4 +11,8 @@ namespace heed::metrics {
 double spearman(const std::vector<double>& gold, const std::vector<double>& predicted);
 Estimate estimate_spearman(const std::vector<double>& gold, const std::vector<double>& predicted);
 
+// The correlation of the values themselves.
+double pearson(const std::vector<double>& gold, const std::vector<double>& predicted);
+Estimate estimate_pearson(const std::vector<double>& gold, const std::vector<double>& predicted);
+
 }  // namespace heed::metrics

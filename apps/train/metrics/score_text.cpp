@@ -9,6 +9,7 @@ bool is_out_of_100(const Findings::Score& score) { return score.name == "bleu" |
 }  // namespace
 
 std::string value_text(const Findings::Score& score) {
+  if (score.name == "rmse") return fmt::format("{:.4g}", score.value);  // in the data's own unit
   return fmt::format("{:.{}f}", score.value, is_out_of_100(score) ? 1 : 3);
 }
 

@@ -24,8 +24,9 @@ Pace::Pace(Settings settings, const LoopOptions& options, double earlier_seconds
       spare_seconds_(options.spare_seconds),
       most_steps_(settings_.steps.value_or(kEndless)),
       follows_clock_(settings_.time.has_value()) {
-  // Once the clock has laid out the fall, a resumed run follows it to its end, and so is the same each time.
-  if (earlier_seconds > 0 && settings_.decay_start && settings_.decay_steps) {
+  // Once the clock or a plateau has laid out the fall, a resumed run follows it to its end, and so is the same each
+  // time.
+  if ((earlier_seconds > 0 || settings_.plateau) && settings_.decay_start && settings_.decay_steps) {
     most_steps_ = std::min(most_steps_, *settings_.decay_start + *settings_.decay_steps);
     follows_clock_ = false;
   }
@@ -69,6 +70,14 @@ bool Pace::ends_after(int64_t steps_done, double closing_seconds) {
     settings_.decay_steps = std::max<int64_t>(1, std::llround(steps_left));
   }
   return steps_done >= most_steps_ || left < kClosingMargin * step_seconds;
+}
+
+void Pace::wind_down(int64_t steps_done) {
+  const bool holds = steps_done >= settings_.warmup.value_or(0) && steps_done <= std::llround(kHoldShare * most_steps_);
+  if (!holds || settings_.decay_start || settings_.decay_steps) return;
+  const int64_t fall = std::max<int64_t>(1, steps_done / 2);
+  settings_.decay_start = steps_done, settings_.decay_steps = fall;
+  most_steps_ = steps_done + fall;
 }
 
 Settings Pace::without_clock(int64_t steps) const {

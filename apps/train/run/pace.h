@@ -15,6 +15,8 @@ class Pace {
 
   // To be called after each step. Ending the run would take `closing_seconds`.
   bool ends_after(int64_t steps_done, double closing_seconds);
+  // If the rate still holds, it falls from here on, and the run ends after half as many steps again.
+  void wind_down(int64_t steps_done);
 
   double seconds() const { return earlier_seconds_ + stopwatch_.seconds(); }
   double share_done() const { return share_done_; }

@@ -124,6 +124,7 @@ bool Run::validation_due() const { return finished() || state_.step % valid_ever
 
 void Run::validate_and_keep_best() {
   const Stopwatch stopwatch;
+  task_.holds_step(state_.step);
   const Validation validation = task_.validate_with_score(sample_tokens_);
   const double loss = validation.loss;
   closing_.validated(stopwatch.seconds());
@@ -136,6 +137,7 @@ void Run::validate_and_keep_best() {
   }
 
   const bool is_best = judge(state_, validation);
+  if (state_.stale_validations == state_.settings.plateau) pace_.wind_down(state_.step);
   if (is_best) {
     if (state_.best_weights.empty()) state_.best_weights = zeros_like(state_.weights);
     copy_values(state_.weights, state_.best_weights);
@@ -182,6 +184,7 @@ void Run::replace_old_run_if_learned() {
 Outcome Run::outcome() {
   if (!finished()) return {.steps = state_.step};
   copy_values(state_.best_weights, state_.weights);
+  task_.holds_step(state_.best_step);
   const bool sample_is_all = task_.valid_tokens() <= sample_tokens_;
   const Settings& settings = state_.settings;
   // The rate follows the planned length, also in a run that lost patience before its end.

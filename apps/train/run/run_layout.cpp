@@ -20,9 +20,19 @@ namespace fs = std::filesystem;
 constexpr const char* kSwitching = ".switching";
 
 // In the order of removal: what is left is at every moment still known for a run, and never opens as a model.
-constexpr std::string_view kOwnFiles[] = {
-    kWeights,         "report.html",           "report.html.partial", "config.json", "generation_config.json",
-    "tokenizer.json", "tokenizer_config.json", kCheckpoint,           kStaging,      kMetrics};
+constexpr std::string_view kOwnFiles[] = {kWeights,
+                                          "report.html",
+                                          "report.html.partial",
+                                          "config.json",
+                                          "generation_config.json",
+                                          "tokenizer.json",
+                                          "tokenizer_config.json",
+                                          "modules.json",
+                                          "sentence_bert_config.json",
+                                          "1_Pooling",
+                                          kCheckpoint,
+                                          kStaging,
+                                          kMetrics};
 
 // File managers leave these in any folder that has been looked at, NFS for a removed file that is open, and a killed
 // run its lock.
@@ -32,6 +42,11 @@ bool is_litter(const std::string& name) {
 }
 
 void move_file(const fs::path& file, const fs::path& to) {
+  if (fs::is_directory(file)) {  // no rename replaces a folder that holds files
+    fs::create_directory(to / file.filename());
+    move_files(file, to / file.filename());
+    return void(fs::remove(file));
+  }
   flush_to_disk(file);
   fs::rename(file, to / file.filename());
 }

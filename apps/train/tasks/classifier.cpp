@@ -1,160 +1,153 @@
-// A model of any family that learns to give a text, or a pair of texts, a label.
+// A model of any family that learns to give a text, or a pair of texts, a label, several labels or a score.
 #include <heed/apps/train/answers/lost_text.h>
-#include <heed/apps/train/encoder_outputs.h>
+#include <heed/apps/train/linear/folds.h>
+#include <heed/apps/train/tasks/class_scores.h>
+#include <heed/apps/train/tasks/cross_validation.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/initial_weights.h>
-#include <heed/apps/train/tasks/labelling_task.h>
-#include <heed/apps/train/tasks/table_data.h>
 #include <heed/autograd/ops.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace heed::train {
 namespace {
 
-using LabelledRows = std::vector<data::LabelledText>;
+constexpr const char *kVotesNote = "starts_from_votes", *kFittedNote = "starts_fitted", *kFoldsNote = "folds";
 
-std::string both_texts(const data::LabelledText& row, std::string_view gap) {
-  return row.second.empty() ? row.text : fmt::format("{}{}{}", row.text, gap, row.second);
+const TaskKind& kind_of(Problem problem) {
+  return *find_kind(nn::HeadKind::classifier, nn::BodyKind::encoder, problem);
 }
 
-using UseProbabilities = std::function<void(const std::vector<double>&)>;
-
-// Scores: accuracy, majority_baseline, macro_f1. `answer_each` gives the probabilities of each row, in order.
-Evaluation score_answers(const std::vector<std::string>& labels, const LabelledRows& rows, Resampling resampling,
-                         const std::function<void(const UseProbabilities&)>& answer_each) {
-  Evaluation result{.examples = std::ssize(rows)};
-  Marking marking(labels, result);
-  metrics::Calibrator calibrator;
-  std::vector<std::string> gold, predicted;
-  std::vector<metrics::MarkedAnswer> marked;
-  answer_each([&](const std::vector<double>& probabilities) {
-    const data::LabelledText& row = rows[gold.size()];
-    const int64_t best = likeliest(probabilities);
-    marking.add(row.label, probabilities, best, [&] { return both_texts(row, " | "); });
-    gold.push_back(row.label);
-    predicted.push_back(labels[best]);
-    marked.push_back({probabilities[best], labels[best] == row.label});
-    const auto logit_of = [](double p) { return std::log(std::max(p, std::numeric_limits<double>::min())); };
-    if (const auto right = marking.number_of(row.label); right && calibrator.has_room())
-      calibrator.add(transformed(probabilities, logit_of), static_cast<int64_t>(*right));
-  });
-  result.calibration = calibrator.fit(metrics::kTrainedScale);
-  result.findings.coverage = metrics::coverage_by_threshold(marked);
-
-  const metrics::Classification& scores =
-      result.findings.classification.emplace(metrics::score_labels(gold, predicted));
-  const metrics::Interval of_f1 =
-      resampling == Resampling::on ? metrics::estimate_macro_f1(scores).interval : metrics::Interval{};
-  result.findings.scores = {
-      Findings::Score::share_of_rows("accuracy", scores.accuracy, result.examples),
-      Findings::Score::share_of_rows("majority_baseline", scores.majority_baseline, result.examples),
-      {"macro_f1", scores.macro_f1, of_f1, result.examples}};
+Evaluation score_rows(const nn::Model& model, const data::Tokenizer& tokenizer, const TablePart& rows,
+                      std::optional<double> firmness) {
+  const auto inputs = transformed(
+      rows.numbers, [&](int64_t row) { return TextOrPair(rows.table->text(row), rows.table->second(row)); });
+  std::vector<bool> truncated;
+  const auto logits = [&](const UseLogits& use) { truncated = for_each_logits(model, tokenizer, inputs, use); };
+  Evaluation result = kind_of(model.config().problem).score({model.config(), rows, logits, firmness});
+  result.truncated = std::ranges::count(truncated, true);
   return result;
 }
-
-Evaluation score_classes(const nn::Model& model, const data::Tokenizer& tokenizer, const LabelledRows& rows,
-                         Resampling resampling) {
-  const auto inputs = transformed(rows, [](const auto& row) { return TextOrPair(row.text, row.second); });
-  int64_t truncated = 0;
-  Evaluation result = score_answers(model.config().labels, rows, resampling, [&](const UseProbabilities& use) {
-    classify_each(model, tokenizer, inputs, [&](size_t, const Classified& answer) {
-      use(answer.probabilities);
-      truncated += answer.truncated ? 1 : 0;
-    });
-  });
-  result.truncated = truncated;
-  return result;
-}
-
-constexpr const char* kVotesNote = "starts_from_votes";
 
 class ClassifierTask final : public LabellingTask {
  public:
   ClassifierTask(const Request& request, const Start& start, Plan plan, const LabelledData& data, const TableData& rows,
-                 std::vector<Findings::Mistake> suspects)
+                 const Folds& folds, std::vector<Findings::Mistake> suspects)
       : LabellingTask(request, start, std::move(plan), data),
+        kind_(request.kind),
+        valid_(rows.valid),
+        taught_(data.held_out > 0 ? rows.all() : rows.train),
         suspects_(std::move(suspects)),
-        first_valid_(data.held_out > 0 ? rows.train.size() : -1) {
-    constexpr int64_t kCandidates = 20, kFewValidRows = 200;
-    for (int64_t i = 0; i < rows.valid.size(); ++i) valid_.push_back(rows.valid[i]);
+        has_votes_(data.votes != nullptr),
+        held_out_(data.held_out) {
+    constexpr int64_t kCandidates = 20;
     const auto text_of = [&](int64_t row) { return both_texts(valid_[row], "\t"); };
     const int64_t shortest =
         std::ranges::min(some_rows(kCandidates), {}, [&](int64_t row) { return text_of(row).size(); });
     summarize(rows.train.size(), data.valid_rows, text_of(shortest));
-    if (!data.votes) return;
-
-    summary_.lines.push_back(fmt::format("It starts as a linear model{}, which its layers then try to beat",
-                                         data.held_out > 0 ? " that has learned from the held-out rows too" : ""));
-    if (!request.resumes()) calibrate_start(data.examples);
-    if (data.held_out > 0 && data.held_out < kFewValidRows)
-      for (int64_t i = 0; i < data.examples.count(); ++i) all_rows_.push_back(rows.at(i));
+    if (has_votes_) {
+      summary_.lines.push_back(fmt::format("It starts as a linear model{}, which its layers then try to beat",
+                                           held_out_ > 0 ? " that has learned from the held-out rows too" : ""));
+    }
+    if (!folds.empty()) {
+      summary_.lines.push_back(
+          fmt::format("It learns from every row. Its validation is that of {} like it, each without one fold of {}",
+                      data::count_of(folds.size(), "run"), plan_.flags.folds.value_or(0)));
+    }
+    if (request.resumes()) {
+      Record notes = request.folder.files().saved()->notes;
+      summary_.starts_fitted = has_votes_ || notes.contains(kFittedNote);
+      if (!folds.empty())
+        fold_logits_ = FoldLogits::parse(notes[kFoldsNote], {valid_.size(), std::ssize(plan_.model.labels)});
+    } else if (!request.folder.path().empty()) {
+      fit_start(start, data, folds);
+    }
   }
 
   // Whoever asks that rare classes count as much as common ones wants that of the score too.
-  std::string score_name() const override { return plan_.balances_classes ? "macro_f1" : "accuracy"; }
+  std::string score_name() const override {
+    return std::string(plan_.balances_classes ? "macro_f1" : kind_.main_score);
+  }
+  void holds_step(int64_t step) const override { step_ = step; }
 
   Record notes() const override {
     Record notes = LabellingTask::notes();
-    if (summary_.starts_fitted) notes[kVotesNote] = "yes";
+    if (summary_.starts_fitted) notes[has_votes_ ? kVotesNote : kFittedNote] = "yes";
+    if (fold_logits_) notes[kFoldsNote] = fold_logits_->text();
     return notes;
   }
 
   Findings findings(double seconds) const override {
     Findings findings = LabellingTask::findings(seconds);
-    if (!all_rows_.empty() && !findings.scores.empty() && is_still_linear()) {
-      std::vector<int64_t> examples(all_rows_.size());
-      std::iota(examples.begin(), examples.end(), 0);
-      findings = score_unseen(examples, all_rows_, Resampling::on).findings;
-      findings.is_cross_validated = true;
-    }
-    if (first_valid_ >= 0) findings.samples.clear();  // the votes have learned these
+    // Too few rows were held out to tell a score, but the votes have a fold for each row.
+    const bool uses_folds = held_out_ > 0 && held_out_ < kRowsToTellScore && step_ == 0 && !findings.scores.empty();
+    if (uses_folds) findings = score_taught(spread_evenly(taught_.size(), taught_.size()), {}).findings;
+    findings.is_cross_validated = uses_folds || fold_logits_;
+    if (held_out_ > 0 || fold_logits_) findings.samples.clear();  // it has learned these
     findings.suspects = suspects_;
     return findings;
   }
 
  private:
+  void fit_start(const Start& start, const LabelledData& data, const Folds& folds) {
+    constexpr int64_t kMostCalibrated = 2000;
+    const int64_t head_rows = plan_.flags.head_rows.value_or(0);
+    std::optional<HeadFit> head;
+    if (head_rows > 0 && start.has_new_labels) {
+      const bool names_help = start.has_pooling_layer && !taught_.table->has_second();
+      head.emplace(model_, tokenizer_, plan_, data.examples, data.targets, names_help);
+    } else if (has_votes_ || (head_rows > 0 && kind_.problem == Problem::regression)) {  // its unit may be another
+      const auto rows = spread_evenly(has_votes_ ? kMostCalibrated : head_rows, taught_.size());
+      if (const auto fit = score_taught(rows, metrics::kUnknownScale).calibration)
+        calibrate_head(model_.parameters(), *fit);
+    }
+    if (!folds.empty()) {
+      fold_logits_ = cross_validate([&] { return make_copy(model_.parameters()); }, tokenizer_, plan_, data, folds,
+                                    head ? &*head : nullptr);
+    }
+    if (head) head->fit(model_, [](int64_t) { return true; });
+    summary_.starts_fitted = has_votes_ || head;
+  }
+
   Evaluation score(const std::vector<int64_t>& rows, Resampling resampling) const override {
-    const LabelledRows chosen = transformed(rows, [&](int64_t row) { return valid_[row]; });
-    if (first_valid_ < 0) return score_classes(model_, tokenizer_, chosen, resampling);
-    return score_unseen(transformed(rows, [&](int64_t row) { return first_valid_ + row; }), chosen, resampling);
+    const auto firmness = resampling == Resampling::off ? std::optional(metrics::kTrainedScale) : std::nullopt;
+    if (fold_logits_) return score_folds(step_ == 0 ? fold_logits_->at_start : fold_logits_->at_end, firmness);
+    if (held_out_ == 0) return score_rows(model_, tokenizer_, valid_.some(rows), firmness);
+    return score_taught(transformed(rows, [&](int64_t row) { return taught_.size() - held_out_ + row; }), firmness);
   }
+
   Findings::Sample sample(int64_t row) const override {
-    const auto& [text, second, label] = valid_[row];
-    return {both_texts(valid_[row], " | "), classify(model_, tokenizer_, {TextOrPair(text, second)})[0].label, label};
+    const auto [text, second, label] = valid_[row];
+    const Classified answer = classify(model_, tokenizer_, {TextOrPair(text, second)})[0];
+    return {both_texts(valid_[row], " | "),
+            kind_.problem == Problem::regression ? fmt::format("{:.4g}", answer.score)
+            : kind_.problem == Problem::multi    ? data::joined(answer.labels, " ")
+                                                 : answer.label,
+            label};
   }
 
-  // Of examples that the votes have learned from, each with the votes that have not seen it.
-  Evaluation score_unseen(const std::vector<int64_t>& examples, const LabelledRows& rows, Resampling resampling) const {
-    return score_answers(plan_.model.labels, rows, resampling, [&](const UseProbabilities& use) {
-      objective_.answer(examples, [&](const Tensor& logits) {
-        for_each_softmax(logits, [&](int64_t, const std::vector<double>& probabilities) { use(probabilities); });
-      });
-    });
+  // Of the objective's examples. If there are votes, each is shown those that have not seen it.
+  Evaluation score_taught(const std::vector<int64_t>& examples, std::optional<double> firmness) const {
+    const auto logits = [&](const UseLogits& use) { objective_.answer(examples, use); };
+    return kind_.score({plan_.model, taught_.some(examples), logits, firmness});
   }
 
-  void calibrate_start(const LabelledExamples& examples) const {
-    constexpr int64_t kMostRows = 2000;
-    std::vector<int64_t> rows(std::min(examples.count(), kMostRows));
-    for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = evenly_spread(i, std::ssize(rows), examples.count());
-    metrics::Calibrator calibrator;
-    auto row = rows.begin();
-    objective_.answer(rows, [&](const Tensor& logits) {
-      for (int64_t i = 0; i < logits.shape(0); ++i)
-        calibrator.add(select(logits, 0, i).to_vector<double>(), examples.at(*row++).targets[0]);
-    });
-    scale_logits(model_.parameters(), calibrator.fit(metrics::kUnknownScale).scale);
+  // The saved model is calibrated as these logits need to be.
+  Evaluation score_folds(const Tensor& logits, std::optional<double> firmness) const {
+    const auto score_as = [&](const Tensor& all, std::optional<double> how) {
+      return kind_.score({plan_.model, valid_, [&](const UseLogits& use) { use(all); }, how});
+    };
+    Evaluation fitted = score_as(logits, metrics::kTrainedScale);
+    return firmness || !fitted.calibration ? fitted : score_as(calibrated(logits, *fitted.calibration), {});
   }
 
-  // At step 0 the head reads only the votes, which are the last channels.
-  bool is_still_linear() const {
-    return sum_of_squares(select(find_tensor(model_.parameters(), "classifier.weight").detach(), 1, 0)).item() == 0;
-  }
-
-  LabelledRows valid_, all_rows_;  // the second only if the first are too few to tell a score
+  const TaskKind& kind_;
+  TablePart valid_, taught_;  // the second are the rows of the objective's examples
   std::vector<Findings::Mistake> suspects_;
-  int64_t first_valid_;  // among the objective's examples; -1 if the validation rows are not there
+  bool has_votes_;
+  int64_t held_out_;
+  std::optional<FoldLogits> fold_logits_;
+  mutable int64_t step_ = 0;
 };
 
 std::vector<Findings::Mistake> find_suspects(const TokenVotes& votes, const TableData& rows,
@@ -195,17 +188,23 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
     const data::LabelledText row = rows.at(i);
     data::Encoding input = encode_labelled(tokenizer, row, context);
     std::vector<int32_t> targets(input.ids.size(), kNoTarget);
-    targets.at(0) = static_cast<int32_t>(std::ranges::lower_bound(base.labels, row.label) - base.labels.begin());
+    const auto label = std::ranges::lower_bound(base.labels, row.label) - base.labels.begin();
+    targets.at(0) = base.problem == Problem::single ? static_cast<int32_t>(label) : 0;
     return std::pair(data::Example{std::move(input.ids), std::move(targets), std::move(input.segments)},
                      input.truncated);
   };
   int64_t truncated = 0;
   LabelledData data{
       .examples = {},
+      .held_out = held_out,
       .valid_rows = rows.valid.size(),
       .read = rows.read,
-      .identity = {{"training data", rows.train.fingerprint()}, {"validation data", rows.valid.fingerprint()}},
-      .held_out = held_out};
+      .identity = {{"training data", rows.train.fingerprint()}, {"validation data", rows.valid.fingerprint()}}};
+  if (base.problem != Problem::single) {
+    data.targets = [taught = held_out > 0 ? rows.all() : rows.train, labels = base.labels](const auto& examples) {
+      return targets_of(taught.some(examples), labels);
+    };
+  }
   data.examples = {base.vocabulary, std::ssize(base.labels), [&](const LabelledExamples::Visit& add) {
                      tokenize_rows(count, example_of, [&](const auto& made) {
                        add(made.first);
@@ -219,56 +218,97 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
   return data;
 }
 
-}  // namespace
-
-std::unique_ptr<DataTask> make_classifier_task(const Request& request) {
+void check_rows_suit(const Request& request, const TableData& rows, const std::vector<std::string>& labels) {
   const DataFiles& files = request.files;
-  const TableData rows = read_table_data(request, data::Wanted::labelled_texts);
-  const std::vector<std::string> labels = labels_to_learn(request, rows.read.labels);
+  const Settings& settings = request.settings;
+  if (rows.read.problem != Problem::single &&
+      (settings.class_weights == "balanced" || settings.label_smoothing > 0.0 || settings.adversarial > 0.0)) {
+    fail("--class-weights, --label-smoothing and --adversarial are for one label a text, and {} has {}; leave them out",
+         files.train, rows.read.problem == Problem::multi ? "several" : "scores");
+  }
+  if (settings.folds && !files.valid.empty()) fail("--folds and --valid both say what to measure on; give one");
   std::map<std::string, int64_t> valid_labels;
-  for (int64_t i = 0; i < rows.valid.size(); ++i) ++valid_labels[rows.valid[i].label];
-  check_valid_labels(request, labels, valid_labels);
+  for (const int64_t row : rows.valid.numbers)
+    for (const int32_t label : rows.valid.table->labels_of(row)) ++valid_labels[rows.valid.table->labels[label]];
+  if (!valid_labels.empty()) check_valid_labels(request, labels, valid_labels);
 
   const bool pairs = rows.train.table->has_second();
   if (pairs != rows.valid.table->has_second()) {
     fail("{} holds pairs of texts and {} single texts; name the columns with --text", pairs ? files.train : files.valid,
          pairs ? files.valid : files.train);
   }
+}
+
+// A tenth of so few rows could not tell a score, and a pretrained model would miss it. Flags that watch the run need
+// validations within it.
+bool wants_folds(const Request& request, const Start& start, int64_t rows) {
+  const Settings& given = request.settings;
+  return is_pretrained_reader(start) && rows >= 2 * kFolds && rows < 10 * kRowsToTellScore && !request.resumes() &&
+         request.files.valid.empty() && !given.time && !given.patience && !given.plateau && !given.valid_every;
+}
+
+// Thirty a label are enough for a linear layer, and reading them takes at most a third as long as the run.
+int64_t usual_head_rows(const Plan& plan, int64_t rows) {
+  constexpr int64_t kUsual = 2000, kOfLabel = 30, kMostLogits = 4'000'000;
+  const int64_t labels = std::ssize(plan.model.labels);
+  const int64_t steps = plan.flags.time ? 10 * plan.flags.warmup.value_or(1) : plan.flags.steps.value_or(1);
+  return std::min(
+      {rows, std::max(kUsual, kOfLabel * labels), kMostLogits / labels, std::min(steps, rows) * plan.batch});
+}
+
+std::unique_ptr<DataTask> make_for_rows(const Request& request, TableData rows) {
+  const std::vector<std::string> labels = labels_to_learn(request, rows.read.labels);
+  check_rows_suit(request, rows, labels);
   const Checkpoint* saved = request.folder.files().saved();
   const bool starts_from_votes = saved ? saved->notes.contains(kVotesNote) : !request.settings.from;
-  const int64_t held_out = starts_from_votes && files.valid.empty() ? rows.valid.size() : 0;
+  const int64_t held_out = starts_from_votes && request.files.valid.empty() ? rows.valid.size() : 0;
   const data::Corpus text =
       held_out > 0 ? corpus_of(*rows.train.table, data::RowsAre::lines) : rows.train.corpus(data::RowsAre::lines);
   Start start = find_examples_start(request, text.sample(), text.size(), labels);
-  start.config.reads_pairs = pairs;
+  start.config.reads_pairs = rows.train.table->has_second();
+  if (wants_folds(request, start, rows.read.examples)) choose(start.settings.folds, kFolds);
+  const Folds folds = start.settings.folds ? fold_rows(rows, *start.settings.folds, request.seed()) : Folds();
   LabelledData data = encode_rows(request, start, rows, held_out);
   Plan plan = plan_labelling(request, start, data);
+  if (!folds.empty() && plan.flags.valid_every < plan.flags.steps)
+    fail("with --folds a run is validated only at its start and its end; leave out --valid-every");
+  if (!saved && !plan.starts_fresh) choose(plan.flags.head_rows, usual_head_rows(plan, rows.train.size()));
 
   // A dry run needs no votes, and under a time limit they are not worth fitting only to doubt labels.
+  const bool is_single = rows.read.problem == Problem::single;
   std::vector<Findings::Mistake> suspects;
-  if (!request.folder.path().empty() && (starts_from_votes || !request.settings.time)) {
-    const int64_t classes = std::ssize(labels), channels = vote_channels(classes, plan.model.width);
+  if (!request.folder.path().empty() && (starts_from_votes || (is_single && !request.settings.time))) {
     const auto votes = std::make_shared<const TokenVotes>(
         start.tokenizer, data.examples,
-        VoteOptions{plan.model.vocabulary, classes, channels, held_out, plan.balances_classes, plan.seed});
-    suspects = find_suspects(*votes, rows, labels);
+        VoteOptions{plan.model.vocabulary, std::ssize(labels), vote_channels(plan.model, plan.model.width), held_out,
+                    plan.balances_classes, plan.seed, rows.read.problem, data.targets});
+    if (is_single) suspects = find_suspects(*votes, rows, labels);
     if (starts_from_votes) data.votes = votes;
     if (starts_from_votes && !saved) start_from_votes(plan.model, *votes, plan.seed, start.weights);
   }
-  return std::make_unique<ClassifierTask>(request, start, std::move(plan), data, rows, std::move(suspects));
+  return std::make_unique<ClassifierTask>(request, start, std::move(plan), data, rows, folds, std::move(suspects));
+}
+
+}  // namespace
+
+std::unique_ptr<DataTask> make_classifier_task(const Request& request) {
+  TableData rows = read_table_data(request, data::Wanted::labelled_texts);
+  const TaskKind& kind = kind_of(rows.read.problem);
+  return make_for_rows({kind, request.files, request.settings, request.folder, request.observer, request.options,
+                        request.train, request.valid_file},
+                       std::move(rows));
 }
 
 Evaluation evaluate_classifier(const EvalRequest& request) {
-  const data::Rows rows = request.rows(data::Wanted::labelled_texts);
-  check_some_label_is_known(request, {rows.labels.begin(), rows.labels.end()});
-  if (request.model.config().reads_pairs == true && !rows.has_second())
+  const nn::Config& config = request.model.config();
+  const auto rows = std::make_shared<const data::Rows>(request.rows(data::Wanted::labelled_texts));
+  check_some_label_is_known(request, {rows->labels.begin(), rows->labels.end()});
+  if (config.reads_pairs == true && !rows->has_second())
     request.warn("the model was trained on pairs of texts; name two columns with --text A,B");
-  request.warn_of_lost_text(corpus_of(rows, data::RowsAre::lines).sample());
-  LabelledRows examples;
-  for (int64_t row = 0; row < rows.size(); ++row) examples.push_back(rows[row]);
-  Evaluation result = score_classes(request.model, request.tokenizer, examples, Resampling::on);
-  request.answer(rows, {"prediction", "probability"}, [&](int64_t row) {
-    return std::vector<NewCell>{{result.answers[row].first}, number_cell(result.answers[row].second)};
+  request.warn_of_lost_text(corpus_of(*rows, data::RowsAre::lines).sample());
+  Evaluation result = score_rows(request.model, request.tokenizer, all_rows_of(rows), {});
+  request.answer(*rows, answer_names(config.problem), [&](int64_t row) {
+    return answer_cells(config.problem, result.answers[row].first, result.answers[row].second);
   });
   return result;
 }

@@ -26,13 +26,14 @@ inline constexpr int64_t kTunedContext = 128;
 bool is_pretrained_writer(const Start& start);
 Defaults tuning_defaults(const Start& start, const std::function<Load(Settings&)>& load);
 
-// Masked tokens, classes and tags: encoder_defaults.cpp.
+// Masked tokens, classes, tags and sentence vectors: encoder_defaults.cpp.
 struct ExampleCounts {
   int64_t examples = 0, tokens = 0, unknown_tokens = 0, valid_tokens = 0;
   double squared_lengths = 0;
 
   void add(std::span<const int32_t> ids, const data::Tokenizer& tokenizer);
 };
+bool is_pretrained_reader(const Start& start);
 Defaults encoder_defaults(const Start& start, const ExampleCounts& counts);
 // `sample` stands for a text of `bytes`.
 data::Tokenizer learn_encoder_tokenizer(Settings& settings, nn::HeadKind head, std::string_view sample, int64_t bytes);

@@ -18,21 +18,16 @@ constexpr double kMostTokensAtOnce = 2048;  // of such a model: about 2 GB of ac
 
 // What suits a kind of task on data of a usual size.
 struct Habits {
-  double least_epochs;  // a larger run is worth the wait, to reach these
   double epochs, least_steps;
   double parameters_per_token;  // the most that the layers may have
-  double dropout, token_dropout, label_smoothing, adversarial;
+  double dropout, token_dropout;
 };
 
-Habits habits_of(const nn::Config& model, bool fresh, bool pretrained) {
-  using enum nn::HeadKind;
-  if (pretrained) return {1, model.head == tagger ? 3.0 : 2.0, 100, 0, 0.1, 0, 0, 0};
-  if (model.head == masked_token) return {1, 60, 2000, 8, 0.1, 0, 0, 0};
-  if (model.body() != nn::BodyKind::encoder) return {2, 10, 600, 0, 0.1, 0, 0.1, 0};
-  if (model.head == classifier && fresh) return {2, 5, 1500, 0.3, 0, 0.15, 0, 0};
-  if (model.head == classifier) return {2, 10, 600, 0.3, 0.1, 0.2, 0.1, 0.12};
-  if (tags_are_entities(model.labels)) return {2, 12, 600, 1, 0.1, 0.15, 0, 0};
-  return {2, 15, 600, 4, 0.1, 0.05, 0, 0};
+Habits habits_of(const nn::Config& model, bool pretrained) {
+  if (pretrained) return {3, 100, 0, 0, 0};
+  if (model.head == nn::HeadKind::masked_token) return {60, 2000, 8, 0.1, 0};
+  if (model.head != nn::HeadKind::tagger) return {16, 1500, 0.3, 0, 0.15};
+  return tags_are_entities(model.labels) ? Habits{12, 600, 1, 0.1, 0.15} : Habits{15, 600, 4, 0.1, 0.05};
 }
 
 double epoch_work(const nn::Config& model, const ExampleCounts& data, bool frozen) {
@@ -43,22 +38,17 @@ double epoch_work(const nn::Config& model, const ExampleCounts& data, bool froze
 
 Load load_of_examples(Settings& settings, const nn::Config& model, const ExampleCounts& data, const Habits& habits,
                       double work) {
-  // What holds a model back from overfitting pays only once the examples come round again and again.
-  const double one_epoch = epoch_work(model, data, settings.freeze), plain_epochs = work / one_epoch;
-  if (!model.labels.empty()) {
-    const double repeats = std::min(plain_epochs, settings.epochs.value_or(plain_epochs));
-    choose(settings.class_weights, "none");
-    choose(settings.token_dropout, settings.freeze ? 0
-                                   : repeats < 4   ? std::min(habits.token_dropout, 0.1)
-                                                   : habits.token_dropout);
-    choose(settings.label_smoothing, habits.label_smoothing);
-    choose(settings.adversarial, settings.freeze || plain_epochs < 1.5 * habits.epochs ? 0 : habits.adversarial);
-  }
-  const double passes = settings.adversarial > 0.0 ? 2 : 1, length = static_cast<double>(data.tokens) / data.examples;
-  Load load{data.examples, length, passes * one_epoch / data.examples, data.valid_tokens, habits.epochs};
+  const double one_epoch = epoch_work(model, data, settings.freeze) * (settings.adversarial > 0.0 ? 2 : 1);
+  if (!model.labels.empty()) choose(settings.token_dropout, settings.freeze ? 0 : habits.token_dropout);
+  const double length = static_cast<double>(data.tokens) / data.examples;
+  Load load{data.examples, length, one_epoch / data.examples, data.valid_tokens, habits.epochs};
+  // Where no flag sets its length, a classifier trains until validation stops gaining.
+  if (model.head == nn::HeadKind::classifier && !settings.steps && !settings.epochs && !settings.time &&
+      !settings.folds)
+    choose(settings.plateau, 4);
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
-  const double seen = std::min(plain_epochs / passes, habits.epochs) * data.examples;
+  const double seen = std::min(work / one_epoch, habits.epochs) * data.examples;
   const double wanted = std::max(seen / 8000, least_batch_tokens(settings) / length);
   const int64_t batch = choose_batch(
       settings, load, std::llround(std::clamp(wanted, std::clamp(std::round(768 / length), 8.0, 32.0), 256.0)));
@@ -93,16 +83,20 @@ bool lacks_spaces(std::string_view text) {
 
 }  // namespace
 
+bool is_pretrained_reader(const Start& start) {
+  return start.settings.from && layer_parameters(start.config) >= kPretrainedParameters;
+}
+
 Defaults encoder_defaults(const Start& start, const ExampleCounts& counts) {
   const nn::Config& base = start.config;
-  const bool frozen = start.settings.freeze, has_labels = !base.labels.empty();
-  const bool pretrained = start.settings.from && layer_parameters(base) >= kPretrainedParameters;
-  const Habits habits = habits_of(base, !start.settings.from, pretrained);
+  const bool frozen = start.settings.freeze, has_labels = !traits_of(base.head).scores_tokens;
+  const bool pretrained = is_pretrained_reader(start);
+  const Habits habits = habits_of(base, pretrained);
   std::vector<Size> sizes{{2, 64}, {2, 96}, {2, 128}, {3, 128}, {4, 192}, {4, 256}, {6, 384}};
-  const int64_t votes = base.head == nn::HeadKind::classifier ? vote_channels(std::ssize(base.labels)) : 0;
+  const int64_t votes = base.head == nn::HeadKind::classifier ? vote_channels(base) : 0;
   for (Size& size : sizes) size.width += (votes - 1) / size.head_size * size.head_size;
-  const double least_work =
-      habits.least_epochs * epoch_work(with_settings(base, with_size(start.settings, sizes[0])), counts, frozen);
+  // A larger run is worth the wait, to see all the data once.
+  const double least_work = epoch_work(with_settings(base, with_size(start.settings, sizes[0])), counts, frozen);
   const double usual_work = pretrained ? kFineTuningWork : kUsualEncoderWork;
   return {
       .work = std::clamp(least_work, usual_work, 5 * usual_work),
@@ -133,7 +127,7 @@ Defaults encoder_defaults(const Start& start, const ExampleCounts& counts) {
 // Pieces stop joining once no two occur twice. So with room to spare, each word that occurs twice is one token. A
 // masked LM scores every token for each guess, and must see each one often, so its vocabulary stays smaller.
 data::Tokenizer learn_encoder_tokenizer(Settings& settings, nn::HeadKind head, std::string_view sample, int64_t bytes) {
-  const bool classifies = head == nn::HeadKind::classifier;
+  const bool classifies = head == nn::HeadKind::classifier || head == nn::HeadKind::none;
   const bool lowers = choose(settings.letter_case, classifies ? "lower" : "keep") == "lower";
   const auto for_guessing =
       std::clamp<int64_t>(std::bit_ceil(static_cast<uint64_t>(3 * std::sqrt(bytes))), 1024, 16384);

@@ -1,6 +1,4 @@
 #include <heed/apps/train/answers/lost_text.h>
-#include <heed/apps/train/encoder_outputs.h>
-#include <heed/apps/train/metrics/correlation.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/data/tables/cells.h>
 
@@ -32,44 +30,19 @@ bool has_scored_pairs(const data::Input& input, const std::vector<std::string>& 
   }
 }
 
-// Spearman's correlation between the pairs' scores and the cosines of their embeddings. There is no loss.
-Evaluation evaluate_cosines(const EvalRequest& request) {
-  const Rows rows = request.rows(Wanted::scored_pairs);
-  request.warn_of_lost_text(corpus_of(rows, RowsAre::lines).sample());
-  std::vector<std::string> texts;
-  for (int64_t row = 0; row < rows.size(); ++row) texts.insert(texts.end(), {rows.text(row), rows.second(row)});
-  const nn::SentenceRecipe recipe = request.recipe();
-  const std::vector<Embedded> vectors = embed(request.model, request.tokenizer, texts, {}, recipe);
-
-  Evaluation result{.examples = rows.size()};
-  std::vector<double> gold, cosines;
-  for (int64_t row = 0; row < rows.size(); ++row) {
-    const Embedded &first = vectors[2 * row], &second = vectors[2 * row + 1];
-    gold.push_back(rows.score(row));
-    cosines.push_back(result.answers.emplace_back("", cosine(first, second)).second);
-    result.truncated += first.truncated || second.truncated ? 1 : 0;
-  }
-  const auto [spearman, interval] = metrics::estimate_spearman(gold, cosines);
-  result.findings.scores = {{"spearman", spearman, interval, result.examples, "pair"}};
-  request.answer(rows, {"cosine"}, [&](int64_t row) { return std::vector{number_cell(cosines[row])}; });
-  request.warn(
-      describe_truncation(result.truncated, rows.size(), std::min(request.model.config().context, recipe.max_tokens)));
-  return result;
-}
-
 }  // namespace
 
 Evaluation evaluate(const EvalRequest& request) {
   const nn::Config& config = request.model.config();
-  const TaskKind* kind = find_kind(config.head, config.body());
-  const bool is_encoder = config.body() == nn::BodyKind::encoder;
-  if (kind == nullptr ||
-      (is_encoder && has_scored_pairs(request.input, config.labels, config.head == nn::HeadKind::tagger))) {
+  const TaskKind* kind = find_kind(config.head, config.body(), config.problem);
+  if (config.head == nn::HeadKind::none) return kind->evaluate(request);
+  if (config.body() == nn::BodyKind::encoder && config.problem == Problem::single &&
+      has_scored_pairs(request.input, config.labels, config.head == nn::HeadKind::tagger)) {
     if (config.head == nn::HeadKind::classifier)
       request.warn(
           fmt::format("the numbers in {} are not the model's labels, so they are taken as scores of similarity",
                       request.input.name()));
-    return evaluate_cosines(request);
+    return evaluate_likeness(request, Wanted::scored_pairs);
   }
   Evaluation result = kind->evaluate(request);
   if (result.targets > 0 && !std::isfinite(result.loss))

@@ -42,5 +42,6 @@ void check_some_label_is_known(const EvalRequest& request, const std::set<std::s
 std::string describe_unseen_labels(const std::map<std::string, int64_t>& labels, std::string_view source);
 
 Evaluation evaluate_seq2seq(const EvalRequest& request);
+Evaluation evaluate_likeness(const EvalRequest& request, data::Wanted wanted);  // by any encoder's vectors
 
 }  // namespace heed::train

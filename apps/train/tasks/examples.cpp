@@ -45,6 +45,12 @@ ExampleObjective::ExampleObjective(nn::Model model, data::Tokenizer tokenizer, P
       plan_(std::move(plan)),
       order_(examples, plan_.batch, plan_.seed) {}
 
+std::vector<int64_t> ExampleObjective::examples_of(const Part& part) const {
+  std::vector<int64_t> examples(part.count);
+  for (int64_t i = 0; i < part.count; ++i) examples[i] = order_.at(part.step, part.first + i).index;
+  return examples;
+}
+
 data::Batch ExampleObjective::batch_of(const Part& part) const {
   const RandomKey key = RandomKey(plan_.seed) / "hidden tokens";
   std::vector<data::Example> drawn;

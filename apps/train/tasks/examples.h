@@ -20,12 +20,13 @@ Plan plan_examples(const Request& request, Start& start, const ExampleCounts& co
 class ExampleObjective : public Objective {
  public:
   const nn::Model& model() const final { return model_; }
-  PartSize size(const Part& part) const final;
+  PartSize size(const Part& part) const override;
   optim::ParameterGroups parameter_groups(double weight_decay) const override;  // the token table's is the last
 
  protected:
   ExampleObjective(nn::Model model, data::Tokenizer tokenizer, Plan plan, int64_t examples);
 
+  std::vector<int64_t> examples_of(const Part& part) const;
   data::Batch batch_of(const Part& part) const;
   virtual data::Example with_hidden_tokens(int64_t example, RandomKey key) const = 0;
 

@@ -11,20 +11,27 @@ namespace heed::train {
 
 struct Request;
 struct EvalRequest;
+struct Answered;
 
 struct TaskKind {
   std::string_view name;     // as `heed train` takes it
   const nn::Family* family;  // of a model that starts fresh
   nn::HeadKind head;
   std::string_view command;    // that uses the trained model
-  std::string_view loss_unit;  // what the loss is a mean over
+  std::string_view loss_unit;  // and what it is a mean over
   std::unique_ptr<DataTask> (*make)(const Request&);
   Evaluation (*evaluate)(const EvalRequest&);
 
-  bool has_labels() const { return !traits_of(head).scores_tokens; }
+  // A classifier has a row for each problem. Its data says which one it is.
+  Problem problem = Problem::single;
+  std::string_view main_score = {};
+  Evaluation (*score)(const Answered&) = nullptr;
+
+  bool has_labels() const { return head != nn::HeadKind::none && !traits_of(head).scores_tokens; }
 };
 
-const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body);  // that trains such models; null if there is none
+// That trains such models; null if there is none.
+const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body, Problem problem = Problem::single);
 
 // The arguments of make_task().
 struct Request {
@@ -41,7 +48,7 @@ struct Request {
   data::Input valid(const DataRead& like) const {
     data::Input input(valid_file, files.reading);
     input.options.known = like.columns;
-    input.options.known_labels = like.labels;
+    input.options.known_labels = like.labels, input.options.known_problem = like.problem;
     return input;
   }
   bool resumes() const { return folder.resumes(); }  // then nothing is left to choose

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <heed/autograd/tensor.h>
 #include <heed/data/examples.h>
 #include <heed/data/stored_examples.h>
 
 namespace heed::train {
+
+// What a classifier's logits are to be, where that is no single class: [examples, labels].
+using TargetsOf = std::function<Tensor(const std::vector<int64_t>& examples)>;
 
 // The examples of a classifier or a tagger, any number of them: all but a few megabytes are on the disk.
 class LabelledExamples {

@@ -31,24 +31,33 @@ Tensor worst_nudge(const Tensor& gradient, const Sequences& sequences, const std
 }  // namespace
 
 Labelling::Labelling(const nn::Model& model, const data::Tokenizer& tokenizer, const Plan& plan,
-                     LabelledExamples examples, int64_t held_out, std::shared_ptr<const TokenVotes> votes)
-    : ExampleObjective(model, tokenizer, plan, examples.count() - held_out),
-      examples_(std::move(examples)),
+                     const LabelledData& data)
+    : ExampleObjective(model, tokenizer, plan, data.examples.count() - data.held_out),
+      examples_(data.examples),
+      targets_(data.targets),
       labels_texts_(traits_of(plan.model.head).answers_per_text),
       shares_(label_shares()),
       token_dropout_(dropout_by_token()),
-      votes_(std::move(votes)) {
-  if (plan.starts_fresh || plan.freezes_body) return;
-  std::vector<double> shown = examples_.token_counts();
-  for (const int32_t id : {tokenizer.mask_id().value_or(-1), plan.model.start_token})
-    if (id >= 0 && id < std::ssize(shown)) ++shown[id];
-  used_rows_.emplace(model.body().tokens().weight(), shown);
+      votes_(data.votes) {
+  if (!plan.starts_fresh && !plan.freezes_body) used_rows_.emplace(model, tokenizer, examples_.token_counts());
 }
 
 optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   optim::ParameterGroups groups = ExampleObjective::parameter_groups(weight_decay);
   if (votes_) groups.back().rate_scale = kVotesRateScale;
-  if (used_rows_) groups.back().parameters = {{model_.body().tokens().path() + ".used_rows", used_rows_->variable()}};
+  if (used_rows_) groups.back().parameters = {used_rows_->parameter()};
+  if (plan_.model.problem != Problem::regression) return groups;
+
+  // The last layer's weights are in the unit of the scores, and so must its steps be.
+  constexpr int64_t kMostMeasured = 1000;
+  const Tensor scores = targets_(spread_evenly(kMostMeasured, examples_.count()));
+  optim::ParameterGroup last{{}, 0, std::sqrt(variance(scores, 0).item())};
+  const auto is_last = [](const NamedTensor& parameter) { return parameter.name.starts_with("classifier."); };
+  for (optim::ParameterGroup& group : groups) {
+    std::ranges::copy_if(group.parameters, std::back_inserter(last.parameters), is_last);
+    std::erase_if(group.parameters, is_last);
+  }
+  groups.push_back(last);
   return groups;
 }
 
@@ -88,12 +97,6 @@ std::vector<double> Labelling::label_shares() const {
   });
   for (double& share : shares) share /= total;
   return shares;
-}
-
-std::vector<int64_t> Labelling::examples_of(const Part& part) const {
-  std::vector<int64_t> examples(part.count);
-  for (int64_t i = 0; i < part.count; ++i) examples[i] = order_.at(part.step, part.first + i).index;
-  return examples;
 }
 
 void Labelling::answer(const std::vector<int64_t>& examples, const std::function<void(const Tensor&)>& use) const {
@@ -162,7 +165,8 @@ std::vector<double> Labelling::sureness(const Tensor& logits, const data::Batch&
 
 Tensor Labelling::loss(const Part& part) const {
   const data::Batch batch = batch_of(part);
-  return loss_of(logits_of(examples_of(part), batch), batch);
+  const Tensor logits = logits_of(examples_of(part), batch);
+  return targets_ ? loss_for(plan_.model.problem, logits, targets_(examples_of(part))) : loss_of(logits, batch);
 }
 
 // Adversarial training adds the gradients of two passes. The first also finds the nudge to the embeddings that hurts

@@ -1,3 +1,4 @@
+#include <heed/apps/train/tasks/class_scores.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/labelling_task.h>
 #include <heed/autograd/ops.h>
@@ -58,34 +59,40 @@ Plan plan_labelling(const Request& request, Start& start, const LabelledData& da
 
 LabellingTask::LabellingTask(const Request& request, const Start& start, Plan plan, const LabelledData& data)
     : ModelTask(request, start, std::move(plan), data.read, data.identity),
-      objective_(model_, tokenizer_, plan_, data.examples, data.held_out, data.votes),
+      objective_(model_, tokenizer_, plan_, data),
       valid_rows_(data.valid_rows),
-      valid_tokens_(data.valid_tokens) {
-  summary_.starts_fitted = data.votes != nullptr;
+      valid_tokens_(data.valid_tokens),
+      starts_from_votes_(data.votes != nullptr) {}
+
+void calibrate_head(const NamedTensors& weights, const metrics::Calibration& calibration) {
+  const NoGrad no_grad;
+  const Tensor weight = find_tensor(weights, "classifier.weight"), bias = find_tensor(weights, "classifier.bias");
+  weight.assign(weight * calibration.scale);
+  if (bias) bias.assign(calibrated(bias, calibration));
 }
 
-void LabellingTask::scale_logits(const NamedTensors& weights, double scale) const {
-  const NoGrad no_grad;
-  for (const char* name : {"classifier.weight", "classifier.bias"})
-    if (const Tensor values = find_tensor(weights, name)) values.assign(values * scale);
+static double answers_in(const Evaluation& evaluation) {
+  int64_t answers = 0;
+  for (const metrics::ClassScore& label : evaluation.findings.label_scores) answers += label.support;
+  return static_cast<double>(answers > 0 ? answers : std::max<int64_t>(evaluation.targets, 1));
+}
+
+Validation validation_of(const Evaluation& evaluation, const std::string& score) {
+  const double answers = answers_in(evaluation), found = evaluation.score(score).value;
+  const double value = std::isnan(found) ? 0 : found;  // what does not vary has no correlation
+  // With one more answer right and one more wrong, so that the error is never 0.
+  const double share = (std::abs(value) * answers + 1) / (answers + 2);
+  return {evaluation.loss, value, std::sqrt(share * (1 - share) / answers)};
 }
 
 Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   const Evaluation evaluation = score_sample(most_tokens, Resampling::off);
-  int64_t answers = 0;
-  for (const metrics::ClassScore& type : evaluation.findings.entity_types) answers += type.support;
-  if (answers == 0) answers = std::max<int64_t>(evaluation.targets, 1);
-  // The standard error of a share, with one more answer right and one more wrong, so that it is never 0.
-  const double value = evaluation.score(score_name()).value, share = (value * answers + 1) / (answers + 2);
-  Validation validation{evaluation.loss, value, std::sqrt(share * (1 - share) / answers)};
+  Validation validation = validation_of(evaluation, score_name());
   // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
-  if (summary_.starts_fitted) validation.least_gain = 3.5 / answers;
-  if (const auto calibration = evaluation.calibration; calibration && std::isfinite(evaluation.loss)) {
-    validation.loss = calibration->loss;
-    validation.calibrate = [this, scale = calibration->scale](const NamedTensors& weights) {
-      scale_logits(weights, scale);
-    };
-  }
+  if (starts_from_votes_)
+    validation.least_gain = plan_.model.problem == Problem::single ? 3.5 / answers_in(evaluation) : 0;
+  if (const auto& calibration = evaluation.calibration)
+    validation.calibrate = [fit = *calibration](const NamedTensors& weights) { calibrate_head(weights, fit); };
   return validation;
 }
 
@@ -97,9 +104,7 @@ Findings LabellingTask::findings(double seconds) const {
 }
 
 std::vector<int64_t> LabellingTask::some_rows(int64_t count) const {
-  std::vector<int64_t> rows(std::clamp<int64_t>(count, 1, valid_rows_));
-  for (int64_t i = 0; i < std::ssize(rows); ++i) rows[i] = evenly_spread(i, std::ssize(rows), valid_rows_);
-  return rows;
+  return spread_evenly(std::max<int64_t>(count, 1), valid_rows_);
 }
 
 Evaluation LabellingTask::score_sample(int64_t most_tokens, Resampling resampling) const {

@@ -31,14 +31,10 @@ class Marking {
 // Resampling can take as long as a small model does to answer, so validation during a run goes without.
 enum class Resampling { on, off };
 
-struct LabelledData {
-  LabelledExamples examples;
-  int64_t valid_rows = 0, valid_tokens = 0;
-  DataRead read;
-  Record identity;
-  int64_t held_out = 0;  // of the examples, at their end: the validation rows, if the votes learn from those too
-  std::shared_ptr<const TokenVotes> votes = {};  // that the model starts from
-};
+// With the score of that name, and its standard error as if it were a share.
+Validation validation_of(const Evaluation& evaluation, const std::string& score);
+// Folds it into a classifier's weights.
+void calibrate_head(const NamedTensors& weights, const metrics::Calibration& calibration);
 
 Plan plan_labelling(const Request& request, Start& start, const LabelledData& data);
 
@@ -58,7 +54,6 @@ class LabellingTask : public ModelTask {
   virtual Findings::Sample sample(int64_t row) const = 0;
 
   std::vector<int64_t> some_rows(int64_t count) const;  // spread evenly over the validation data
-  void scale_logits(const NamedTensors& weights, double scale) const;
 
   Labelling objective_;
 
@@ -66,6 +61,7 @@ class LabellingTask : public ModelTask {
   Evaluation score_sample(int64_t most_tokens, Resampling resampling) const;
 
   int64_t valid_rows_, valid_tokens_;
+  bool starts_from_votes_;
   mutable double seconds_for_all_ = 0;
 };
 

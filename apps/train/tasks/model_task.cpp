@@ -27,18 +27,24 @@ Plan plan_run(const Request& request, const Start& start, const Defaults& defaul
 ModelTask::ModelTask(const Request& request, const Start& start, Plan plan, const DataRead& read, Record identity)
     : plan_(std::move(plan)),
       tokenizer_(start.tokenizer),
-      model_(make_model(plan_.model, plan_.seed, start.weights, nn::Builder::Stored::copied)),
+      model_(make_copy(start.weights)),
       identity_(std::move(identity)),
       inheritance_(start.inheritance) {
-  if (plan_.freezes_body) model_.freeze([](const nn::Parameter& parameter) { return !parameter.in_head; });
   if (precision() == Precision::int8) nn::quantize(model_, nn::ExactValues::kept);
   identity_["kind"] = request.kind.name;
   summary_.model = plan_.model.family->title;
-  if (request.kind.has_labels()) summary_.model += fmt::format(" {}", traits_of(plan_.model.head).title);
+  if (!traits_of(plan_.model.head).scores_tokens)
+    summary_.model += fmt::format(" {}", request.kind.problem == Problem::regression ? "regressor" : request.kind.name);
   summary_.command = request.kind.command;
   summary_.loss_unit = request.kind.loss_unit;
   summary_.lines = read.lines;
   summary_.read = read;
+}
+
+nn::Model ModelTask::make_copy(const NamedTensors& weights) const {
+  nn::Model model = make_model(plan_.model, plan_.seed, weights, nn::Builder::Stored::copied);
+  if (plan_.freezes_body) model.freeze([](const nn::Parameter& parameter) { return !parameter.in_head; });
+  return model;
 }
 
 void ModelTask::summarize(int64_t train_examples, int64_t valid_examples, std::string example, std::string counts) {
@@ -49,7 +55,7 @@ void ModelTask::summarize(int64_t train_examples, int64_t valid_examples, std::s
   if (const int64_t labels = std::ssize(plan_.model.labels); counts.empty()) {
     counts = fmt::format("{} examples to train on and {} to validate on, {}", data::with_commas(train_examples),
                          data::with_commas(valid_examples),
-                         labels > 0 ? fmt::format("with {} labels and", data::with_commas(labels)) : "from");
+                         labels > 1 ? fmt::format("with {} labels and", data::with_commas(labels)) : "from");
   }
   summary_.lines.push_back(fmt::format("{} a vocabulary of {}", counts, data::with_commas(tokenizer_.size())));
   for (const std::string& line : {inheritance_, plan_.advice})

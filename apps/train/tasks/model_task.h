@@ -19,7 +19,7 @@ class ModelTask : public DataTask {
   const data::Tokenizer& tokenizer() const final { return tokenizer_; }
   const TaskSummary& summary() const final { return summary_; }
   Record identity() const final { return identity_; }
-  void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const final;
+  void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override;
   Record notes() const override;
 
  protected:
@@ -28,6 +28,7 @@ class ModelTask : public DataTask {
 
   // Completes the summary. `example` is an input to try the trained model on.
   void summarize(int64_t train_examples, int64_t valid_examples, std::string example, std::string counts = {});
+  nn::Model make_copy(const NamedTensors& weights) const;  // a model like this one, as ready to train
 
   Plan plan_;
   data::Tokenizer tokenizer_;

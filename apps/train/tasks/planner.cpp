@@ -118,8 +118,9 @@ Plan make_plan(const Start& start, const Defaults& defaults, const LoopOptions& 
   choose(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? tuning.weight_decay : 0);
   choose(settings.warmup, tuning.warmup.value_or(round_steps(std::min(steps / 10, 100 + steps / 100))));
   // At most twenty validations, which take at most a twentieth of the time.
-  const int64_t sample = std::min(load.valid_tokens, validation_sample(!start.config.labels.empty()));
+  const int64_t sample = std::min(load.valid_tokens, validation_sample(!traits_of(start.config.head).scores_tokens));
   const double validation_steps = sample / 3.0 / (load.batch * load.tokens_per_example);
+  if (settings.folds) choose(settings.valid_every, settings.steps.value_or(1));
   choose(settings.valid_every, round_steps(std::max({steps / 20, 20 * validation_steps, 10.0})));
 
   Plan plan = plan_of({settings, start.tokenizer, start.config});

@@ -1,6 +1,7 @@
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/run/run_layout.h>
 #include <heed/apps/train/setting_table.h>
+#include <heed/apps/train/tasks/head_start.h>
 #include <heed/apps/train/tasks/start.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
@@ -88,10 +89,18 @@ Start start_from(const Request& request, const std::string& from, const std::vec
   if (std::error_code either_is_missing; std::filesystem::equivalent(from, request.folder.path(), either_is_missing))
     fail("--from and --out are both {}, so the model would be lost; choose another --out", from);
   check_can_start(request.kind, from);
-  const bool may_keep_labels = !labels.empty() && nn::stored_head(from) == request.kind.head;
-  const std::optional<Tensor> rows = may_keep_labels ? rows_for(nn::load_config(from).labels, labels) : std::nullopt;
-  const nn::Model model = nn::load_model(from, {request.kind.head, rows ? std::vector<std::string>() : labels});
-  const nn::Config& config = model.config();
+  const Problem problem = request.kind.problem;
+  std::optional<Tensor> rows;
+  if (!labels.empty() && nn::stored_head(from) == request.kind.head) {
+    const nn::Config stored = nn::load_config(from);
+    if (stored.problem == problem) rows = rows_for(problem == Problem::regression ? labels : stored.labels, labels);
+  }
+  const nn::Model model = nn::load_model(
+      from, {.head = request.kind.head, .labels = rows ? std::vector<std::string>() : labels, .problem = problem});
+  nn::Config config = model.config();
+  const bool pools = config.head == nn::HeadKind::classifier && !rows && request.settings.layers != config.layers &&
+                     wants_pooling_layer(from, config);
+  if (pools) ++config.layers;
   if (request.settings.is_modern() && !config.gated && recipe_of_run(from) != "modern")
     request.warn(fmt::format("--from keeps the classic blocks of {}, whatever --recipe says", from));
 
@@ -103,10 +112,13 @@ Start start_from(const Request& request, const std::string& from, const std::vec
 
   Start start{fitted, data::Tokenizer::load(from), config};
   check_tokenizer_fits(start.tokenizer, config.vocabulary, from);
+  start.has_new_labels = !rows, start.has_pooling_layer = pools;
+  if (pools) start.weights = pooling_layer(config);
   const nn::TensorNames names(config);
   std::vector<std::string> fresh;
   for (const nn::Parameter& parameter : model.describe_parameters()) {
     const bool is_by_label = rows && parameter.in_head && parameter.name.starts_with("classifier.");
+    if (pools && parameter.in_head) continue;
     if (parameter.is_fresh) {
       fresh.push_back(names.find(parameter.name).name);
     } else {
@@ -116,8 +128,12 @@ Start start_from(const Request& request, const std::string& from, const std::vec
   }
   if (config.head == nn::HeadKind::next_token) {
     start.generation_config = nn::read_generation_config(from);
+  } else if (pools) {
+    start.inheritance =
+        fmt::format("The weights come from {}. A new layer takes the mean of its tokens, for a new head", from);
   } else if (fresh.empty()) {
-    start.inheritance = fmt::format("All weights come from {}, those of its head too", from);
+    start.inheritance = fmt::format("All weights come from {}{}", from,
+                                    config.head == nn::HeadKind::none ? "" : ", those of its head too");
   } else {
     start.inheritance =
         fmt::format("The weights come from {}. Only the new head starts fresh: {}", from, fmt::join(fresh, ", "));
@@ -154,8 +170,12 @@ Start resume(const Request& request, const std::vector<std::string>& labels) {
   const auto is_tokens = [](const NamedTensor& weight) { return weight.name.ends_with("tokens.weight"); };
   if (request.settings.freeze && std::ranges::none_of(start.weights, is_tokens)) {
     const bool has_model = std::filesystem::exists(files.home() / kWeights);
-    const nn::Model frozen = nn::load_model(has_model ? files.home().string() : request.settings.from.value_or(""),
-                                            {request.kind.head, labels});
+    const nn::Model frozen =
+        nn::load_model(has_model ? files.home().string() : request.settings.from.value_or(""),
+                       {.head = request.kind.head, .labels = labels, .problem = request.kind.problem});
+    for (const NamedTensor& weight :
+         frozen.config().layers < start.config.layers ? pooling_layer(start.config) : NamedTensors())
+      if (!find_tensor(start.weights, weight.name)) start.weights.push_back(weight);
     for (const nn::Parameter& parameter : frozen.describe_parameters())
       if (!parameter.in_head) start.weights.push_back({parameter.name, parameter.tensor});
   }
@@ -176,7 +196,7 @@ Start find_start(const Request& request, const std::function<data::Tokenizer(Set
   Start start = request.resumes()       ? resume(request, labels)
                 : request.settings.from ? start_from(request, request.settings.from.value_or(""), labels)
                                         : start_fresh(request, learn_tokenizer);
-  start.config.labels = labels;
+  start.config.labels = labels, start.config.problem = request.kind.problem;
   return start;
 }
 
@@ -196,12 +216,12 @@ nn::Config with_settings(nn::Config config, const Settings& settings) {
   return config;
 }
 
-std::vector<std::string> saved_labels(const Request& request) {
-  std::vector<std::string> labels;
-  if (!request.resumes()) return labels;
-  naming_file("the checkpoint in " + request.folder.path().string() + " is damaged",
-              [&] { saved_config(*request.folder.files().saved()).bind_labels(labels); });
-  return labels;
+void recall_labels(const Request& request, data::TableOptions& options) {
+  if (!request.resumes() || !request.kind.has_labels()) return;
+  naming_file("the checkpoint in " + request.folder.path().string() + " is damaged", [&] {
+    const nn::Config saved = nn::read_config(saved_config(*request.folder.files().saved()), request.kind.head);
+    options.known_labels = saved.labels, options.known_problem = saved.problem;
+  });
 }
 
 }  // namespace heed::train

@@ -15,7 +15,8 @@ struct Start {
   nn::Config config;          // with a context of 0, if that is for the settings to say
   NamedTensors weights = {};  // a parameter that they lack starts fresh
   std::string generation_config = {};
-  std::string inheritance = {};  // which weights --from gave, for people
+  std::string inheritance = {};                            // which weights --from gave, for people
+  bool has_new_labels = false, has_pooling_layer = false;  // of a classifier, with --from
 
   bool has_context() const { return config.context > 0; }
 };
@@ -27,7 +28,7 @@ Start find_start(const Request& request, const std::function<data::Tokenizer(Set
 // `config`, with what the settings say of a model.
 nn::Config with_settings(nn::Config config, const Settings& settings);
 
-// Of the run that is resumed; none if there is no such run, or if it has none.
-std::vector<std::string> saved_labels(const Request& request);
+// Lets a table be read with the labels of the run that is resumed, if there is one.
+void recall_labels(const Request& request, data::TableOptions& options);
 
 }  // namespace heed::train

@@ -6,7 +6,6 @@
 #include <numeric>
 
 namespace heed::train {
-namespace {
 
 using data::Rows;
 using data::Wanted;
@@ -17,7 +16,11 @@ TablePart all_rows_of(std::shared_ptr<const Rows> table) {
   return {std::move(table), std::move(numbers)};
 }
 
-}  // namespace
+TablePart TableData::all() const {
+  TablePart both = train;
+  both.numbers.insert(both.numbers.end(), valid.numbers.begin(), valid.numbers.end());
+  return both;
+}
 
 int64_t TablePart::line_of(int64_t i) const {
   return table->grid().lists_documents ? 0 : table->grid()[table->in_grid()[numbers[i]]].line();
@@ -67,14 +70,21 @@ TableData read_table_data(const Request& request, Wanted wanted) {
                 .first_input = writes || second.empty() ? text : text + '\t' + second,
                 .first_output = writes ? second : label,
                 .columns = rows->columns,
-                .was_mended = rows->columns.text.size() > 1};
+                .was_mended = rows->columns.text.size() > 1,
+                .problem = rows->problem};
   announce(request, rows->description, rows->warnings, read);
-  if (wanted == Wanted::labelled_texts && rows->labels.size() == 1) {
+  if (rows->problem == Problem::single && rows->labels.size() == 1) {
     fail(
         "{} has only one class: every label is {}. A classifier needs two or more; add rows of another class, or "
         "choose another column with --label",
         request.files.train, data::excerpt(label));
   }
+  int64_t like_first = 0;
+  while (rows->problem == Problem::regression && like_first < rows->size() && rows->score(like_first) == rows->score(0))
+    ++like_first;
+  if (like_first == rows->size())
+    fail("{}: every score is {}, which leaves nothing to learn; choose another column with --label",
+         request.files.train, label);
 
   if (!request.files.valid.empty()) {
     const auto valid = std::make_shared<const Rows>(request.valid(read).rows(wanted));

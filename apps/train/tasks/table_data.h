@@ -18,11 +18,18 @@ struct TablePart {
   data::Corpus corpus(data::RowsAre form) const { return corpus_of(*table, form, &numbers); }
   int64_t line_of(int64_t i) const;  // 0 in a folder of documents
   std::string fingerprint() const;
+  TablePart some(const std::vector<int64_t>& chosen) const {
+    return {table, transformed(chosen, [&](int64_t i) { return numbers[i]; })};
+  }
 };
+
+TablePart all_rows_of(std::shared_ptr<const data::Rows> table);
 
 struct TableData {
   TablePart train, valid;
   DataRead read;
+
+  TablePart all() const;  // if both parts are of one table
 
   // These two count the training rows, and then the validation rows.
   data::LabelledText at(int64_t i) const { return i < train.size() ? train[i] : valid[i - train.size()]; }

@@ -54,7 +54,7 @@ Evaluation score_tags(const nn::Model& model, const data::Tokenizer& tokenizer, 
     add_score("entity_f1", overall.f1, by_sentence.f1);
     add_score("precision", overall.precision, by_sentence.precision);
     add_score("recall", overall.recall, by_sentence.recall);
-    result.findings.entity_types = types;
+    result.findings.label_scores = types;
   }
   add_score("accuracy", accuracy, by_sentence.tag_accuracy);
   return result;

@@ -3,7 +3,10 @@
 
 namespace heed::train {
 
-UsedRows::UsedRows(const Tensor& table, const std::vector<double>& counts) : table_(table.detach()) {
+UsedRows::UsedRows(const nn::Model& model, const data::Tokenizer& tokenizer, std::vector<double> counts)
+    : name_(model.body().tokens().path() + ".used_rows"), table_(model.body().tokens().weight().detach()) {
+  for (const int32_t id : {tokenizer.mask_id().value_or(-1), model.config().start_token})
+    if (id >= 0 && id < std::ssize(counts)) ++counts[id];
   std::vector<int32_t> ids, places(counts.size(), -1);
   for (int32_t id = 0; id < std::ssize(counts); ++id) {
     if (counts[id] == 0) continue;
@@ -12,7 +15,7 @@ UsedRows::UsedRows(const Tensor& table, const std::vector<double>& counts) : tab
   }
   ids_ = tensor(ids);
   places_ = tensor(places);
-  rows_ = heed::variable(zeros({ids_.size(), table.shape(1)}));
+  rows_ = variable(zeros({ids_.size(), table_.shape(1)}));
 }
 
 Tensor UsedRows::lookup(const Tensor& ids) const {

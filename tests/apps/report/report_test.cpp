@@ -77,14 +77,15 @@ TEST_CASE("report: a long curve is thinned and smoothed, and keeps its ends") {
 }
 
 TEST_CASE("report: the matrix has a row for each true class, and of 100 classes shows the most confused") {
-  const std::string small = render_classes(metrics::score_labels({"a", "a", "a", "a", "b"}, {"a", "b", "b", "b", "b"}));
+  const std::string small =
+      render_classes({.classification = metrics::score_labels({"a", "a", "a", "a", "b"}, {"a", "b", "b", "b", "b"})});
   CHECK(occurrences(small, R"(>1</td><td class="confused" style="--share:0.87">3</td></tr>)") == 1);
 
   std::vector<std::string> gold;
   for (int i = 100; i < 200; ++i) gold.push_back(fmt::format("c{}", i));
   std::vector<std::string> predicted = gold;
   predicted[97] = "c150";
-  const std::string large = render_classes(metrics::score_labels(gold, predicted));
+  const std::string large = render_classes({.classification = metrics::score_labels(gold, predicted)});
   CHECK(occurrences(large, "20 most confused of 100") == 1);
   CHECK(occurrences(large, "class=\"confused\"") == 1);
   CHECK(occurrences(large, ">c197<") == 3);

@@ -14,6 +14,7 @@ const MAP_WIDTH = 256, GRID_WIDTH = 340, PHONE_WIDTH = 820; // as the styles hav
 /** @type {Record<string, (width: number) => View>} */
 const VIEWS = { walk: walkView, attention: attentionView, gradients: gradientsView, prediction: predictionView };
 if (ATTENTIONS.length === 0) delete VIEWS.attention;
+if (DATA.questions.length === 0) delete VIEWS.prediction;
 
 const STATE = { view: "walk", step: 0, head: 0, attention: 0, showsGradient: false, isMapOpen: false };
 const DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");

@@ -88,7 +88,7 @@ function modelMap() {
   const stacks = [...new Set(SECTIONS.map(({ stack }) => stack))];
   return el("nav", { id: "map", class: isBackward() && "gradient", "aria-label": TEXTS.plain("map.title") },
     stacks.flatMap((name) => [
-      el("h2", {}, TEXTS.plain(name ? `stack.${name}` : "map.title")),
+      el("h2", {}, ownWords(name ? `stack.${name}` : "map.title")),
       el("div", { class: "stack" }, SECTIONS.filter(({ stack }) => stack === name).map(sectionMap)),
     ]));
 }

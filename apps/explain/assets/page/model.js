@@ -35,6 +35,7 @@
  * @property {string} kind
  * @property {boolean} predicted  No target was given.
  * @property {number} loss
+ * @property {string} wanted  The target of a loss that has no softmax, and so no questions.
  * @property {{token: number, answer: number, likeliest: number[]}[]} questions  The terms of the loss.
  * @property {{name: string, shape: number[], norm: number}[]} parameters  As the checkpoint has them.
  * @property {AxisData[]} axes
@@ -204,7 +205,16 @@ const NODES = [];
 for (const node of DATA.nodes) NODES.push(new GraphNode(node, NODES));
 const LOSS = NODES[NODES.length - 1];
 const TOKENS = AXES.filter(({ kind }) => kind === "tokens")[0];
-const WRITTEN = AXES.find(({ kind }) => kind === "written"); // what a decoder reads, if there is an encoder too
+const WRITTEN = AXES.find(({ kind }) => kind === "written"); // what a decoder reads, or an embedder's second text
+
+/**
+ * The words under a key, or those that this kind of model has in their place.
+ * @param {string} key
+ * @param {Record<string, string | number>} blanks
+ */
+function ownWords(key, blanks = {}) {
+  return TEXTS.plain(TEXTS.has(`${key}.${DATA.kind}`) ? `${key}.${DATA.kind}` : key, blanks);
+}
 
 /**
  * The column of the logits that should win in a row.

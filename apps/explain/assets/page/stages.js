@@ -63,7 +63,7 @@ function sectionFor(node, sections) {
   const stack = !WRITTEN ? "" : inDecoder ? "decoder" : "encoder";
   const kind = layer ? "layer" : sections.some((s) => s.stack === stack && s.kind === "layer") ? "output" : "input";
   const key = kind === "output" && stack === "encoder" ? "memory" : kind;
-  const name = TEXTS.plain(`section.${key}`, { layer: layer ? layer[1] : "" });
+  const name = ownWords(`section.${key}`, { layer: layer ? layer[1] : "" });
   if (last && last.stack === stack && last.name === name) return last;
   sections.push({ name, stack, kind, stages: [] });
   return sections[sections.length - 1];
@@ -147,7 +147,7 @@ function blockName(block) {
 
 /** @param {Section} section */
 function placeOf({ stack, name }) {
-  return stack ? `${TEXTS.plain(`stack.${stack}`)} · ${name}` : name;
+  return stack ? `${ownWords(`stack.${stack}`)} · ${name}` : name;
 }
 
 /**
@@ -167,5 +167,5 @@ function nameWithPlace(node, from) {
 function maskKindOf({ section, block }) {
   if (block === "cross_attention") return "cross";
   const hides = section.stages.some(({ node }) => node.op === "mask" && node.value.numbers(0).includes(-Infinity));
-  return hides || section.stack === "decoder" ? "causal" : "open";
+  return hides || (section.stack === "decoder" && DATA.kind !== "embedder") ? "causal" : "open";
 }

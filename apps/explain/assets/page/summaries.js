@@ -29,12 +29,13 @@ function summaryCard(key, ...content) {
 
 /** @param {string} stack */
 function stackTitle(stack) {
-  return stack !== "" && el("h3", {}, TEXTS.plain(`stack.${stack}`));
+  return stack !== "" && el("h3", {}, ownWords(`stack.${stack}`));
 }
 
 /** What the loss asks of the model, and what it came to. */
 function taskWords() {
-  return el("p", {}, TEXTS.rich(`task.${DATA.kind}`), " ", DATA.predicted && [...TEXTS.rich("task.predicted"), " "],
+  return el("p", {}, TEXTS.rich(`task.${DATA.kind}`, { wanted: DATA.wanted }), " ",
+    DATA.predicted && [...TEXTS.rich("task.predicted"), " "],
     TEXTS.rich("task.loss", { loss: formatNumber(DATA.loss, 4) }));
 }
 

@@ -42,7 +42,8 @@ function stageWords(stage) {
   if (node.inputs.some((input) => input.op === "constant")) cases.push("fixed");
 
   const key = `${pass}.${node.role}`;
-  const keys = [key, ...cases.map((name) => `${key}.${name}`).filter((each) => TEXTS.has(each))];
+  const own = `${key}.${node.data.name}`; // of a plain step
+  const keys = [TEXTS.has(own) ? own : key, ...cases.map((name) => `${key}.${name}`).filter((each) => TEXTS.has(each))];
   const rowsFrom = node.op === "softmax" ? node.readers[0] : node; // the heads' own matrices have no norms
   if (isBackward() && rowsFrom.data.rowNorms.includes(0)) keys.push("backward.idle");
   return el("p", { class: "words" }, joined(keys.map((each) => TEXTS.rich(each, blanks)), () => " "));
@@ -142,7 +143,7 @@ function stageView(stage, width) {
  * @param {Axis | undefined} axis
  */
 function tokenChips(key, axis) {
-  return axis && el("div", { class: "tokens" }, el("span", { class: "note" }, TEXTS.plain(key)),
+  return axis && el("div", { class: "tokens" }, el("span", { class: "note" }, ownWords(key)),
     axis.spellings.map((label) => el("span", { class: "token" }, label)));
 }
 

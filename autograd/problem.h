@@ -1,0 +1,12 @@
+#pragma once
+
+namespace heed {
+
+// What a classifier answers with, and so what its logits mean.
+enum class Problem {
+  single,      // one label of several: their softmax
+  multi,       // any number of labels: the sigmoid of each
+  regression,  // a number: the one logit itself
+};
+
+}  // namespace heed

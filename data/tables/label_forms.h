@@ -1,0 +1,18 @@
+// Whether a column of labels holds classes, lists of them, or scores.
+#pragma once
+
+#include <heed/autograd/problem.h>
+#include <heed/data/tables/label_spellings.h>
+
+namespace heed::data {
+
+// Fails where that is in doubt, and for the tags of words. `column` names it in the message.
+Problem problem_of(const Spellings& cells, bool is_called_score, const std::string& column);
+
+// What parts the labels in these cells: "|", ";", ",", a space, or nothing.
+std::string_view find_label_separator(const Spellings& cells, const std::vector<std::string>& known = {});
+
+// The labels of "a,b" or ["a", "b"].
+std::vector<std::string> split_labels(std::string_view cell, std::string_view separator);
+
+}  // namespace heed::data
