@@ -1,6 +1,7 @@
 #include <heed/autograd/error.h>
 #include <heed/data/batches.h>
 #include <heed/data/detail/shuffle.h>
+#include <heed/data/documents.h>
 
 #include <algorithm>
 #include <utility>
@@ -57,7 +58,13 @@ Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
     fail("a batch of {} examples does not hold {} from number {} on", examples_, count, first);
   }
   std::vector<Window> windows(count);
-  for (int64_t i = 0; i < count; ++i) windows[i] = {window_start(step * examples_ + first + i), window_length_};
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t example = step * examples_ + first + i, start = window_start(example);
+    windows[i] = {start, window_length_};
+    if (!starts_ || (key_ / "aligned" / example).uniform() >= aligned_share_) continue;
+    const std::vector<int64_t> within = starts_->in(tokens_.read(start, window_length_));
+    if (!within.empty() && start + within[0] + window_length_ < tokens_.size()) windows[i].start += within[0];
+  }
   return pack_windows(tokens_, windows);
 }
 
@@ -69,6 +76,13 @@ TrainingBatches TrainingBatches::with_shorter_windows(int64_t times) const {
   shorter.window_length_ /= times;
   shorter.key_ = key_ / "shorter";
   return shorter;
+}
+
+TrainingBatches TrainingBatches::aligned(const DocumentStarts& starts, double share) const {
+  TrainingBatches moved = *this;
+  moved.starts_ = std::make_shared<const DocumentStarts>(starts);
+  moved.aligned_share_ = share;
+  return moved;
 }
 
 int64_t TrainingBatches::windows_per_epoch() const { return (tokens_.size() - 1) / window_length_; }

@@ -7,9 +7,12 @@
 #include <heed/data/token_ids.h>
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 namespace heed::data {
+
+class DocumentStarts;
 
 // Examples packed end to end, with no padding.
 struct Batch {
@@ -37,6 +40,8 @@ class TrainingBatches {
 
   // Another series over the same text, whose batches hold `times` as many windows that are as much shorter.
   TrainingBatches with_shorter_windows(int64_t times) const;
+  // The same series, with that share of its windows moved on to the next start of a document within them.
+  TrainingBatches aligned(const DocumentStarts& starts, double share) const;
 
   int64_t window_length() const { return window_length_; }
   int64_t windows_per_epoch() const;
@@ -49,6 +54,8 @@ class TrainingBatches {
   int64_t examples_;
   int64_t window_length_;
   RandomKey key_;
+  std::shared_ptr<const DocumentStarts> starts_;
+  double aligned_share_ = 0;
 };
 
 // The text once, in order, in windows that do not overlap: every token but the first is a target exactly once. The

@@ -53,6 +53,8 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--accumulate", kOptimisation, "Take each batch in this many parts, to save memory", &s.accumulate, 1, 1e6},
       {"--short-windows", kOptimisation, "A GPT on text: the share of steps with windows a quarter as long",
        &s.short_windows, 0, 0.9},
+      {"--aligned-windows", kOptimisation, "A GPT on text: the share of windows that start where a document does",
+       &s.aligned_windows, 0, 1},
       choice("--optimizer", kOptimisation, "Default: adamw; muon with --recipe modern", &s.optimizer,
              {"adamw", "muon", "adam", "sgd"}),
       {"--lr", kOptimisation, "The learning rate at its peak", &s.lr},

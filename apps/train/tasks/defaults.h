@@ -8,6 +8,7 @@ namespace heed::train {
 // A GPT on text: gpt_defaults.cpp.
 struct TokenCounts {
   int64_t train, valid;
+  int64_t document = 0;  // in one that is long for this text; 0 if it has no documents
 };
 nn::Config modern_for_text(nn::Config config, const TokenCounts& tokens);
 Defaults gpt_defaults(const Start& start, const TokenCounts& tokens, Observer& observer);

@@ -24,7 +24,8 @@ struct Habits {
 };
 
 Habits habits_of(const nn::Config& model, bool pretrained) {
-  if (pretrained) return {3, 100, 0, 0, 0};
+  if (pretrained)
+    return {3, traits_of(model.head).answers_per_text ? 20.0 : 100.0, 0, 0, 0};  // that head starts fitted
   if (model.head == nn::HeadKind::masked_token) return {60, 2000, 8, 0.1, 0};
   if (model.head != nn::HeadKind::tagger) return {16, 1500, 0.3, 0, 0.15};
   return tags_are_entities(model.labels) ? Habits{12, 600, 1, 0.1, 0.15} : Habits{15, 600, 4, 0.1, 0.05};
@@ -41,7 +42,7 @@ Load load_of_examples(Settings& settings, const nn::Config& model, const Example
   const double one_epoch = epoch_work(model, data, settings.freeze) * (settings.adversarial > 0.0 ? 2 : 1);
   if (!model.labels.empty()) choose(settings.token_dropout, settings.freeze ? 0 : habits.token_dropout);
   const double length = static_cast<double>(data.tokens) / data.examples;
-  Load load{data.examples, length, one_epoch / data.examples, data.valid_tokens, habits.epochs};
+  Load load{data.examples, length, one_epoch / data.examples, data.valid_tokens, habits.epochs, habits.least_steps};
   // Where no flag sets its length, a classifier trains until validation stops gaining.
   if (model.head == nn::HeadKind::classifier && !settings.steps && !settings.epochs && !settings.time &&
       !settings.folds)
@@ -49,10 +50,9 @@ Load load_of_examples(Settings& settings, const nn::Config& model, const Example
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const double seen = std::min(work / one_epoch, habits.epochs) * data.examples;
-  const double wanted = std::max(seen / 8000, least_batch_tokens(settings) / length);
-  const int64_t batch = choose_batch(
-      settings, load, std::llround(std::clamp(wanted, std::clamp(std::round(768 / length), 8.0, 32.0), 256.0)));
-  load.most_epochs = std::max(habits.epochs, habits.least_steps / (static_cast<double>(data.examples) / batch));
+  const double usual = std::clamp(std::min(768 / length, seen / 100), 8.0, 32.0);
+  choose_batch(settings, load,
+               std::llround(std::clamp(std::max(seen / 8000, least_batch_tokens(settings) / length), usual, 256.0)));
   return load;
 }
 

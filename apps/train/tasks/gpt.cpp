@@ -6,6 +6,7 @@
 #include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/apps/train/tasks/text_data.h>
+#include <heed/data/documents.h>
 #include <heed/data/text/unicode.h>
 
 #include <algorithm>
@@ -24,13 +25,17 @@ std::string opening_of(std::string_view text) {
 
 struct TextIds {
   data::TokenIds train, valid;
+  data::DocumentStarts starts;
 };
 
 class GptTask final : public ModelTask {
  public:
   GptTask(const Request& request, const Start& start, Plan plan, const TextData& text, const TextIds& ids)
       : ModelTask(request, start, std::move(plan), text.read, text.identity()),
-        objective_(model_, {ids.train, {plan_.batch, plan_.context}, plan_.seed}, plan_.short_windows),
+        objective_(model_,
+                   data::TrainingBatches(ids.train, {plan_.batch, plan_.context}, plan_.seed)
+                       .aligned(ids.starts, plan_.flags.aligned_windows.value_or(0)),
+                   plan_.short_windows),
         held_out_(ids.valid, plan_.model.context) {
     const bool has_documents = text.train.corpus.ends_of_documents() > 1;
     generation_config_ = generation_config_for(plan_.model, tokenizer_, start.generation_config,
@@ -96,8 +101,10 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
         files.train);
   }
   if (lesson == data::Lesson::pairs) {
-    if (request.settings.short_windows)
-      fail("--short-windows is for text, and {} is a table of pairs; leave it out", files.train);
+    if (const Settings& given = request.settings; given.short_windows || given.aligned_windows) {
+      fail("--{}-windows is for text, and {} is a table of pairs; leave it out",
+           given.short_windows ? "short" : "aligned", files.train);
+    }
     return make_pairs_task(request);
   }
   const bool holds_out = files.valid.empty();
@@ -112,8 +119,10 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
     start.generation_config.clear();
   }
 
-  const TextIds ids{text.train.corpus.encode(tokenizer), text.valid.corpus.encode(tokenizer)};
-  const TokenCounts counts{ids.train.size(), ids.valid.size()};
+  const TextIds ids{text.train.corpus.encode(tokenizer),
+                    text.valid.corpus.encode(tokenizer),
+                    {tokenizer, text.train.corpus.ends_of_documents() > 1}};
+  const TokenCounts counts{ids.train.size(), ids.valid.size(), ids.starts.usual_longest(ids.train)};
   if (counts.train < 2 || counts.valid < 2) {
     fail("{} is too short: training and validation need at least 2 tokens each, and have {} and {}; give more text",
          holds_out || counts.train < 2 ? files.train : files.valid, counts.train, counts.valid);

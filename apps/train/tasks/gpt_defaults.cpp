@@ -26,15 +26,25 @@ double classic_rate(const Settings& settings, double epochs) {
   return (settings.optimizer == "sgd" ? 0.2 : adam) * (settings.from ? 0.4 : epochs >= kManyEpochs ? 0.77 : 1);
 }
 
+// Only in such documents can a small model learn to keep to what their start has said.
+bool has_short_documents(const TokenCounts& tokens) {
+  return tokens.document > kUsualContext && tokens.document <= 4 * kUsualContext;
+}
+
 // A short context is learned from fewer examples.
-int64_t usual_context(const Start& start, int64_t tokens) {
-  return start.has_context() ? start.config.context
-                             : std::clamp<int64_t>(tokens / 2, 1, tokens < 100'000 ? 48 : kUsualContext);
+int64_t usual_context(const Start& start, const TokenCounts& tokens) {
+  if (start.has_context()) return start.config.context;
+  if (has_short_documents(tokens)) return (tokens.document + 15) / 16 * 16;
+  return std::clamp<int64_t>(tokens.train / 2, 1, tokens.train < 100'000 ? 48 : kUsualContext);
 }
 
 // The text in windows of the context, which a short one cannot fill.
-Load in_windows(const Start& start, const Settings& settings, const TokenCounts& tokens, Observer& observer) {
+Load in_windows(const Start& start, Settings& settings, const TokenCounts& tokens, Observer& observer) {
   const int64_t context = settings.context.value_or(1), window = std::min(context, tokens.train - 1);
+  // The names of the document before would only mislead. Other windows are for writing on past the context.
+  if (has_short_documents(tokens) && context >= tokens.document) choose(settings.aligned_windows, 0.8);
+  if (settings.is_modern() && !is_pretrained_writer(start))
+    choose(settings.short_windows, window >= 128 && !settings.aligned_windows ? 0.8 : 0);
   if (window < context) {
     observer.warned(
         fmt::format("the training text has {} tokens, so only the first {} positions of the context of {} are trained",
@@ -54,7 +64,7 @@ Tuning tune_classic(const Settings& settings, const Load& /*load*/, double epoch
 }
 
 Defaults classic_defaults(const Start& start, const TokenCounts& tokens, Observer& observer) {
-  const int64_t context = start.settings.context.value_or(usual_context(start, tokens.train));
+  const int64_t context = start.settings.context.value_or(usual_context(start, tokens));
   const std::vector<Size> sizes{{1, 32},  {2, 32},  {2, 64},  {2, 96},  {3, 96},  {3, 128},
                                 {4, 128}, {4, 192}, {6, 256}, {6, 384}, {8, 512}, {12, 768}};
   const auto can_feed = [&, context](nn::Config model, double work) {
@@ -84,11 +94,10 @@ Defaults modern_defaults(const Start& start, const TokenCounts& tokens, Observer
     const double token_work = work_per_token(with_settings(start.config, settings), kUsualContext, 1);
     const double seen = std::min(work / token_work, kMostEpochs * tokens.train);
     // Only a long run on a long text learns to use what lies far back.
-    const double useful = start.has_context() ? 0 : std::min(std::sqrt(seen) / 8, std::sqrt(tokens.train) / 3);
-    const int64_t context = choose(settings.context, useful < 90    ? usual_context(start, tokens.train)
-                                                     : useful < 180 ? 128
-                                                                    : 256);
-    choose(settings.short_windows, std::min(context, tokens.train - 1) >= 128 ? 0.8 : 0);
+    const double useful = start.has_context() || has_short_documents(tokens)
+                              ? 0
+                              : std::min(std::sqrt(seen) / 8, std::sqrt(tokens.train) / 3);
+    choose(settings.context, useful < 90 ? usual_context(start, tokens) : useful < 180 ? 128 : 256);
     Load load = in_windows(start, settings, tokens, observer);
     // The batch grows slowly with the run, and leaves a very short one 200 steps.
     const double wanted = std::clamp(std::min(1024 * std::pow(seen / 5e5, 0.3), seen / 200), 256.0, 8192.0);

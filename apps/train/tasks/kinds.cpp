@@ -30,8 +30,10 @@ constexpr TaskKind kKinds[] = {
 };
 
 void check_settings_suit(const TaskKind& kind, Settings given) {
-  if (given.short_windows && kind.family->body != nn::BodyKind::decoder)
-    fail("--short-windows is for a GPT on text, not for a {}; leave it out", kind.name);
+  if ((given.short_windows || given.aligned_windows) && kind.family->body != nn::BodyKind::decoder) {
+    fail("--{}-windows is for a GPT on text, not for a {}; leave it out", given.short_windows ? "short" : "aligned",
+         kind.name);
+  }
   if (given.letter_case && kind.family->body != nn::BodyKind::encoder)
     fail("--case is for a BERT's tokenizer, not for a {}'s; leave it out", kind.name);
   if (given.positions == "relative" && !given.from && kind.family->body != nn::BodyKind::encoder_decoder)

@@ -9,7 +9,6 @@
 namespace heed::train {
 namespace {
 
-constexpr int64_t kLeastSteps = 100;
 constexpr double kLongestMeasurement = 0.5;  // seconds
 
 int64_t round_steps(double steps) { return std::llround(two_digits(std::clamp(steps, 1.0, 1e12))); }
@@ -62,7 +61,7 @@ double affordable_work(const Settings& settings, const LoopOptions& options, dou
 // A time limit may allow more than the load's most epochs, and the rest would be overfitting.
 void end_when_learned(Settings& settings, const Load& load, double work, Observer& observer) {
   if (!settings.time || settings.steps || settings.epochs) return;
-  const int64_t steps = round_steps(std::max<double>(load.most_epochs * load.examples / load.batch, kLeastSteps));
+  const int64_t steps = round_steps(std::max(load.most_epochs * load.examples / load.batch, load.least_steps));
   if (static_cast<double>(steps) * load.batch * load.work_per_example > work) return;
   settings.steps = steps;
   observer.warned(fmt::format(
@@ -83,7 +82,7 @@ double choose_length(Settings& settings, const Load& load, double work, Observer
   const double affordable = std::max(1.0, std::max(work - closing_work, work / 4) / (batch * load.work_per_example));
   if (settings.epochs) choose(settings.steps, std::llround(std::clamp(*settings.epochs * steps_per_epoch, 1.0, 1e12)));
   if (!settings.time) {
-    const double enough = std::max<double>(load.most_epochs * steps_per_epoch, kLeastSteps);
+    const double enough = std::max(load.most_epochs * steps_per_epoch, load.least_steps);
     choose(settings.steps, round_steps(std::min(affordable, enough)));
   }
   const double most_steps = settings.steps.value_or(std::llround(affordable));

@@ -16,7 +16,7 @@ struct Load {
   int64_t examples;  // in an epoch
   double tokens_per_example, work_per_example;
   int64_t valid_tokens;
-  double most_epochs;  // where no flag sets the length
+  double most_epochs, least_steps = 100;  // where no flag sets the length
   int64_t batch = 1;
 };
 

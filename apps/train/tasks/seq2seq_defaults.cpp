@@ -12,8 +12,8 @@ constexpr double kEnoughSteps = 600;  // attention needs some hundreds to line a
 
 Load load_of_pairs(const nn::Config& model, const PairsShape& pairs) {
   const double tokens = pairs.source + pairs.target, read = has_two_halves(model) ? tokens / 2 : tokens;
-  return {pairs.examples, tokens, read * work_per_token(model, tokens / 2, pairs.target / read), pairs.valid_tokens,
-          kEnoughEpochs};
+  return {pairs.examples,     tokens,        read * work_per_token(model, tokens / 2, pairs.target / read),
+          pairs.valid_tokens, kEnoughEpochs, kEnoughSteps};
 }
 
 // The run must show it 1.2 targets for each parameter. The data allows 25 parameters for each of its own, but a model
@@ -31,7 +31,7 @@ Tuning tune_pairs(const Settings& settings, const Load& load, double epochs, boo
   Tuning tuning{.learning_rate = takes_modern_steps(settings) ? modern_rate(settings, load, epochs) : classic,
                 .dropout = epochs < 6 ? 0 : 0.1,  // it slows learning, and pays only once the rows come round often
                 .warmup = std::llround(two_digits(std::clamp(0.08 * epochs * steps_per_epoch, 1.0, 1000.0)))};
-  if (epochs <= load.most_epochs / 2) {
+  if (2 * epochs <= std::max(load.most_epochs, load.least_steps / steps_per_epoch)) {
     tuning.advice =
         fmt::format("This run is kept to a few minutes. For a better model, give it more: --epochs {} or --time 900",
                     two_digits(std::ceil(2.5 * epochs)));
@@ -59,10 +59,7 @@ Defaults pairs_defaults(const Start& start, const PairsShape& pairs) {
                 const double seen = std::min(work / load.work_per_example, kEnoughEpochs * pairs.examples);
                 const double tokens = std::max(std::clamp(seen * load.tokens_per_example / 4000, 512.0, 8192.0),
                                                least_batch_tokens(settings));
-                const int64_t batch = choose_batch(
-                    settings, load, std::llround(std::clamp(tokens / load.tokens_per_example, 4.0, 256.0)));
-                load.most_epochs =
-                    std::max(kEnoughEpochs, kEnoughSteps / (static_cast<double>(pairs.examples) / batch));
+                choose_batch(settings, load, std::llround(std::clamp(tokens / load.tokens_per_example, 4.0, 256.0)));
                 return load;
               },
           .tune = [=](const Settings& settings, const Load& load,
@@ -81,7 +78,7 @@ static double tuning_rate(const Settings& settings) {
 Defaults tuning_defaults(const Start& start, const std::function<Load(Settings&)>& load_of) {
   const auto load = [load_of](Settings& settings, double /*work*/) {
     Load data = load_of(settings);
-    data.most_epochs = 3;
+    data.most_epochs = 3, data.least_steps = Load{}.least_steps;
     // With fewer tokens in a step, updating the weights would take as long as finding their gradients.
     choose_batch(settings, data, std::llround(std::clamp(512 / data.tokens_per_example, 2.0, 32.0)));
     return data;
