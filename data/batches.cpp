@@ -4,6 +4,7 @@
 #include <heed/data/documents.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace heed::data {
@@ -65,7 +66,36 @@ Batch TrainingBatches::at(int64_t step, int64_t first, int64_t count) const {
     const std::vector<int64_t> within = starts_->in(tokens_.read(start, window_length_));
     if (!within.empty() && start + within[0] + window_length_ < tokens_.size()) windows[i].start += within[0];
   }
-  return pack_windows(tokens_, windows);
+  Batch batch = pack_windows(tokens_, windows);
+  for (int64_t i = 0; i < count && step < swap_steps_; ++i) {
+    swap_tokens(std::span(batch.ids).subspan(i * window_length_, window_length_),
+                std::span(batch.targets).subspan(i * window_length_, window_length_),
+                key_ / "swaps" / (step * examples_ + first + i));
+  }
+  return batch;
+}
+
+void TrainingBatches::swap_tokens(std::span<int32_t> ids, std::span<int32_t> targets, RandomKey key) const {
+  constexpr double kChance = 0.25;
+  const std::multiset<int32_t> own(ids.begin(), ids.end());
+  // The others come from another window, where each counts once however common it is.
+  std::set<int32_t> elsewhere;
+  for (const int32_t id : tokens_.read((key / "other").below(tokens_.size() - window_length_), window_length_))
+    if (!own.contains(id)) elsewhere.insert(id);
+  std::vector<int32_t> others(elsewhere.begin(), elsewhere.end());
+  for (const int32_t id : std::set(own.begin(), own.end())) {
+    if (others.empty() || own.count(id) < 2 || (key / id).uniform() >= kChance) continue;
+    const auto other = others.begin() + (key / "which" / id).below(std::ssize(others));
+    if (ids[0] != id) *std::ranges::find(targets, id) = kNoTarget;
+    std::ranges::replace(ids, id, *other), std::ranges::replace(targets, id, *other);
+    others.erase(other);
+  }
+}
+
+TrainingBatches TrainingBatches::with_swaps(int64_t steps) const {
+  TrainingBatches swapping = *this;
+  swapping.swap_steps_ = steps;
+  return swapping;
 }
 
 TrainingBatches TrainingBatches::with_shorter_windows(int64_t times) const {

@@ -42,6 +42,9 @@ class TrainingBatches {
   TrainingBatches with_shorter_windows(int64_t times) const;
   // The same series, with that share of its windows moved on to the next start of a document within them.
   TrainingBatches aligned(const DocumentStarts& starts, double share) const;
+  // The same series, whose first `steps` practise copying: some tokens that a window repeats are another token all
+  // through it. Their first place has no target, and the others can be got right only by looking back.
+  TrainingBatches with_swaps(int64_t steps) const;
 
   int64_t window_length() const { return window_length_; }
   int64_t windows_per_epoch() const;
@@ -49,6 +52,7 @@ class TrainingBatches {
 
  private:
   int64_t window_start(int64_t example) const;
+  void swap_tokens(std::span<int32_t> ids, std::span<int32_t> targets, RandomKey key) const;
 
   TokenIds tokens_;
   int64_t examples_;
@@ -56,6 +60,7 @@ class TrainingBatches {
   RandomKey key_;
   std::shared_ptr<const DocumentStarts> starts_;
   double aligned_share_ = 0;
+  int64_t swap_steps_ = 0;
 };
 
 // The text once, in order, in windows that do not overlap: every token but the first is a target exactly once. The

@@ -85,16 +85,12 @@ train::Settings toy_size(int64_t context, int64_t batch, int64_t steps, double r
 // The steps are fixed, so a slow computer learns as much as a fast one. A grammar makes no mistakes that a model could
 // memorise, so dropout and its kin would only slow it down.
 std::vector<DemoStage> demo_stages() {
+  train::Settings teller = toy_size(144, 4, 3500, 0.005);
+  teller.weight_decay = 0.1;
   train::Settings guesser = toy_size(32, 48, 4000, 0.003);
   guesser.letter_case = "lower";
-  const train::Settings judge{.from = "bert",
-                              .dropout = 0,
-                              .lr = 0.002,
-                              .token_dropout = 0,
-                              .label_smoothing = 0,
-                              .adversarial = 0,
-                              .steps = 1200};
-  return {{"gpt", "stories", "generate", toy_size(128, 2, 4500, 0.003), tell_a_story},
+  const train::Settings judge{.from = "bert", .dropout = 0, .lr = 0.002, .token_dropout = 0, .steps = 1200};
+  return {{"gpt", "stories", "generate", teller, tell_a_story},
           {"bert", "sentences", "fill", guesser, guess_words},
           {"classifier", "reviews", "classify", judge, judge_reviews},
           {"t5", "translate", "generate", toy_size(32, 32, 500, 0.006), translate_sentences}};

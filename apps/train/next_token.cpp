@@ -29,22 +29,24 @@ NextToken::NextToken(nn::Model model, data::TrainingBatches batches, double shor
 
 int64_t NextToken::short_steps_before(int64_t step) const { return static_cast<int64_t>(short_steps_ * step); }
 
+data::Batch NextToken::batch_of(const Part& part) const {
+  const int64_t earlier = short_steps_before(part.step);
+  if (!short_batches_ || !is_short(part.step)) return batches_.at(part.step - earlier, part.first, part.count);
+  return short_batches_->at(earlier, part.first * kShortWindows, part.count * kShortWindows);
+}
+
 PartSize NextToken::size(const Part& part) const {
-  const int64_t window = batches_.window_length();
-  const int64_t tokens = part.count * (is_short(part.step) ? window / kShortWindows * kShortWindows : window);
-  return {.tokens = tokens, .targets = tokens};
+  const std::vector<int32_t> targets = batch_of(part).targets;
+  return {.tokens = std::ssize(targets), .targets = std::ssize(targets) - std::ranges::count(targets, kNoTarget)};
 }
 
 Tensor NextToken::loss(const Part& part) const {
-  const int64_t earlier = short_steps_before(part.step);
-  if (!short_batches_ || !is_short(part.step))
-    return loss_of(model_, batches_.at(part.step - earlier, part.first, part.count));
-
-  // Dropout draws by a window's place in the whole batch.
-  RandomState random = random_state();
-  random.first_example *= kShortWindows;
-  set_random_state(random);
-  return loss_of(model_, short_batches_->at(earlier, part.first * kShortWindows, part.count * kShortWindows));
+  if (is_short(part.step)) {  // dropout draws by a window's place in the whole batch
+    RandomState random = random_state();
+    random.first_example *= kShortWindows;
+    set_random_state(random);
+  }
+  return loss_of(model_, batch_of(part));
 }
 
 HeldOutText::HeldOutText(data::TokenIds tokens, int64_t context)

@@ -22,6 +22,7 @@ class NextToken : public Objective {
   const data::TrainingBatches& batches() const { return batches_; }
 
  private:
+  data::Batch batch_of(const Part& part) const;
   int64_t short_steps_before(int64_t step) const;
   bool is_short(int64_t step) const { return short_steps_before(step + 1) > short_steps_before(step); }
 

@@ -34,6 +34,12 @@ struct TypedSetting {
 };
 std::vector<TypedSetting> as_typed(Settings settings);
 
+// The first that is set of those that only a GPT on running text takes; or null.
+inline const char* flag_for_running_text(const Settings& given) {
+  if (given.short_windows) return "--short-windows";
+  return given.aligned_windows ? "--aligned-windows" : given.copy_steps ? "--copy-steps" : nullptr;
+}
+
 // Fails on the first value that is out of range, or that contradicts another.
 void check_settings(Settings settings);
 

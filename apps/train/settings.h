@@ -21,6 +21,7 @@ struct Settings {
 
   std::optional<int64_t> batch = {}, accumulate = {};
   std::optional<double> short_windows = {}, aligned_windows = {};  // of a GPT on text
+  std::optional<int64_t> copy_steps = {};                          // likewise
   std::optional<std::string> optimizer = {};
   std::optional<double> lr = {}, weight_decay = {};
   std::optional<int64_t> warmup = {}, decay_start = {}, decay_steps = {};

@@ -1,6 +1,7 @@
 // A GPT that learns to continue a text.
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/next_token.h>
+#include <heed/apps/train/setting_table.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/initial_weights.h>
@@ -13,6 +14,10 @@
 
 namespace heed::train {
 namespace {
+
+// A small model's heads soon fix on the tokens nearby, and then never find that a word far back tells the next one. So
+// it practises copying for this share of the run.
+constexpr double kCopyingShare = 0.6;
 
 // The first few words of the first line, or nothing if the line has no short start that ends with a word.
 std::string opening_of(std::string_view text) {
@@ -28,14 +33,17 @@ struct TextIds {
   data::DocumentStarts starts;
 };
 
+data::TrainingBatches batches_for(const Plan& plan, const TextIds& ids) {
+  return data::TrainingBatches(ids.train, {plan.batch, plan.context}, plan.seed)
+      .aligned(ids.starts, plan.flags.aligned_windows.value_or(0))
+      .with_swaps(plan.flags.copy_steps.value_or(0));
+}
+
 class GptTask final : public ModelTask {
  public:
   GptTask(const Request& request, const Start& start, Plan plan, const TextData& text, const TextIds& ids)
       : ModelTask(request, start, std::move(plan), text.read, text.identity()),
-        objective_(model_,
-                   data::TrainingBatches(ids.train, {plan_.batch, plan_.context}, plan_.seed)
-                       .aligned(ids.starts, plan_.flags.aligned_windows.value_or(0)),
-                   plan_.short_windows),
+        objective_(model_, batches_for(plan_, ids), plan_.short_windows),
         held_out_(ids.valid, plan_.model.context) {
     const bool has_documents = text.train.corpus.ends_of_documents() > 1;
     generation_config_ = generation_config_for(plan_.model, tokenizer_, start.generation_config,
@@ -101,10 +109,8 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
         files.train);
   }
   if (lesson == data::Lesson::pairs) {
-    if (const Settings& given = request.settings; given.short_windows || given.aligned_windows) {
-      fail("--{}-windows is for text, and {} is a table of pairs; leave it out",
-           given.short_windows ? "short" : "aligned", files.train);
-    }
+    if (const char* flag = flag_for_running_text(request.settings))
+      fail("{} is for text, and {} is a table of pairs; leave it out", flag, files.train);
     return make_pairs_task(request);
   }
   const bool holds_out = files.valid.empty();
@@ -134,6 +140,9 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   if (starts_modern) start.config = modern_for_text(start.config, counts);
   Plan plan = plan_run(request, start, gpt_defaults(start, counts, request.observer), 0, counts.train);
   if (starts_modern) start.weights = looking_back(plan.model);
+  if (plan.starts_fresh && !request.resumes() && plan.flags.aligned_windows > 0.0)
+    choose(plan.flags.copy_steps, std::llround(two_digits(kCopyingShare * plan.expected_steps)));
+  if (plan.starts_fresh && !request.resumes() && plan.flags.copy_steps > 0) start_by_copying(plan.model, start.weights);
   return std::make_unique<GptTask>(request, start, std::move(plan), text, ids);
 }
 

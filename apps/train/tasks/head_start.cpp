@@ -1,6 +1,7 @@
 #include <heed/apps/train/answers/batches.h>
 #include <heed/apps/train/linear/logistic.h>
 #include <heed/apps/train/tasks/head_start.h>
+#include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/autograd/ops.h>
 #include <heed/data/tables/cells.h>
 #include <heed/nn/models/sentence_recipe.h>
@@ -21,7 +22,7 @@ bool wants_pooling_layer(const std::filesystem::path& folder, const nn::Config& 
 NamedTensors pooling_layer(const nn::Config& classifier) {
   constexpr double kGain = 5;
   const int64_t width = classifier.width;
-  const Tensor same = cast(equal(unsqueeze(arange(width), 1), arange(width)), DType::f32);
+  const Tensor same = identity(width);
   const std::string at = fmt::format("bert.layers.{}.", classifier.layers - 1);
   // Each activation is nearly linear somewhere: tanh around 0, and the others above it.
   const bool has_tanh = classifier.family->head(classifier).activation == Activation::tanh;

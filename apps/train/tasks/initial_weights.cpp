@@ -177,4 +177,13 @@ NamedTensors looking_back(const nn::Config& config) {
   return weights;
 }
 
+void start_by_copying(nn::Config& config, NamedTensors& weights) {
+  config.table_init_std = 0.1;
+  for (const char* matrix : {"value", "output"})
+    weights.push_back(
+        {fmt::format("layers.{}.attention.{}.weight", config.layers - 1, matrix), identity(config.width)});
+}
+
+Tensor identity(int64_t size) { return cast(equal(unsqueeze(arange(size), 1), arange(size)), DType::f32); }
+
 }  // namespace heed::train

@@ -18,5 +18,10 @@ Tensor votes_as_vectors(const Tensor& votes, int64_t width);  // [tokens, channe
 
 // For a fresh decoder with biases and rotary positions: its n-th head starts by looking n tokens back.
 NamedTensors looking_back(const nn::Config& config);
+// For a fresh decoder: its last layer starts by passing on what it attends to, which a tied table then scores highest.
+// Its tokens' vectors start long enough to be told apart there.
+void start_by_copying(nn::Config& config, NamedTensors& weights);
+
+Tensor identity(int64_t size);
 
 }  // namespace heed::train

@@ -30,10 +30,8 @@ constexpr TaskKind kKinds[] = {
 };
 
 void check_settings_suit(const TaskKind& kind, Settings given) {
-  if ((given.short_windows || given.aligned_windows) && kind.family->body != nn::BodyKind::decoder) {
-    fail("--{}-windows is for a GPT on text, not for a {}; leave it out", given.short_windows ? "short" : "aligned",
-         kind.name);
-  }
+  if (const char* flag = flag_for_running_text(given); flag && kind.family->body != nn::BodyKind::decoder)
+    fail("{} is for a GPT on text, not for a {}; leave it out", flag, kind.name);
   if (given.letter_case && kind.family->body != nn::BodyKind::encoder)
     fail("--case is for a BERT's tokenizer, not for a {}'s; leave it out", kind.name);
   if (given.positions == "relative" && !given.from && kind.family->body != nn::BodyKind::encoder_decoder)

@@ -123,6 +123,7 @@ Plan make_plan(const Start& start, const Defaults& defaults, const LoopOptions& 
   choose(settings.valid_every, round_steps(std::max({steps / 20, 20 * validation_steps, 10.0})));
 
   Plan plan = plan_of({settings, start.tokenizer, start.config});
+  plan.expected_steps = steps;
   if (!given.steps && !given.epochs && !given.time) plan.advice = tuning.advice;
   return plan;
 }

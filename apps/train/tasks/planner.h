@@ -45,7 +45,8 @@ struct Plan {
   double short_windows, token_dropout, label_smoothing, adversarial;
   bool balances_classes, freezes_body, starts_fresh, takes_modern_steps;
   std::string advice;
-  Settings flags;  // all of it as the flags that give it again, for the loop and the checkpoint
+  Settings flags;             // all of it as the flags that give it again, for the loop and the checkpoint
+  double expected_steps = 0;  // of a new run, also under a time limit
 };
 
 // With `defaults` for what the start's settings leave open.
