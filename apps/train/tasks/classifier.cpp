@@ -251,9 +251,8 @@ bool wants_folds(const Request& request, const Start& start, int64_t rows) {
 int64_t usual_head_rows(const Plan& plan, int64_t rows) {
   constexpr int64_t kUsual = 2000, kOfLabel = 30, kMostLogits = 4'000'000;
   const int64_t labels = std::ssize(plan.model.labels);
-  const int64_t steps = plan.flags.time ? 10 * plan.flags.warmup.value_or(1) : plan.flags.steps.value_or(1);
-  return std::min(
-      {rows, std::max(kUsual, kOfLabel * labels), kMostLogits / labels, std::min(steps, rows) * plan.batch});
+  const int64_t seen = std::llround(std::min(plan.expected_steps * plan.batch, static_cast<double>(rows)));
+  return std::min({seen, std::max(kUsual, kOfLabel * labels), kMostLogits / labels});
 }
 
 std::unique_ptr<DataTask> make_for_rows(const Request& request, TableData rows) {

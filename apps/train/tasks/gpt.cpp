@@ -15,10 +15,6 @@
 namespace heed::train {
 namespace {
 
-// A small model's heads soon fix on the tokens nearby, and then never find that a word far back tells the next one. So
-// it practises copying for this share of the run.
-constexpr double kCopyingShare = 0.6;
-
 // The first few words of the first line, or nothing if the line has no short start that ends with a word.
 std::string opening_of(std::string_view text) {
   constexpr size_t kMostBytes = 24;
@@ -97,6 +93,20 @@ data::Tokenizer learn_text_tokenizer(Settings& settings, std::string_view whole,
   return train_tokenizer(settings, training.sample, {});
 }
 
+// A small model's heads soon fix on the tokens nearby, and then never find that a word far back tells the next one. So
+// it practises copying. That pays only if every word is one token: swapping the pieces of words costs real text 0.15
+// nats a token.
+void prepare_fresh_model(Plan& plan, Start& start) {
+  constexpr double kCopyingShare = 0.6;  // of the run
+  Settings& flags = plan.flags;
+  const bool has_documents = flags.aligned_windows > 0.0, has_whole_words = start.tokenizer.size() < flags.vocab;
+  if (has_documents && has_whole_words)
+    choose(flags.copy_steps, std::llround(two_digits(kCopyingShare * plan.expected_steps)));
+  if (has_documents) start_by_copying(plan.model, start.weights);
+  if (has_documents || flags.is_modern())
+    std::ranges::move(looking_back(plan.model, plan.seed), std::back_inserter(start.weights));
+}
+
 }  // namespace
 
 std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
@@ -136,13 +146,10 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   if (start.settings.from) request.warn(describe_lost_text(tokenizer, file_sample, files.train));
   if (!holds_out) request.warn(describe_lost_text(tokenizer, text.valid.sample, files.valid));
   warn_of_wordpiece(request);
-  const bool starts_modern = start.settings.is_modern() && !start.settings.from && !request.resumes();
-  if (starts_modern) start.config = modern_for_text(start.config, counts);
+  if (start.settings.is_modern() && !start.settings.from && !request.resumes())
+    start.config = modern_for_text(start.config, counts);
   Plan plan = plan_run(request, start, gpt_defaults(start, counts, request.observer), 0, counts.train);
-  if (starts_modern) start.weights = looking_back(plan.model);
-  if (plan.starts_fresh && !request.resumes() && plan.flags.aligned_windows > 0.0)
-    choose(plan.flags.copy_steps, std::llround(two_digits(kCopyingShare * plan.expected_steps)));
-  if (plan.starts_fresh && !request.resumes() && plan.flags.copy_steps > 0) start_by_copying(plan.model, start.weights);
+  if (plan.starts_fresh && !request.resumes()) prepare_fresh_model(plan, start);
   return std::make_unique<GptTask>(request, start, std::move(plan), text, ids);
 }
 

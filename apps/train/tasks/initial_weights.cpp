@@ -59,9 +59,11 @@ void look_at_neighbours(const nn::Config& config, int64_t layers, double hand_le
   const int64_t width = config.width, head_size = width / config.heads;
   const int64_t hands = std::min({int64_t{8}, head_size / 2, width / 4});
   if (config.positions != nn::Positions::learned || hands < 2) return;
+  const bool is_causal = config.body() == nn::BodyKind::decoder;
+  const std::string body = is_causal ? "" : "bert.";
   const auto speed_of = [](int64_t hand) { return 2 * std::pow(0.55, hand); };
 
-  StartingMatrix positions("bert.positions", {config.context, width}, 0, seed);
+  StartingMatrix positions(body + "positions", {config.context, width}, 0, seed);
   for (int64_t position = 0; position < config.context; ++position) {
     for (int64_t hand = 0; hand < hands; ++hand) {
       positions.at(position, 2 * hand) = hand_length * std::cos(speed_of(hand) * position);
@@ -71,15 +73,15 @@ void look_at_neighbours(const nn::Config& config, int64_t layers, double hand_le
   weights.push_back(positions.done());
 
   // Each hand that matches adds 1 to a score, after the embeddings' norm and attention's division by sqrt(head size).
-  const double variance = kPublishedStd * kPublishedStd + hand_length * hand_length * hands / width;
+  const double variance = config.table_init_std * config.table_init_std + hand_length * hand_length * hands / width;
   const double gain = std::sqrt(std::sqrt(head_size) * variance) / hand_length;
   for (int64_t layer = 0; layer < layers; ++layer) {
-    const std::string at = fmt::format("bert.layers.{}.attention.", layer);
+    const std::string at = fmt::format("{}layers.{}.attention.", body, layer);
     StartingMatrix query(at + "query", {width, width}, kPublishedStd, seed);
     StartingMatrix key(at + "key", {width, width}, kPublishedStd, seed);
     // After the first layer, half the heads start free.
     for (int64_t head = 0; head < std::min<int64_t>(4, layer == 0 ? config.heads : config.heads / 2); ++head) {
-      const int64_t distance = (head / 2 + 1) * (head % 2 == 0 ? -1 : 1);  // -1, 1, -2, 2
+      const int64_t distance = is_causal ? -head - 1 : (head / 2 + 1) * (head % 2 == 0 ? -1 : 1);  // or -1, 1, -2, 2
       for (int64_t hand = 0; hand < hands; ++hand) {
         const int64_t channel = 2 * hand, row = head * head_size + channel;
         const double turn = speed_of(hand) * distance;
@@ -153,10 +155,12 @@ void start_from_votes(const nn::Config& config, const TokenVotes& votes, uint64_
 // The biases of a query and a key are the same for every token, so only their positions turn them, each pair of numbers
 // at its speed w. If the query's starts turned back by d positions, their dot product is the sum of cos w(p - d - q),
 // which is largest for the token at q = p - d.
-NamedTensors looking_back(const nn::Config& config) {
+NamedTensors looking_back(const nn::Config& config, uint64_t seed) {
+  NamedTensors weights;
+  look_at_neighbours(config, std::max<int64_t>(1, config.layers - 1), 2 * config.table_init_std, seed, weights);
   constexpr double kScoreOfPair = 3, kSlowest = 0.1;  // slower pairs cannot tell neighbours apart
   constexpr int64_t kFarthest = 8;
-  if (!config.bias || config.positions != nn::Positions::rotary) return {};
+  if (!config.bias || config.positions != nn::Positions::rotary) return weights;
   const int64_t size = config.head_width(), half = size / 2;
   const double length = std::sqrt(kScoreOfPair * std::sqrt(size));
   std::vector<float> query(config.heads * size), key(query.size());
@@ -169,7 +173,6 @@ NamedTensors looking_back(const nn::Config& config) {
       query[head * size + half + pair] = -length * std::sin(turn);
     }
   }
-  NamedTensors weights;
   for (int64_t layer = 0; layer < config.layers; ++layer) {
     weights.push_back({fmt::format("layers.{}.attention.query.bias", layer), tensor(query)});
     weights.push_back({fmt::format("layers.{}.attention.key.bias", layer), tensor(key)});

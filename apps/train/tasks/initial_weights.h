@@ -16,8 +16,9 @@ NamedTensors initial_weights(const nn::Config& config, uint64_t seed);
 void start_from_votes(const nn::Config& config, const TokenVotes& votes, uint64_t seed, NamedTensors& weights);
 Tensor votes_as_vectors(const Tensor& votes, int64_t width);  // [tokens, channels] to [tokens, width]
 
-// For a fresh decoder with biases and rotary positions: its n-th head starts by looking n tokens back.
-NamedTensors looking_back(const nn::Config& config);
+// For a fresh decoder with learned positions, or with biases and rotary ones: its n-th head starts by looking n tokens
+// back.
+NamedTensors looking_back(const nn::Config& config, uint64_t seed);
 // For a fresh decoder: its last layer starts by passing on what it attends to, which a tied table then scores highest.
 // Its tokens' vectors start long enough to be told apart there.
 void start_by_copying(nn::Config& config, NamedTensors& weights);
