@@ -36,15 +36,15 @@ struct TableOptions {
   std::string source = {};
   std::string target = {};
   std::string encoding = std::string(kDefaultEncoding);
-  TextForm form = TextForm::composed;   // of the texts; labels and names are always composed
-  std::string sheet = {};               // of a workbook
-  std::optional<Problem> problem = {};  // what the labels are, whatever they look like
-  bool may_be_lines = false;            // one column would do, so a comma with a space after it may be part of a text
+  TextForm form = TextForm::composed;       // of the texts; labels and names are always composed
+  std::string sheet = {};                   // of a workbook
+  std::optional<ProblemType> problem = {};  // what the labels are, whatever they look like
+  bool may_be_lines = false;  // one column would do, so a comma with a space after it may be part of a text
 
   // From a model, or from the file that it learns from.
   Columns known = {};                          // are read where the table has them, and no others are given
   std::vector<std::string> known_labels = {};  // a label that differs only in case or as a number is spelled like these
-  Problem known_problem = Problem::single;     // that goes with those labels
+  ProblemType known_problem = ProblemType::single;  // that goes with those labels
 };
 
 // The caller shows the description and the warnings.
@@ -54,7 +54,7 @@ struct Table {
   std::string description;  // "reviews.csv: 120 rows; text from 'Review', label from 'Stars'"
   std::vector<std::string> warnings;
   Columns columns = {};
-  Problem problem = Problem::single;  // of labelled texts. Several labels are joined by spaces
+  ProblemType problem = ProblemType::single;  // of labelled texts. Several labels are joined by spaces
 };
 
 struct LabelledText {

@@ -24,32 +24,32 @@ class Classify final : public ModelCommand {
       for (const Classified& answer : inputs_.warned(model.classify_each(inputs))) {
         const bool is_blank = input->text.empty() && input->second.empty();
         ++input;
-        const Problem problem = model.config().problem;
-        inputs_.answer(
-            train::answer_cells(problem, problem == Problem::multi ? data::joined(answer.labels, ",") : answer.label,
-                                problem == Problem::regression ? answer.score : answer.probability),
-            is_blank ? "" : line_for(model.config(), answer));
+        const ProblemType problem = model.config().problem;
+        inputs_.answer(train::answer_cells(
+                           problem, problem == ProblemType::multi ? data::joined(answer.labels, ",") : answer.label,
+                           problem == ProblemType::regression ? answer.score : answer.probability),
+                       is_blank ? "" : line_for(model.config(), answer));
         if (common.json) print_answer(model.config(), answer);
       }
     });
   }
 
   static std::string line_for(const nn::Config& config, const Classified& answer) {
-    if (config.problem == Problem::regression) return fmt::format("{:.6g}", answer.score);
+    if (config.problem == ProblemType::regression) return fmt::format("{:.6g}", answer.score);
     const auto cells_of = [&](const std::string& label) {
       const double probability = answer.probabilities[std::ranges::find(config.labels, label) - config.labels.begin()];
       return fmt::format("{}\t{:.3f}", data::on_one_line(label), probability);
     };
-    if (config.problem == Problem::single) return cells_of(answer.label);
+    if (config.problem == ProblemType::single) return cells_of(answer.label);
     return answer.labels.empty() ? "(none)" : data::joined(transformed(answer.labels, cells_of), "\t");
   }
 
   static void print_answer(const nn::Config& config, const Classified& answer) {
-    if (config.problem == Problem::regression) return print_json({{"score", answer.score}});
+    if (config.problem == ProblemType::regression) return print_json({{"score", answer.score}});
     Json by_label;
     for (size_t i = 0; i < config.labels.size(); ++i) by_label.add(config.labels[i], answer.probabilities[i]);
     print_json(
-        {config.problem == Problem::multi ? JsonField{"labels", answer.labels} : JsonField{"label", answer.label},
+        {config.problem == ProblemType::multi ? JsonField{"labels", answer.labels} : JsonField{"label", answer.label},
          {"probabilities", by_label}});
   }
 

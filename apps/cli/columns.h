@@ -36,10 +36,10 @@ class Columns {
             .target = target_.value_or(""),
             .encoding = common.encoding,
             .sheet = sheet_.value_or(""),
-            .problem = !problem_              ? std::optional<Problem>()
-                       : problem_ == "single" ? Problem::single
-                       : problem_ == "multi"  ? Problem::multi
-                                              : Problem::regression};
+            .problem = !problem_              ? std::optional<ProblemType>()
+                       : problem_ == "single" ? ProblemType::single
+                       : problem_ == "multi"  ? ProblemType::multi
+                                              : ProblemType::regression};
   }
 
  private:

@@ -164,7 +164,8 @@ Subject with_loss(Subject subject, const nn::Model& model, const Example& exampl
     const InModule scope(detail::kLossModule);
     if (has_softmax(example.kind)) return cross_entropy(scores, tensor(example.answers));
     const Tensor wanted = cast(tensor(example.wanted, {1, -1}), scores.dtype());
-    return loss_for(example.kind == SubjectKind::multi_label ? Problem::multi : Problem::regression, scores, wanted);
+    return loss_for(example.kind == SubjectKind::multi_label ? ProblemType::multi : ProblemType::regression, scores,
+                    wanted);
   };
   return subject;
 }
@@ -234,9 +235,9 @@ Example example_for(const nn::Model& model, const data::Tokenizer& tokenizer, Su
     const data::Encoding text = read_example(tokenizer, typed, config.context, config.reads_pairs != false);
     const auto row = static_cast<int32_t>(config.body() == nn::BodyKind::encoder ? 0 : text.ids.size() - 1);
     Example example{SubjectKind::classifier, text, {row}, {0}, has_two_halves ? shifted(text.ids, config) : Ids()};
-    if (config.problem == Problem::single) {
+    if (config.problem == ProblemType::single) {
       example.answers = typed.target ? Ids{label_id(config.labels, *typed.target)} : Ids();
-    } else if (config.problem == Problem::multi) {
+    } else if (config.problem == ProblemType::multi) {
       example.kind = SubjectKind::multi_label;
       if (typed.target) example.wanted = labels_wanted(config.labels, *typed.target);
     } else {

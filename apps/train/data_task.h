@@ -27,7 +27,7 @@ struct DataRead {
   data::Columns columns = {};
   std::vector<std::string> lines = {};  // for people
   bool was_mended = false;              // rows or labels were left out, joined or merged
-  Problem problem = Problem::single;
+  ProblemType problem = ProblemType::single;
 };
 
 struct TaskSummary {

@@ -53,7 +53,7 @@ std::vector<bool> for_each_logits(const nn::Model& model, const data::Tokenizer&
 }
 
 std::vector<Classified> read_logits(const nn::Config& classifier, const Tensor& logits) {
-  if (classifier.problem == Problem::regression)
+  if (classifier.problem == ProblemType::regression)
     return transformed(logits.to_vector<double>(),
                        [](double score) { return Classified{"", NAN, {}, false, {}, score}; });
   const std::vector<std::string>& labels = classifier.labels;
@@ -61,15 +61,15 @@ std::vector<Classified> read_logits(const nn::Config& classifier, const Tensor& 
   const auto add = [&](int64_t /*row*/, std::vector<double> shares) {
     const int64_t best = likeliest(shares);
     std::vector<size_t> chosen;
-    for (size_t label = 0; classifier.problem == Problem::multi && label < shares.size(); ++label)
+    for (size_t label = 0; classifier.problem == ProblemType::multi && label < shares.size(); ++label)
       if (shares[label] > 0.5) chosen.push_back(label);
     std::ranges::stable_sort(chosen, std::greater(), [&](size_t label) { return shares[label]; });
     const double probability = shares[best];
     results.push_back({labels[best], probability, std::move(shares), false,
                        transformed(chosen, [&](size_t label) { return labels[label]; })});
   };
-  if (classifier.problem == Problem::single) for_each_softmax(logits, add);
-  for (int64_t row = 0; classifier.problem == Problem::multi && row < logits.shape(0); ++row)
+  if (classifier.problem == ProblemType::single) for_each_softmax(logits, add);
+  for (int64_t row = 0; classifier.problem == ProblemType::multi && row < logits.shape(0); ++row)
     add(row, sigmoid(cast(select(logits, 0, row), DType::f64)).to_vector<double>());
   return results;
 }

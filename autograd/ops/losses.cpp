@@ -24,9 +24,9 @@ Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
   return record(kOp, unrecorded([&] { return mean(square(error)); }), {{x, backward}});
 }
 
-Tensor loss_for(Problem problem, const Tensor& logits, const Tensor& targets) {
-  if (problem == Problem::single) return cross_entropy(logits, targets);
-  return problem == Problem::multi ? binary_cross_entropy(logits, targets) : mean_squared_error(logits, targets);
+Tensor loss_for(ProblemType problem, const Tensor& logits, const Tensor& targets) {
+  if (problem == ProblemType::single) return cross_entropy(logits, targets);
+  return problem == ProblemType::multi ? binary_cross_entropy(logits, targets) : mean_squared_error(logits, targets);
 }
 
 static Tensor row_lengths(const Tensor& x) {

@@ -11,7 +11,7 @@ Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
 Tensor mean_squared_error(const Tensor& x, const Tensor& targets);
 
 // One of the three. A single label's target is its number, so those have one axis less.
-Tensor loss_for(Problem problem, const Tensor& logits, const Tensor& targets);
+Tensor loss_for(ProblemType problem, const Tensor& logits, const Tensor& targets);
 
 // Each row at length 1, or as it is if it is all zeros. The dot product of two such rows is their cosine.
 Tensor to_unit_length(const Tensor& x);

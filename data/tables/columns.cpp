@@ -11,11 +11,11 @@ class Chooser : ColumnPool {
 
   Choice labelled_texts() {
     take_given_texts();
-    choice_.label = take_given_label(/*may_be_several=*/options_.problem != Problem::regression);
+    choice_.label = take_given_label(/*may_be_several=*/options_.problem != ProblemType::regression);
     if (grid_.lists_documents) take_folders();
     take_known_texts(/*with_second=*/true);
     take_known_label();
-    if (options_.problem.value_or(options_.known_problem) == Problem::regression) take_score();
+    if (options_.problem.value_or(options_.known_problem) == ProblemType::regression) take_score();
     if (choice_.label.empty()) choice_.label = named_label();
     if (choice_.text.empty()) take_named_texts();
     if (choice_.label.empty()) choice_.label = likely_label();

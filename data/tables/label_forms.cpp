@@ -59,11 +59,11 @@ bool are_scores(const Spellings& cells, int64_t rows, bool is_called_score) {
 
 }  // namespace
 
-Problem problem_of(const Spellings& cells, bool is_called_score, const std::string& column) {
+ProblemType problem_of(const Spellings& cells, bool is_called_score, const std::string& column) {
   constexpr int64_t kRowsPerList = 50;  // among more, a list may be a slip
   int64_t rows = 0;
   for (const auto& [cell, count] : cells) {
-    if (const auto items = parse_list(cell); items && items->size() != 1) return Problem::multi;
+    if (const auto items = parse_list(cell); items && items->size() != 1) return ProblemType::multi;
     rows += count;
   }
   const std::string_view separator = find_label_separator(cells);
@@ -77,19 +77,19 @@ Problem problem_of(const Spellings& cells, bool is_called_score, const std::stri
   const bool has_decimals = may_be_numbers && std::ranges::count_if(cells, is_decimal) > std::ssize(lists.cells);
   if (!lists.cells.empty() && !has_decimals) {
     const bool may_be_names = separator == " " && lists.cells.size() < 3;  // "science fiction"
-    if (!may_be_numbers && !may_be_names && lists.rows * kRowsPerList >= rows) return Problem::multi;
+    if (!may_be_numbers && !may_be_names && lists.rows * kRowsPerList >= rows) return ProblemType::multi;
     fail(
         "{} holds {}, which may be a list of labels. If it is, add --problem multi; {}if each different cell is one "
         "class, --problem single",
         column, excerpt(lists.cells[0]), may_be_numbers ? "if it is a score, --problem regression; " : "");
   }
-  if (are_scores(cells, rows, is_called_score)) return Problem::regression;
+  if (are_scores(cells, rows, is_called_score)) return ProblemType::regression;
   const auto is_tag = [](const auto& entry) { return is_entity_tag(entry.first); };
   if (cells.contains("O") && cells.size() > 1 && std::ranges::all_of(cells, is_tag)) {
     fail("{} holds the tags of words, which are for `train tagger`. If each is one class, add --problem single",
          column);
   }
-  return Problem::single;
+  return ProblemType::single;
 }
 
 // The one that makes the most lists; failing that, a mark that occurs at all.

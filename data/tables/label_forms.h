@@ -7,7 +7,7 @@
 namespace heed::data {
 
 // Fails where that is in doubt, and for the tags of words. `column` names it in the message.
-Problem problem_of(const Spellings& cells, bool is_called_score, const std::string& column);
+ProblemType problem_of(const Spellings& cells, bool is_called_score, const std::string& column);
 
 // What parts the labels in these cells: "|", ";", ",", a space, or nothing.
 std::string_view find_label_separator(const Spellings& cells, const std::vector<std::string>& known = {});

@@ -61,36 +61,37 @@ std::vector<std::string> marked_in(const Grid& grid, size_t row, const ColumnLis
 
 }  // namespace
 
-Problem Rows::find_problem(const TableOptions& options) const {
+ProblemType Rows::find_problem(const TableOptions& options) const {
   const Grid& grid = *grid_;
   const std::vector<std::string>& known = options.known_labels;
-  if (options.known_problem != Problem::single) return options.known_problem;
+  if (options.known_problem != ProblemType::single) return options.known_problem;
   if (options.problem && known.empty()) return *options.problem;
-  if (options.problem == Problem::single || (choice_.label.size() > 1 && !known.empty())) return Problem::single;
+  if (options.problem == ProblemType::single || (choice_.label.size() > 1 && !known.empty()))
+    return ProblemType::single;
   if (choice_.label.size() > 1) {
     for (size_t row = 0; row < grid.size(); ++row)
-      if (marked_in(grid, row, choice_.label).size() != 1) return Problem::multi;
-    return Problem::single;  // one-hot
+      if (marked_in(grid, row, choice_.label).size() != 1) return ProblemType::multi;
+    return ProblemType::single;  // one-hot
   }
   const size_t column = choice_.label[0];
   Spellings cells = count_cells(grid, column);
   for (const std::string& mark : marks_of_no_label(cells)) cells.erase(mark);
   const std::set<std::string> known_set(known.begin(), known.end());
   if (std::ranges::all_of(cells, [&](const auto& entry) { return known_set.contains(entry.first); }))
-    return Problem::single;
+    return ProblemType::single;
   const std::string title = fmt::format("{}: {}", grid.source, grid.title(column));
-  const Problem found = problem_of(cells, likely_meaning_of(grid.names[column]) == Meaning::score, title);
-  if (found == Problem::single || known.empty()) return found;
+  const ProblemType found = problem_of(cells, likely_meaning_of(grid.names[column]) == Meaning::score, title);
+  if (found == ProblemType::single || known.empty()) return found;
   fail(
       "{} holds {}, and the model gives each text one label. If each different cell is one class, add --problem single",
-      title, found == Problem::multi ? "lists" : "scores");
+      title, found == ProblemType::multi ? "lists" : "scores");
 }
 
 void Rows::read_labels(const TableOptions& options) {
-  if (problem == Problem::regression) {
+  if (problem == ProblemType::regression) {
     const std::string& name = grid_->names[choice_.label[0]];
     labels = !options.known_labels.empty() ? options.known_labels : std::vector{name.empty() ? "score" : to_nfc(name)};
-  } else if (problem == Problem::multi || choice_.label.size() > 1) {
+  } else if (problem == ProblemType::multi || choice_.label.size() > 1) {
     read_label_sets(options);
   } else {
     read_classes(options);
@@ -156,7 +157,7 @@ void Rows::read_label_sets(const TableOptions& options) {
   std::vector<int64_t> blank;
   for (const uint32_t row : rows_) {
     const std::vector<std::string> names = names_in(row);
-    if (problem == Problem::single && names.size() != 1) {
+    if (problem == ProblemType::single && names.size() != 1) {
       fail("{}, line {}: expected a 1 in one of {}, but {} have one", grid.source, grid[row].line(),
            titles_of(grid, from, ", "), names.size());
     }
@@ -175,7 +176,8 @@ void Rows::read_label_sets(const TableOptions& options) {
     for (const std::string& name : names) numbers.insert(number_of(labels, merged.by_spelling.at(name)));
     label_sets_[number].assign(numbers.begin(), numbers.end());
   }
-  if (problem == Problem::single) classes = transformed(set_of_row_, [&](int32_t set) { return label_sets_[set][0]; });
+  if (problem == ProblemType::single)
+    classes = transformed(set_of_row_, [&](int32_t set) { return label_sets_[set][0]; });
 }
 
 }  // namespace heed::data

@@ -11,14 +11,14 @@ namespace {
 
 bool is_for_prediction(Wanted wanted) { return wanted >= Wanted::inputs; }
 
-std::string describe_choice(const Grid& grid, const Choice& choice, Wanted wanted, Problem problem) {
+std::string describe_choice(const Grid& grid, const Choice& choice, Wanted wanted, ProblemType problem) {
   const auto titles = [&](const ColumnList& columns) { return titles_of(grid, columns, " + "); };
   const bool writes = wanted == Wanted::text_pairs || wanted == Wanted::sources;
   std::string columns = fmt::format("{} from {}", writes ? "source" : "text", titles(choice.text));
   if (!choice.second.empty()) columns += (writes ? ", target from " : " and ") + titles(choice.second);
-  const char* answer = problem == Problem::regression ? "score"
-                       : problem == Problem::multi    ? "several labels"
-                                                      : "label";
+  const char* answer = problem == ProblemType::regression ? "score"
+                       : problem == ProblemType::multi    ? "several labels"
+                                                          : "label";
   if (!choice.label.empty()) columns += fmt::format(", {} from {}", answer, titles(choice.label));
   return columns;
 }
@@ -72,7 +72,7 @@ Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& option
              std::ssize(grid_->names)};
   mend_long_rows(wanted);
   if (wanted == Wanted::labelled_texts) problem = find_problem(options);
-  if (wanted == Wanted::scored_pairs) problem = Problem::regression;
+  if (wanted == Wanted::scored_pairs) problem = ProblemType::regression;
   keep_whole_rows(wanted);
   if (wanted == Wanted::labelled_texts) read_labels(options);
 
@@ -87,12 +87,12 @@ double Rows::score(int64_t row) const { return parse_number((*grid_)[rows_[row]]
 LabelledText Rows::operator[](int64_t row) const {
   const auto names = transformed(labels_of(row), [&](int32_t label) { return labels[label]; });
   return {text(row), second(row),
-          problem == Problem::regression ? std::string((*grid_)[rows_[row]].cell(choice_.label[0]))
-                                         : data::joined(names, " ")};
+          problem == ProblemType::regression ? std::string((*grid_)[rows_[row]].cell(choice_.label[0]))
+                                             : data::joined(names, " ")};
 }
 
 std::vector<int32_t> Rows::labels_of(int64_t row) const {
-  if (problem == Problem::multi) return label_sets_[set_of_row_[row]];
+  if (problem == ProblemType::multi) return label_sets_[set_of_row_[row]];
   return classes.empty() ? std::vector<int32_t>() : std::vector{classes[row]};
 }
 
@@ -147,10 +147,10 @@ void Rows::keep_whole_rows(Wanted wanted) {
         return row.cell(column).empty() || (row.cell(column) == "[]" && lists_answers(grid_->names[column]));
       });
     };
-    const bool lacks_label = problem != Problem::multi && lacks(choice_.label);
+    const bool lacks_label = problem != ProblemType::multi && lacks(choice_.label);
     if (!is_for_prediction(wanted) && (lacks(choice_.text) || lacks(choice_.second) || lacks_label)) {
       incomplete.push_back(row.line());
-    } else if (problem == Problem::regression && !parse_number(row.cell(choice_.label[0]))) {
+    } else if (problem == ProblemType::regression && !parse_number(row.cell(choice_.label[0]))) {
       unscored.push_back(row.line());
     } else {
       rows_.push_back(number);

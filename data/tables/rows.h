@@ -26,7 +26,7 @@ class Rows {
   const Grid& grid() const { return *grid_; }
   const std::vector<uint32_t>& in_grid() const { return rows_; }  // each row's number there
 
-  Problem problem = Problem::single;
+  ProblemType problem = ProblemType::single;
   std::vector<std::string> labels;  // sorted. That of a regression is its column's name
   std::vector<int32_t> classes;     // of each row, among those, if it has a single one
   std::string description;
@@ -40,7 +40,7 @@ class Rows {
   void warn(std::string_view verb, const std::vector<int64_t>& lines, std::string_view why);
 
   // In row_labels.cpp.
-  Problem find_problem(const TableOptions& options) const;
+  ProblemType find_problem(const TableOptions& options) const;
   void read_labels(const TableOptions& options);
   void read_classes(const TableOptions& options);
   void read_label_sets(const TableOptions& options);

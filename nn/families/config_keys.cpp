@@ -40,10 +40,10 @@ void bind_head_keys(ConfigFile& file, Config& config) {
     file.bind("heed_inner_marks", config.inner_marks);
   }
   if (config.head != HeadKind::classifier) return;
-  constexpr Spelling<Problem> kProblems[] = {{Problem::single, "single_label_classification"},
-                                             {Problem::multi, "multi_label_classification"},
-                                             {Problem::regression, "regression"}};
-  if (file.is_read() && config.labels.size() == 1) config.problem = Problem::regression;
+  constexpr Spelling<ProblemType> kProblems[] = {{ProblemType::single, "single_label_classification"},
+                                                 {ProblemType::multi, "multi_label_classification"},
+                                                 {ProblemType::regression, "regression"}};
+  if (file.is_read() && config.labels.size() == 1) config.problem = ProblemType::regression;
   file.bind("problem_type", config.problem, kProblems);
   if (file.has("heed_reads_pairs") || config.reads_pairs) {
     bool reads_pairs = config.reads_pairs.value_or(false);

@@ -12,7 +12,7 @@ struct LoadOptions {
   std::optional<HeadKind> head = {};
   std::vector<std::string> labels = {};
   DType dtype = DType::f32;
-  Problem problem = Problem::single;  // that goes with those labels
+  ProblemType problem = ProblemType::single;  // that goes with those labels
 };
 
 // A model of any family comes back ready for use, with dropout off. A tensor that is missing, misshapen or left over is

@@ -58,10 +58,11 @@ void Config::check() const {
   const HeadTraits& traits = traits_of(head);
   if (!traits.suits(body())) fail("there is no {} {}", name, traits.title);
   if (head == HeadKind::none || traits.scores_tokens) return;
-  if (problem != Problem::single && head != HeadKind::classifier) fail("{}: a tagger gives each word one tag", name);
-  if (problem == Problem::regression && labels.size() != 1)
+  if (problem != ProblemType::single && head != HeadKind::classifier)
+    fail("{}: a tagger gives each word one tag", name);
+  if (problem == ProblemType::regression && labels.size() != 1)
     fail("{}: expected one label for a regression, got {}", name, labels.size());
-  if (labels.size() < (problem == Problem::single ? 2 : 1))
+  if (labels.size() < (problem == ProblemType::single ? 2 : 1))
     fail("{}: expected two labels or more, got {}", name, labels.size());
 }
 

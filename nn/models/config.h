@@ -36,15 +36,15 @@ struct Config : BlockConfig {
   bool learns_padding = false;                               // or else looking it up gives its row no gradient
 
   // How answers go out.
-  bool tied = true;                      // the token table also gives the logits
-  bool scales_output = false;            // by 1 / sqrt(width), before those
-  std::vector<float> logits_bias;        // one for each token, or none; it is not trained
-  std::vector<std::string> labels;       // of a classifier or a tagger
-  Problem problem = Problem::single;     // of a classifier. A regression has one label, which names its number
-  std::optional<double> head_dropout;    // where it is not as `dropout`
-  std::optional<bool> reads_pairs;       // whether a classifier learned from two texts at a time, if that is known
-  bool cuts_words = false;               // a tagger's text is cut as data/words.h says,
-  std::vector<std::string> inner_marks;  // and these marks stay within a word
+  bool tied = true;                           // the token table also gives the logits
+  bool scales_output = false;                 // by 1 / sqrt(width), before those
+  std::vector<float> logits_bias;             // one for each token, or none; it is not trained
+  std::vector<std::string> labels;            // of a classifier or a tagger
+  ProblemType problem = ProblemType::single;  // of a classifier. A regression has one label, which names its number
+  std::optional<double> head_dropout;         // where it is not as `dropout`
+  std::optional<bool> reads_pairs;            // whether a classifier learned from two texts at a time, if that is known
+  bool cuts_words = false;                    // a tagger's text is cut as data/words.h says,
+  std::vector<std::string> inner_marks;       // and these marks stay within a word
 
   bool scales_by_depth = false;  // attention's scores in the n-th layer, by 1 / n
   double table_init_std = 0.02;

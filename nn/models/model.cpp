@@ -50,7 +50,7 @@ Tensor Model::logits_at(const Tokens& text, const Tensor& rows) const { return h
 Tensor Model::loss(const Tensor& ids, const Tensor& targets) const {
   if (ids.shape() != targets.shape() && !traits_of(config().head).answers_per_text)
     fail("expected targets {}, one for each id, got {}", to_string(ids.shape()), to_string(targets.shape()));
-  return loss(tokens_of(ids), config().problem == Problem::single ? reshape(targets, {-1}) : targets);
+  return loss(tokens_of(ids), config().problem == ProblemType::single ? reshape(targets, {-1}) : targets);
 }
 
 Tensor Model::loss(const Tokens& text, const Tokens& written, const Tensor& targets) const {

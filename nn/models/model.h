@@ -19,7 +19,7 @@ class Model : public Module<Model> {
   Tensor forward(const Tokens& text, const Tokens& written = {}) const;
   Tensor logits_at(const Tokens& text, const Tensor& rows) const;  // only these rows of that
 
-  // The mean cross-entropy. Each row of the logits has a target, or kNoTarget. A classifier of another Problem has
+  // The mean cross-entropy. Each row of the logits has a target, or kNoTarget. A classifier of another ProblemType has
   // its own loss, and a target for each logit.
   Tensor loss(const Tensor& ids, const Tensor& targets) const;  // both [batch, time], or [time]
   Tensor loss(const Tokens& text, const Tensor& targets) const { return loss(text, {}, targets); }

@@ -24,6 +24,7 @@ KINDS = {
     "t5 on a table": ("t5", "toy:translate-test", *SMALL),
     "classifier": ("classifier", "toy:reviews-test", *SMALL, "--adversarial", 0.1, "--patience", 10000),
     "tagger": ("tagger", "toy:names-test", *SMALL, "--patience", 10000),
+    "embedder": ("embedder", "toy:reviews-test", *SMALL, "--patience", 10000),
     "fine-tuning": ("classifier", "toy:reviews-test", "--from", START, "--patience", 10000),
 }
 

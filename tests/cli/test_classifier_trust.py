@@ -34,7 +34,7 @@ def test_a_few_rows_are_all_learned_and_honestly_scored(heed, tmp_path):
     assert result["cross_validated"]
     assert result["valid_accuracy_count"] == 40
     assert result["valid_accuracy"] < 0.75  # the labels are noise
-    assert "--from FacebookAI/xlm-roberta-base" in done.stderr
+    assert "--from sentence-transformers/paraphrase-multilingual" in done.stderr
 
 
 def test_an_unseen_word_gains_from_its_relatives(heed, tmp_path):
@@ -42,7 +42,7 @@ def test_an_unseen_word_gains_from_its_relatives(heed, tmp_path):
     rows = [[f"it is the {word} and only one", label] for label in words for word in words[label].split()]
     done = heed("train", "classifier", write(tmp_path / "a.tsv", rows), "--out", tmp_path / "run", "--steps", 1)
     assert labels_of(heed, tmp_path / "run", ["charmed", "wonders", "dreaded", "misery"]) == ["good"] * 2 + ["bad"] * 2
-    assert "--from distilbert/" in done.stderr
+    assert "--from sentence-transformers/all-MiniLM" in done.stderr
 
 
 @pytest.mark.parametrize("flags", [(), ("--recipe", "modern"), ("--width", 32)])

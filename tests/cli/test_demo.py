@@ -1,3 +1,4 @@
+import re
 import signal
 
 
@@ -21,6 +22,11 @@ def test_the_four_models_learn_and_a_second_demo_replaces_the_first(heed, tmp_pa
         return [sample["output"] for sample in result["samples"]]
 
     assert gpt["perplexity"] < 2.5
+    written = heed.json_lines("generate", tmp_path / gpt["folder"], stdin="Once upon a time\n" * 100)
+    stories = [story["text"].split("\n\n")[0] for story in written]
+    names = [re.findall(r"Mia|Lily|Rosa|Nora|Tom|Ben|Leo|Sam", story) for story in stories]
+    assert sum(found[0] == found[-1] for found in names) >= 90
+    assert sum(len(set(re.findall(r"\b(red|blue|green|yellow|white)\b", story))) == 1 for story in stories) >= 85
     right = [{"arrow"}, {"banana", "peach"}, {"money", "coins", "savings"}, {"boat"}, {"cat"}, {"mat"}]
     assert all(word in words for word, words in zip(outputs(bert), right, strict=True)), outputs(bert)
     assert outputs(classifier) == ["positive", "negative", "positive", "negative", "positive"]

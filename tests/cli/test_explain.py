@@ -15,6 +15,7 @@ import re
 from pathlib import Path
 
 import pytest
+from answers import multi_table, pair_table, price_table
 from chromium import PHONE
 from page_sums import CHECK_EVERY_NUMBER, assert_every_sum_adds_up, number
 from selenium.webdriver import Keys
@@ -139,6 +140,26 @@ def test_the_table_shows_the_engines_loss_and_gradients(browser, explain, name):
         browser.one(".parameters tbody"),
     )
     assert {tensor: number(norm) for tensor, _, norm in shown} == pytest.approx(summary["parameters"], rel=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "text", "target", "words"),
+    [
+        ("classifier", multi_table, "rice w1 rain", "food,sky", "The target is [food, sky]"),
+        ("classifier", price_table, "rice w1 rain", "40000", "The target is 40000"),
+        ("embedder", pair_table, "rice w1\tw2 w3 soup", "0.9", "whose cosine is 0.9"),
+    ],
+)
+def test_losses_with_no_softmax(heed, browser, tmp_path, kind, table, text, target, words):
+    heed("train", kind, table(tmp_path / "a.tsv"), *SIZE, "--out", tmp_path / "run")
+    summary = heed.json("explain", tmp_path / "run", text, "--target", target, "--out", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert words in browser.one("#stage").text
+    assert browser.execute_script("for (let step = 0; step <= LAST_STEP; ++step) go({ step }); return LAST_STEP") > 50
+    for view in ("attention", "gradients"):
+        browser.one(f"#view-{view}").click()
+    assert number(browser.one("#loss").text) == pytest.approx(summary["loss"], rel=1e-5)
+    assert browser.complaints() == []
 
 
 def test_the_prediction_is_that_of_classify(heed, browser, explain, model):

@@ -1,4 +1,5 @@
 #include <heed/data/batches.h>
+#include <heed/data/documents.h>
 
 #include "support.h"
 
@@ -138,4 +139,38 @@ TEST_CASE("evaluation makes every token but the first a target exactly once") {
     CHECK(windows == batches.windows());
     CHECK_FAILS(batches.at(batches.count()), "none has the index");
   }
+}
+
+TEST_CASE("aligned windows start where a document does") {
+  std::string text;
+  for (int i = 0; i < 40; ++i) text += "Ab cd\nef" + std::string(i % 3, 'g') + "\n\n";
+  const Tokenizer tokenizer = Tokenizer::train(text, {.method = TokenizerMethod::characters});
+  const Ids ids = tokenizer.encode(text);
+  const DocumentStarts starts(tokenizer, /*has_end_tokens=*/false);
+  CHECK(starts.usual_longest(ids) == 12);
+  const auto first_letters = [&](double share) {
+    const Ids firsts = window_starts(TrainingBatches(ids, {1, 16}).aligned(starts, share), 0);
+    return static_cast<double>(std::ranges::count(firsts, ids[0])) / static_cast<double>(firsts.size());
+  };
+  CHECK(first_letters(1) > 0.85);
+  CHECK(first_letters(0) < 0.3);
+}
+
+TEST_CASE("a swapped token is swapped all through its window, and its first place has no target") {
+  Ids text;
+  for (int32_t i = 0; i < 2000; ++i) text.push_back(i / 40 * 10 + i % 10);  // each token four times
+  const TrainingBatches plain(text, {1, 30}), swapping = plain.with_swaps(20);
+  int swaps = 0;
+  for (int64_t step = 0; step < 20; ++step) {
+    const Batch before = plain.at(step), after = swapping.at(step);
+    for (size_t i = 0; i < before.ids.size(); ++i) {
+      const size_t first = std::ranges::find(before.ids, before.ids[i]) - before.ids.begin();
+      REQUIRE(std::ranges::find(after.ids, after.ids[i]) == after.ids.begin() + first);
+      const bool is_new = first == i && after.ids[i] != before.ids[i];
+      swaps += is_new ? 1 : 0;
+      if (i > 0) REQUIRE(after.targets[i - 1] == (is_new ? heed::kNoTarget : after.ids[i]));
+    }
+  }
+  CHECK(swaps > 20);
+  CHECK(swapping.at(20).ids == plain.at(20).ids);
 }

@@ -16,11 +16,15 @@ std::string table_like(std::string_view header, std::string_view row) {
   return text;
 }
 
-std::vector<std::string> classes_of(const std::vector<std::string>& labels, const TableOptions& options = {}) {
+std::string with_labels(const std::vector<std::string>& labels) {
   std::string text = "text\tlabel\n";
   for (size_t row = 0; row < labels.size(); ++row) text += fmt::format("row {}\t{}\n", row, labels[row]);
+  return text;
+}
+
+std::vector<std::string> classes_of(const std::vector<std::string>& labels, const TableOptions& options = {}) {
   std::vector<std::string> names;
-  for (const LabelCount& label : count_labels(labelled(text, options).rows)) names.push_back(label.name);
+  for (const LabelCount& label : count_labels(labelled(with_labels(labels), options).rows)) names.push_back(label.name);
   return names;
 }
 
@@ -169,14 +173,39 @@ TEST_CASE("a mark of no label is no class, unless it could be one") {
 }
 
 TEST_CASE("scores and lists are not taken for classes") {
+  const auto problem_in = [](const Names& labels) { return labelled(with_labels(labels)).problem; };
   const Names scores = {"0.1", "2.5", "3.7", "1.2", "4.4"};
-  CHECK_FAILS(classes_of(scores), "regression");
-  CHECK(classes_of(scores, {.single_label = true}).size() == 5);
-  for (const char* list : {"8,20", "a,b", "b; a", "a|b", "a b", "['a', 'b']"})
-    CHECK_FAILS(classes_of({"a", "b", list}), "several labels");
+  CHECK(problem_in(scores) == heed::ProblemType::regression);
+  CHECK(problem_in({"0,1", "2,5", "3,7", "1,2", "4,4"}) == heed::ProblemType::regression);
+  CHECK(problem_in({"3", "3,5", "4", "4,5", "0,5", "5", "3", "4", "5", "3", "4", "5"}) == heed::ProblemType::single);
+  CHECK(classes_of(scores, {.problem = heed::ProblemType::single}).size() == 5);
+  for (const char* list : {"a,b", "b; a", "a|b", "['a', 'b']"}) {
+    CHECK(problem_in({"a", "b", list}) == heed::ProblemType::multi);
+    CHECK(classes_of({"a", "b", list}) == Names{"a", "a b", "b"});
+  }
+  CHECK(problem_in({"8", "20", "3", "8,20", "3,8,20"}) == heed::ProblemType::multi);
   CHECK(classes_of({"Food, drink", "Home, garden", "good", "very good"}).size() == 4);
-  CHECK(classes_of({"['a']", "['b']"}, {.single_label = true}) == Names{"a", "b"});
+  CHECK(classes_of({"['a']", "['b']"}) == Names{"a", "b"});
   CHECK_FAILS(classes_of({"O", "B-PER"}), "train tagger");
+}
+
+TEST_CASE("what may or may not be a list is asked about") {
+  CHECK_FAILS(classes_of({"8", "20", "8,20"}), "--problem regression");
+  CHECK_FAILS(classes_of({"science", "fiction", "science fiction"}), "--problem multi");
+  Names slip(100, "a");
+  slip[0] = "b", slip[1] = "a,b";
+  CHECK_FAILS(classes_of(slip), "--problem multi");
+  CHECK(classes_of({"8", "20", "8,20"}, {.problem = heed::ProblemType::multi}) == Names{"20", "20 8", "8"});
+}
+
+TEST_CASE("columns of 0 and 1 are several labels, or one if each row has one") {
+  const auto table = labelled("text,up,down\nso very good,1,0\nso very bad,0,1\nall is fine,1,0\nit is poor,0,1\n");
+  CHECK((table.problem == heed::ProblemType::single && table.rows[1].label == "down"));
+  const std::string several =
+      "text,up,down\nso very good,1,0\nso very bad,0,1\nboth of them,1,1\nneither of them,0,0\n";
+  CHECK(labelled(several).rows[2].label == "down up");
+  CHECK(labelled(several, {.label = "up,down"}).rows[3].label.empty());
+  CHECK_FAILS(labelled(several + "what is this,2,0\n", {.label = "up+down"}), "line 6");
 }
 
 TEST_CASE("the columns that a model knows are read by name, or else by position") {

@@ -75,6 +75,12 @@ void fuzz_table(std::string_view input) {
   may_refuse([&] { data::is_table(file, options); });
   read_table(data::read_labelled_texts, file, options);
   read_table(data::read_text_pairs, file, options);
+  for (const ProblemType problem : {ProblemType::single, ProblemType::multi, ProblemType::regression}) {
+    data::TableOptions told = options;
+    told.problem = problem;
+    read_table(data::read_labelled_texts, file, told);
+  }
+  may_refuse([&] { data::Input(file, options).likeness(); });
   for (const auto wanted : {data::Wanted::scored_pairs, data::Wanted::texts}) {
     may_refuse([&] {
       const data::Rows rows(file, wanted, options);

@@ -118,3 +118,12 @@ def test_the_first_program_of_the_librarys_manual(heed):
     label, chance = subprocess.check_output([heed.binary.with_name("manual_program")], text=True).split()
     theirs = transformers.pipeline("text-classification", SENTIMENT)("A gripping film, from start to finish.")[0]
     assert (label, chance) == (theirs["label"], f"{theirs['score']:.3f}") == ("POSITIVE", "1.000")
+
+
+@torch.no_grad()
+def test_a_cross_encoder(heed, snapshot):
+    folder = snapshot("cross-encoder/ms-marco-MiniLM-L6-v2")
+    model, tokenizer = open_both(transformers.AutoModelForSequenceClassification, folder)
+    for text, ours in answers(heed, "classify", folder, [f"What flies like an arrow?\t{text}" for text in TEXTS]):
+        theirs = model(**tokenizer(*text.split("\t"), return_tensors="pt")).logits.item()
+        assert ours["score"] == pytest.approx(theirs, abs=1e-3)

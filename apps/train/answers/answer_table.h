@@ -18,13 +18,13 @@ inline NewCell number_cell(double number) {
 }
 
 // A classifier's answer, as columns and as cells. `label` may be several, and `number` is a probability or a score.
-inline std::vector<std::string> answer_names(Problem problem) {
-  return problem == Problem::single ? std::vector<std::string>{"prediction", "probability"}
-                                    : std::vector<std::string>{"prediction"};
+inline std::vector<std::string> answer_names(ProblemType problem) {
+  return problem == ProblemType::single ? std::vector<std::string>{"prediction", "probability"}
+                                        : std::vector<std::string>{"prediction"};
 }
-inline std::vector<NewCell> answer_cells(Problem problem, const std::string& label, double number) {
-  if (problem == Problem::single) return {{label}, number_cell(number)};
-  return {problem == Problem::multi ? NewCell{label} : number_cell(number)};
+inline std::vector<NewCell> answer_cells(ProblemType problem, const std::string& label, double number) {
+  if (problem == ProblemType::single) return {{label}, number_cell(number)};
+  return {problem == ProblemType::multi ? NewCell{label} : number_cell(number)};
 }
 
 // The table that was read, written again with the answers as new columns. Without a path, its methods do nothing.

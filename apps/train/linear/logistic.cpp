@@ -55,19 +55,20 @@ Tensor minimize(const std::function<Tensor(const Tensor&)>& function, const Tens
 
 }  // namespace
 
-LinearFit fit_linear(const Tensor& features, const Tensor& targets, Problem problem, int64_t labels, bool has_bias) {
+LinearFit fit_linear(const Tensor& features, const Tensor& targets, ProblemType problem, int64_t labels,
+                     bool has_bias) {
   constexpr double kCost = 5, kTiny = 1e-30;
   const UsePrecision exact(Precision::f32);
   const int64_t rows = features.shape(0), width = features.shape(1);
   const double shifts = has_bias ? 1 : 0, length = std::sqrt(sum_of_squares(features).item() / rows + kTiny);
   const Tensor centre = mean(features, 0) * shifts, x = (features - centre) / length;
-  const bool has_scores = problem == Problem::regression;
+  const bool has_scores = problem == ProblemType::regression;
   const double level = has_scores ? mean(targets).item() * shifts : 0;
   const double unit = has_scores ? std::sqrt(mean(square(targets - level)).item() + kTiny) : 1;
   const Tensor wanted = has_scores ? (targets - level) / unit : targets;
 
   // The last row is the bias. Every row of the data pulls on it, so it takes shorter steps.
-  const double terms = static_cast<double>(rows * (problem == Problem::multi ? labels : 1));
+  const double terms = static_cast<double>(rows * (problem == ProblemType::multi ? labels : 1));
   const double bias_scale = shifts / std::sqrt(std::sqrt(width));
   const auto objective = [&](const Tensor& layer) {
     const Tensor weight = slice(layer, 0, 0, width), logits = matmul(x, weight) + select(layer, 0, width) * bias_scale;

@@ -15,6 +15,6 @@ struct LinearFit {
 };
 
 // `features` is [rows, width], and `targets` are as loss_for() takes them.
-LinearFit fit_linear(const Tensor& features, const Tensor& targets, Problem problem, int64_t labels, bool has_bias);
+LinearFit fit_linear(const Tensor& features, const Tensor& targets, ProblemType problem, int64_t labels, bool has_bias);
 
 }  // namespace heed::train

@@ -109,8 +109,9 @@ Channels own_channels(const VoteOptions& options, const std::vector<int64_t>& sa
   std::ranges::stable_sort(order, std::greater(), [&](int32_t label) { return shares[label]; });
   order.resize(std::max<int64_t>(1, options.channels - 1));
   const Tensor chosen = cast(equal(unsqueeze(arange(options.classes), 1), tensor(order)), DType::f32);
-  const Tensor targets = options.problem == Problem::multi ? 2 * transpose(lookup(transpose(wanted), tensor(order))) - 1
-                                                           : (wanted - means) / sqrt(variance(wanted, 0) + 1e-30);
+  const Tensor targets = options.problem == ProblemType::multi
+                             ? 2 * transpose(lookup(transpose(wanted), tensor(order))) - 1
+                             : (wanted - means) / sqrt(variance(wanted, 0) + 1e-30);
   return {targets, slice(concat({chosen, zeros({options.classes, 1})}, 1), 1, 0, options.channels)};
 }
 
@@ -118,7 +119,7 @@ Channels own_channels(const VoteOptions& options, const std::vector<int64_t>& sa
 
 int64_t vote_channels(const nn::Config& classifier, int64_t width) {
   constexpr int64_t kMost = 192, kLeftToLearn = 32;
-  const int64_t wanted = std::ssize(classifier.labels) + (classifier.problem == Problem::single ? 0 : 1);
+  const int64_t wanted = std::ssize(classifier.labels) + (classifier.problem == ProblemType::single ? 0 : 1);
   return std::min({wanted, kMost, std::max(width / 2, width - kLeftToLearn)});
 }
 
@@ -126,7 +127,7 @@ TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples&
   constexpr double kMostTokens = 4e6, kMostScores = 4e6;  // they bound memory and time
   constexpr double kCost = 0.5;
   const int64_t all = examples.count(), first_held_out = all - options.held_out;
-  const bool is_single = options.problem == Problem::single;
+  const bool is_single = options.problem == ProblemType::single;
   const int64_t columns = is_single ? options.channels : std::max(options.channels, options.classes / 10);
   const double tokens = std::accumulate(examples.token_counts().begin(), examples.token_counts().end(), 0.0);
   const double share = std::min({1.0, kMostTokens / tokens, kMostScores / static_cast<double>(all * columns)});
@@ -170,7 +171,7 @@ TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples&
 
   const auto fit_without = [&](const Tensor& left_out) {
     return fit_svms([&](const Tensor& x) { return bags.times(votes_of(x)); }, targets, where(left_out, 0, costs),
-                    options.problem == Problem::regression ? Margin::none : Margin::one);
+                    options.problem == ProblemType::regression ? Margin::none : Margin::one);
   };
   const data::LongJob job("Fitting a linear model", kFolds + 1);
   const Tensor folds = tensor(folds_, {-1, 1}), is_held_out = equal(folds, options.held_out > 0 ? 0 : -1);

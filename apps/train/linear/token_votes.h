@@ -19,7 +19,7 @@ struct VoteOptions {
   int64_t held_out = 0;  // the last examples, which then make up one fold
   bool balances_classes = false;
   uint64_t seed = kDefaultSeed;
-  Problem problem = Problem::single;
+  ProblemType problem = ProblemType::single;
   TargetsOf targets = {};  // for any other
 };
 

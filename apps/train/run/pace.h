@@ -27,6 +27,8 @@ class Pace {
   Settings without_clock(int64_t steps) const;
 
  private:
+  int64_t end_of_hold() const;
+
   Settings settings_;
   Stopwatch stopwatch_;
   double earlier_seconds_, spare_seconds_;

@@ -57,7 +57,7 @@ std::string both_texts(const data::LabelledText& row, std::string_view gap) {
 
 Tensor targets_of(const TablePart& rows, const std::vector<std::string>& labels) {
   const data::Rows& table = *rows.table;
-  if (table.problem == Problem::regression)
+  if (table.problem == ProblemType::regression)
     return tensor(transformed<float>(rows.numbers, [&](int64_t row) { return table.score(row); }), {-1, 1});
   std::vector<float> targets(rows.size() * labels.size());
   for (int64_t i = 0; i < rows.size(); ++i) {

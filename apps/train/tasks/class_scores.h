@@ -1,4 +1,4 @@
-// How good a classifier's logits are. Each Problem has its own scores, and its own way to be calibrated.
+// How good a classifier's logits are. Each ProblemType has its own scores, and its own way to be calibrated.
 #pragma once
 
 #include <heed/apps/train/encoder_outputs.h>

@@ -14,7 +14,7 @@ namespace {
 
 constexpr const char *kVotesNote = "starts_from_votes", *kFittedNote = "starts_fitted", *kFoldsNote = "folds";
 
-const TaskKind& kind_of(Problem problem) {
+const TaskKind& kind_of(ProblemType problem) {
   return *find_kind(nn::HeadKind::classifier, nn::BodyKind::encoder, problem);
 }
 
@@ -96,7 +96,7 @@ class ClassifierTask final : public LabellingTask {
     if (head_rows > 0 && start.has_new_labels) {
       const bool names_help = start.has_pooling_layer && !taught_.table->has_second();
       head.emplace(model_, tokenizer_, plan_, data.examples, data.targets, names_help);
-    } else if (has_votes_ || (head_rows > 0 && kind_.problem == Problem::regression)) {  // its unit may be another
+    } else if (has_votes_ || (head_rows > 0 && kind_.problem == ProblemType::regression)) {  // its unit may be another
       const auto rows = spread_evenly(has_votes_ ? kMostCalibrated : head_rows, taught_.size());
       if (const auto fit = score_taught(rows, metrics::kUnknownScale).calibration)
         calibrate_head(model_.parameters(), *fit);
@@ -120,9 +120,9 @@ class ClassifierTask final : public LabellingTask {
     const auto [text, second, label] = valid_[row];
     const Classified answer = classify(model_, tokenizer_, {TextOrPair(text, second)})[0];
     return {both_texts(valid_[row], " | "),
-            kind_.problem == Problem::regression ? fmt::format("{:.4g}", answer.score)
-            : kind_.problem == Problem::multi    ? data::joined(answer.labels, " ")
-                                                 : answer.label,
+            kind_.problem == ProblemType::regression ? fmt::format("{:.4g}", answer.score)
+            : kind_.problem == ProblemType::multi    ? data::joined(answer.labels, " ")
+                                                     : answer.label,
             label};
   }
 
@@ -189,7 +189,7 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
     data::Encoding input = encode_labelled(tokenizer, row, context);
     std::vector<int32_t> targets(input.ids.size(), kNoTarget);
     const auto label = std::ranges::lower_bound(base.labels, row.label) - base.labels.begin();
-    targets.at(0) = base.problem == Problem::single ? static_cast<int32_t>(label) : 0;
+    targets.at(0) = base.problem == ProblemType::single ? static_cast<int32_t>(label) : 0;
     return std::pair(data::Example{std::move(input.ids), std::move(targets), std::move(input.segments)},
                      input.truncated);
   };
@@ -200,7 +200,7 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
       .valid_rows = rows.valid.size(),
       .read = rows.read,
       .identity = {{"training data", rows.train.fingerprint()}, {"validation data", rows.valid.fingerprint()}}};
-  if (base.problem != Problem::single) {
+  if (base.problem != ProblemType::single) {
     data.targets = [taught = held_out > 0 ? rows.all() : rows.train, labels = base.labels](const auto& examples) {
       return targets_of(taught.some(examples), labels);
     };
@@ -221,10 +221,10 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
 void check_rows_suit(const Request& request, const TableData& rows, const std::vector<std::string>& labels) {
   const DataFiles& files = request.files;
   const Settings& settings = request.settings;
-  if (rows.read.problem != Problem::single &&
+  if (rows.read.problem != ProblemType::single &&
       (settings.class_weights == "balanced" || settings.label_smoothing > 0.0 || settings.adversarial > 0.0)) {
     fail("--class-weights, --label-smoothing and --adversarial are for one label a text, and {} has {}; leave them out",
-         files.train, rows.read.problem == Problem::multi ? "several" : "scores");
+         files.train, rows.read.problem == ProblemType::multi ? "several" : "scores");
   }
   if (settings.folds && !files.valid.empty()) fail("--folds and --valid both say what to measure on; give one");
   std::map<std::string, int64_t> valid_labels;
@@ -274,7 +274,7 @@ std::unique_ptr<DataTask> make_for_rows(const Request& request, TableData rows) 
   if (!saved && !plan.starts_fresh) choose(plan.flags.head_rows, usual_head_rows(plan, rows.train.size()));
 
   // A dry run needs no votes, and under a time limit they are not worth fitting only to doubt labels.
-  const bool is_single = rows.read.problem == Problem::single;
+  const bool is_single = rows.read.problem == ProblemType::single;
   std::vector<Findings::Mistake> suspects;
   if (!request.folder.path().empty() && (starts_from_votes || (is_single && !request.settings.time))) {
     const auto votes = std::make_shared<const TokenVotes>(

@@ -16,10 +16,10 @@ namespace {
 constexpr double kCosineScale = 20;  // from cosines to logits, as in `sentence-transformers`
 constexpr const char* kRecipeNote = "sentence_recipe";
 
-bool has_scores(const data::Rows& rows) { return rows.problem == Problem::regression; }
+bool has_scores(const data::Rows& rows) { return rows.problem == ProblemType::regression; }
 
 void check_rows_tell_likeness(const data::Rows& rows) {
-  if (rows.has_second() || rows.problem == Problem::single) return;
+  if (rows.has_second() || rows.problem == ProblemType::single) return;
   fail("{}. An embedder needs pairs of texts, or one label for each text; for this table, use `train classifier`",
        rows.description);
 }

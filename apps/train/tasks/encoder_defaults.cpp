@@ -43,10 +43,6 @@ Load load_of_examples(Settings& settings, const nn::Config& model, const Example
   if (!model.labels.empty()) choose(settings.token_dropout, settings.freeze ? 0 : habits.token_dropout);
   const double length = static_cast<double>(data.tokens) / data.examples;
   Load load{data.examples, length, one_epoch / data.examples, data.valid_tokens, habits.epochs, habits.least_steps};
-  // Where no flag sets its length, a classifier trains until validation stops gaining.
-  if (model.head == nn::HeadKind::classifier && !settings.steps && !settings.epochs && !settings.time &&
-      !settings.folds)
-    choose(settings.plateau, 4);
 
   // Many small steps learn more than a few large ones, down to the size at which the processor runs idle.
   const double seen = std::min(work / one_epoch, habits.epochs) * data.examples;
@@ -112,6 +108,10 @@ Defaults encoder_defaults(const Start& start, const ExampleCounts& counts) {
           [=](Settings& settings, double work) {
             const Load load = load_of_examples(settings, with_settings(base, settings), counts, habits, work);
             const double parts = std::ceil(load.batch * load.tokens_per_example / kMostTokensAtOnce);
+            // Where no flag sets its length, a classifier trains until validation stops gaining. A pretrained one gains
+            // for as long as it can be afforded.
+            const bool has_length = settings.steps || settings.epochs || settings.time || settings.folds;
+            if (base.head == nn::HeadKind::classifier && !pretrained && !has_length) choose(settings.plateau, 3);
             if (pretrained) choose(settings.accumulate, std::min<int64_t>(load.batch, std::llround(parts)));
             return load;
           },

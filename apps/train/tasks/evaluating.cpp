@@ -36,7 +36,7 @@ Evaluation evaluate(const EvalRequest& request) {
   const nn::Config& config = request.model.config();
   const TaskKind* kind = find_kind(config.head, config.body(), config.problem);
   if (config.head == nn::HeadKind::none) return kind->evaluate(request);
-  if (config.body() == nn::BodyKind::encoder && config.problem == Problem::single &&
+  if (config.body() == nn::BodyKind::encoder && config.problem == ProblemType::single &&
       has_scored_pairs(request.input, config.labels, config.head == nn::HeadKind::tagger)) {
     if (config.head == nn::HeadKind::classifier)
       request.warn(

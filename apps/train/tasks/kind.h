@@ -23,7 +23,7 @@ struct TaskKind {
   Evaluation (*evaluate)(const EvalRequest&);
 
   // A classifier has a row for each problem. Its data says which one it is.
-  Problem problem = Problem::single;
+  ProblemType problem = ProblemType::single;
   std::string_view main_score = {};
   Evaluation (*score)(const Answered&) = nullptr;
 
@@ -31,7 +31,7 @@ struct TaskKind {
 };
 
 // That trains such models; null if there is none.
-const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body, Problem problem = Problem::single);
+const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body, ProblemType problem = ProblemType::single);
 
 // The arguments of make_task().
 struct Request {

@@ -20,11 +20,11 @@ constexpr TaskKind kKinds[] = {
     {"t5", &nn::kT5, next_token, "generate", "nats a token", make_t5_task, evaluate_seq2seq},
     {"bert", &nn::kBert, masked_token, "fill", "nats a masked token", make_bert_task, evaluate_bert},
     {"classifier", &nn::kBert, classifier, "classify", "nats an example", make_classifier_task, evaluate_classifier,
-     Problem::single, "accuracy", score_classes},
+     ProblemType::single, "accuracy", score_classes},
     {"classifier", &nn::kBert, classifier, "classify", "nats a label", make_classifier_task, evaluate_classifier,
-     Problem::multi, "micro_f1", score_label_sets},
+     ProblemType::multi, "micro_f1", score_label_sets},
     {"classifier", &nn::kBert, classifier, "classify", "in mean squared error", make_classifier_task,
-     evaluate_classifier, Problem::regression, "pearson", score_regression},
+     evaluate_classifier, ProblemType::regression, "pearson", score_regression},
     {"tagger", &nn::kBert, tagger, "tag", "nats a word", make_tagger_task, evaluate_tagger},
     {"embedder", &nn::kBert, none, "embed", "nats a text", make_embedder_task, evaluate_embedder},
 };
@@ -70,7 +70,7 @@ std::vector<std::string> task_kinds() {
 }
 
 // Only models that write are trained in two ways, by their bodies.
-const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body, Problem problem) {
+const TaskKind* find_kind(nn::HeadKind head, nn::BodyKind body, ProblemType problem) {
   for (const TaskKind& kind : kKinds)
     if (kind.head == head && kind.problem == problem && (head != next_token || kind.family->body == body)) return &kind;
   return nullptr;

@@ -46,7 +46,7 @@ optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   optim::ParameterGroups groups = ExampleObjective::parameter_groups(weight_decay);
   if (votes_) groups.back().rate_scale = kVotesRateScale;
   if (used_rows_) groups.back().parameters = {used_rows_->parameter()};
-  if (plan_.model.problem != Problem::regression) return groups;
+  if (plan_.model.problem != ProblemType::regression) return groups;
 
   // The last layer's weights are in the unit of the scores, and so must its steps be.
   constexpr int64_t kMostMeasured = 1000;

@@ -90,7 +90,7 @@ Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   Validation validation = validation_of(evaluation, score_name());
   // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
   if (starts_from_votes_)
-    validation.least_gain = plan_.model.problem == Problem::single ? 3.5 / answers_in(evaluation) : 0;
+    validation.least_gain = plan_.model.problem == ProblemType::single ? 3.5 / answers_in(evaluation) : 0;
   if (const auto& calibration = evaluation.calibration)
     validation.calibrate = [fit = *calibration](const NamedTensors& weights) { calibrate_head(weights, fit); };
   return validation;

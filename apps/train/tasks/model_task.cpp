@@ -34,7 +34,8 @@ ModelTask::ModelTask(const Request& request, const Start& start, Plan plan, cons
   identity_["kind"] = request.kind.name;
   summary_.model = plan_.model.family->title;
   if (!traits_of(plan_.model.head).scores_tokens)
-    summary_.model += fmt::format(" {}", request.kind.problem == Problem::regression ? "regressor" : request.kind.name);
+    summary_.model +=
+        fmt::format(" {}", request.kind.problem == ProblemType::regression ? "regressor" : request.kind.name);
   summary_.command = request.kind.command;
   summary_.loss_unit = request.kind.loss_unit;
   summary_.lines = read.lines;

@@ -89,11 +89,11 @@ Start start_from(const Request& request, const std::string& from, const std::vec
   if (std::error_code either_is_missing; std::filesystem::equivalent(from, request.folder.path(), either_is_missing))
     fail("--from and --out are both {}, so the model would be lost; choose another --out", from);
   check_can_start(request.kind, from);
-  const Problem problem = request.kind.problem;
+  const ProblemType problem = request.kind.problem;
   std::optional<Tensor> rows;
   if (!labels.empty() && nn::stored_head(from) == request.kind.head) {
     const nn::Config stored = nn::load_config(from);
-    if (stored.problem == problem) rows = rows_for(problem == Problem::regression ? labels : stored.labels, labels);
+    if (stored.problem == problem) rows = rows_for(problem == ProblemType::regression ? labels : stored.labels, labels);
   }
   const nn::Model model = nn::load_model(
       from, {.head = request.kind.head, .labels = rows ? std::vector<std::string>() : labels, .problem = problem});

@@ -73,14 +73,15 @@ TableData read_table_data(const Request& request, Wanted wanted) {
                 .was_mended = rows->columns.text.size() > 1,
                 .problem = rows->problem};
   announce(request, rows->description, rows->warnings, read);
-  if (rows->problem == Problem::single && rows->labels.size() == 1) {
+  if (rows->problem == ProblemType::single && rows->labels.size() == 1) {
     fail(
         "{} has only one class: every label is {}. A classifier needs two or more; add rows of another class, or "
         "choose another column with --label",
         request.files.train, data::excerpt(label));
   }
   int64_t like_first = 0;
-  while (rows->problem == Problem::regression && like_first < rows->size() && rows->score(like_first) == rows->score(0))
+  while (rows->problem == ProblemType::regression && like_first < rows->size() &&
+         rows->score(like_first) == rows->score(0))
     ++like_first;
   if (like_first == rows->size())
     fail("{}: every score is {}, which leaves nothing to learn; choose another column with --label",

@@ -38,7 +38,7 @@ Settings planned(const Settings& given, int64_t tokens, std::optional<double> wo
 TEST_CASE("each head of a modern GPT starts by looking one token further back") {
   const nn::Config config =
       modern_for_text(nn::modern(nn::Gpt2Config{.vocabulary = 50, .layers = 1, .heads = 4, .width = 64}), {1000, 100});
-  const NamedTensors weights = looking_back(config);
+  const NamedTensors weights = looking_back(config, kDefaultSeed);
   const nn::Model model(config, nn::Builder(1, DType::f32, [&](const std::string& path, const Shape&) {
                           return find_tensor(weights, path);
                         }));

@@ -7,11 +7,12 @@ using namespace heed;
 
 TEST_CASE("training the used rows of a table gives what Adam gives on the whole table") {
   const Tensor start = normal({7, 5}, RandomKey(1));
-  const Tensor whole = variable(clone(start)), table = variable(zeros({7, 5}));
-  const train::UsedRows used(table, {0, 2, 0, 1, 1, 0, 3});
+  const nn::Bert model({.vocabulary = 7, .layers = 1, .heads = 1, .width = 5});
+  const Tensor whole = variable(clone(start)), table = model.body().tokens().weight().detach();
+  const train::UsedRows used(model, data::Tokenizer::train("ab", {}), {0, 2, 0, 1, 1, 0, 3});
   table.assign(start);  // as a resumed run does
   optim::Adam dense(optim::ParameterGroups{{{{"table", whole}}}}, {.rate = 0.1});
-  optim::Adam sparse(optim::ParameterGroups{{{{"rows", used.variable()}}}}, {.rate = 0.1});
+  optim::Adam sparse(optim::ParameterGroups{{{used.parameter()}}}, {.rate = 0.1});
 
   // Row 6 is in the first batch only, and its momentum must go on moving it.
   for (const std::vector<int32_t>& ids : {std::vector{6, 1, 1}, {3, 4}, {1, 3}}) {
