@@ -184,7 +184,8 @@ class Train final : public Command {
     TrainingDisplay display;
     const train::RunFolder nowhere(std::make_unique<train::RunFiles>());
     const auto task = train::make_task(kind_, files, settings_, nowhere, display);
-    const train::DataRead& read = task->summary().read;
+    train::DataRead read = task->summary().read;
+    if (read.problem == ProblemType::regression) read.labels.clear();  // its one label is only a name
     if (common.json) {
       for (const std::string& line : plan_of(*task)) note("{}", line);
       return print_json({{"examples", read.examples},

@@ -92,7 +92,7 @@ def test_patience_stops_a_run_and_keeps_the_weights_that_scored_best(train, tmp_
     opposite = table(tmp_path / "opposite.tsv", reviews(30, (("good", "neg"), ("bad", "pos"))))
     train("bert", "--steps", 1, out="bert")  # from scratch, step 0 would have learned the labels already
     flags = ("--valid", opposite, "--steps", 500, "--lr", 0.01, "--warmup", 40, "--valid-every", 5, "--patience", 12)
-    flags += ("--from", tmp_path / "bert")
+    flags += ("--from", tmp_path / "bert", "--head-rows", 0)
     result = train("classifier", *flags)
     scores = [line["valid_accuracy"] for line in validations(tmp_path / "model")]
     assert result["steps"] == 5 * (len(scores) - 1) == 5 * (scores.index(max(scores)) + 12)

@@ -87,6 +87,10 @@ def test_what_is_read(heed, command, examples, first, labels):
         ("tagger word-rows.csv", "4 sentences, 17 words"),
         ("tagger token-lists.jsonl", "4 sentences, 17 words"),
         ("classifier thai-long.csv", "--tokenizer bpe"),
+        ("classifier scores.csv", "score from 'label'"),
+        ("classifier label-sets.csv", "3: 'a', 'b', 'c'"),
+        ("classifier label-lists.jsonl", "2: 'price', 'time'"),
+        ("classifier label-columns.csv", "several labels from 'toxic' + 'insult'"),
     ],
 )
 def test_what_is_said(heed, command, said):
@@ -99,10 +103,6 @@ def test_what_is_said(heed, command, said):
     ("command", "cause"),
     [
         ("classifier category-or-rating.csv", "could be in 'category' or 'rating'; choose with --label"),
-        ("classifier scores.csv", "regression"),
-        ("classifier label-sets.csv", "several labels a text"),
-        ("classifier label-lists.jsonl", "several labels a text"),
-        ("classifier label-columns.csv", "several labels a text"),
         ("gpt reviews.csv", "name their column with --text"),
         ("classifier workbooks/two-tables.xlsx", "sheet 'train' or 'test'; choose with --sheet"),
     ],
