@@ -35,7 +35,7 @@ class Classify final : public ModelCommand {
   }
 
   static std::string line_for(const nn::Config& config, const Classified& answer) {
-    if (config.problem == ProblemType::regression) return fmt::format("{:.6g}", answer.score);
+    if (config.problem == ProblemType::regression) return train::number_cell(answer.score).text;
     const auto cells_of = [&](const std::string& label) {
       const double probability = answer.probabilities[std::ranges::find(config.labels, label) - config.labels.begin()];
       return fmt::format("{}\t{:.3f}", data::on_one_line(label), probability);

@@ -69,7 +69,7 @@ void print_record(const FinishedRun& run) {
 void print_summary(const FinishedRun& run) {
   print_line("Trained to step {} in {:.1f} s. {} holds the best weights, of step {}.", run.outcome.steps, run.seconds,
              shell_quote(run.folder), run.outcome.best_step);
-  print_line("Validation loss: {:.4f} {}, on {}", run.outcome.valid_loss, run.task.summary().loss_unit,
+  print_line("Validation loss: {} {}, on {}", train::loss_text(run.outcome.valid_loss, 4), run.task.summary().loss_unit,
              data::count_of(run.task.summary().valid_examples, "example"));
   print_findings(run.findings);
 }

@@ -1,4 +1,5 @@
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/train/findings.h>
 
 #include <algorithm>
 #include <cmath>
@@ -43,12 +44,16 @@ void TrainingDisplay::scored(const std::string& name, double score) {
 
 void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
   if (step == 0) {
-    note("Before training: validation {:.3f}{}", loss, score_);
+    note("Before training: validation {}{}", train::loss_text(loss, 3), score_);
     since_start_ = since_shown_ = {};
     return;
   }
-  const std::string training = on_terminal_ ? fmt::format("step {}  loss {:.3f}", step, smooth_loss_) : status();
-  note("{}  validation {:.3f}{}{}", training, loss, score_, !is_best ? "" : score_.empty() ? " (best)" : " (kept)");
+  const std::string training =
+      on_terminal_ ? fmt::format("step {}  loss {}", step, train::loss_text(smooth_loss_, 3)) : status();
+  note("{}  validation {}{}{}", training, train::loss_text(loss, 3), score_,
+       !is_best         ? ""
+       : score_.empty() ? " (best)"
+                        : " (kept)");
   if (on_terminal_) draw_bar();
   since_shown_ = {};
 }
@@ -59,15 +64,17 @@ void TrainingDisplay::ended() {
 }
 
 std::string TrainingDisplay::status() const {
-  return fmt::format("{:3.0f}%  step {}  loss {:.3f}  {} tokens/s  {} left", std::floor(100 * progress_.share_done),
-                     progress_.step, smooth_loss_, with_commas(std::llround(tokens_seen_ / since_start_.seconds())),
+  return fmt::format("{:3.0f}%  step {}  loss {}  {} tokens/s  {} left", std::floor(100 * progress_.share_done),
+                     progress_.step, train::loss_text(smooth_loss_, 3),
+                     with_commas(std::llround(tokens_seen_ / since_start_.seconds())),
                      as_clock(progress_.seconds_left));
 }
 
 // A line that wrapped could not be erased, so the bar shrinks to fit, and then the text loses the step and speed.
 void TrainingDisplay::draw_bar() {
   const int64_t columns = terminal_columns(stderr) - 1;
-  const std::string brief = fmt::format("loss {:.3f}  {} left", smooth_loss_, as_clock(progress_.seconds_left));
+  const std::string brief =
+      fmt::format("loss {}  {} left", train::loss_text(smooth_loss_, 3), as_clock(progress_.seconds_left));
   const std::string text = std::ssize(status()) <= columns ? status() : brief.substr(0, columns);
   const int64_t room = std::clamp<int64_t>((columns - std::ssize(text) - 1) / 10 * 10, 0, kWidestBar);
   std::string bar;

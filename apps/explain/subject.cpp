@@ -212,16 +212,14 @@ Example pair_to_embed(const nn::Config& config, const data::Tokenizer& tokenizer
         "this is a BERT with no head, so its loss is that of an embedder: give two texts with a tab between them, or "
         "give it a head with `train classifier --from`");
   }
+  const double cosine = number_wanted(typed, 1);
+  if (std::abs(cosine) > 1) fail("the target of an embedder is a cosine, from -1 to 1, and not {}", cosine);
   const auto read = [&](std::string text) {
     return read_example(tokenizer, {std::move(text), {}, typed.max_tokens}, config.context);
   };
-  return {SubjectKind::embedder,
-          read(typed.text.substr(0, tab)),
-          {0},
-          {0},
-          read(typed.text.substr(tab + 1)).ids,
-          {number_wanted(typed, 1)},
-          typed.pooling};
+  return {
+      SubjectKind::embedder, read(typed.text.substr(0, tab)), {0}, {0}, read(typed.text.substr(tab + 1)).ids, {cosine},
+      typed.pooling};
 }
 
 // By what the head answers with, and where.

@@ -29,7 +29,7 @@ ComparedRun read_run(const std::filesystem::path& folder) {
   run.results = {{"kind", saved.identity["kind"]},
                  {"steps", data::with_commas(saved.step) + (saved.finished ? "" : ", stopped")},
                  {"best step", data::with_commas(saved.best_step)},
-                 {"valid_loss", fmt::format("{:.4f}", saved.best_loss)}};
+                 {"valid_loss", train::loss_text(saved.best_loss, 4)}};
   for (const std::string_view score : kComparedScores)
     for (const auto [step, value] : logged(run.metrics, score))
       if (std::llround(step) == saved.best_step) run.results.emplace_back(score, fmt::format("{:.3f}", value));

@@ -44,7 +44,7 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
   if (score.name == "macro_f1") return named("Macro F1", "each class counts alike");
   if (score.name == "micro_f1") return named("Micro F1", "each given label counts alike");
   if (score.name == "pearson") return named("Pearson", "the correlation with the scores");
-  if (score.name == "spearman") return named("Spearman", "the correlation with their ranks");
+  if (score.name == "spearman") return named("Spearman", "how well it ranks the rows");
   if (score.name == "rmse") return named("RMSE", "a typical error, in the unit of the scores");
   if (score.name == "entity_f1") return named("Entity F1", "only whole entities count");
   if (score.name == "accuracy") {
@@ -68,7 +68,7 @@ std::string top(const RunFacts& run) {
   for (const Findings::Score& score : run.findings.scores) {
     if (score.name != "majority_baseline") html += score_tile(score, run.findings);  // it stands under the accuracy
   }
-  html += tile("Validation loss", fmt::format("{:.4f}", run.outcome.valid_loss), run.summary.loss_unit,
+  html += tile("Validation loss", train::loss_text(run.outcome.valid_loss, 4), run.summary.loss_unit,
                "on " + data::count_of(run.summary.valid_examples, "example"));
   html += tile("Steps", data::with_commas(run.outcome.steps),
                fmt::format("{:.1f} epochs", static_cast<double>(run.outcome.steps) / run.summary.steps_per_epoch));
@@ -89,7 +89,7 @@ std::pair<std::string, Json> curves(const RunFacts& run) {
       R"(</span> <span class="best">◯ step {}, whose weights are saved</span></p>)",
       is_cut ? ", without its steep start" : "", data::with_commas(run.outcome.best_step));
   std::string remark =
-      "How surprised the model is by the right answers, step by step. If it falls in training while it rises in "
+      "How far the model is from the right answers, step by step. If it falls in training while it rises in "
       "validation, the model is overfitting.";
   if (run.sampled_tokens > 0) {
     remark += fmt::format(

@@ -42,6 +42,9 @@ struct Findings {
   bool is_cross_validated = false;     // the scores are of all rows, each from a model that had not seen it
 };
 
+// With so many decimals, unless its unit makes it huge or tiny.
+std::string loss_text(double loss, int decimals);
+
 // A score in words, the same in the terminal and in the report.
 std::string value_text(const Findings::Score& score);        // "1.000"; of BLEU and chrF, "38.1"
 std::string uncertainty_text(const Findings::Score& score);  // "95% interval 0.34 to 1.00, on 2 rows"

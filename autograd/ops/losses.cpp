@@ -13,7 +13,7 @@ Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets) {
   const auto backward = [x = Saved(logits), t = Saved(targets)](Dy dy) {
     return dy * (sigmoid(x()) - t()) / static_cast<double>(t().size());
   };
-  return record(kOp, y, {{logits, backward}});
+  return record(kOp, y, {{logits, backward}, {targets, {}}});
 }
 
 Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
@@ -21,7 +21,7 @@ Tensor mean_squared_error(const Tensor& x, const Tensor& targets) {
   expect_shape(kOp.name, "targets", targets, x.shape());
   const Tensor error = unrecorded([&] { return x - targets; });
   const auto backward = [e = Saved(error)](Dy dy) { return dy * 2 * e() / static_cast<double>(e().size()); };
-  return record(kOp, unrecorded([&] { return mean(square(error)); }), {{x, backward}});
+  return record(kOp, unrecorded([&] { return mean(square(error)); }), {{x, backward}, {targets, {}}});
 }
 
 Tensor loss_for(ProblemType problem, const Tensor& logits, const Tensor& targets) {

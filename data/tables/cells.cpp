@@ -114,8 +114,9 @@ std::optional<double> parse_number(std::string_view cell) {
 std::optional<bool> parse_bit(std::string_view cell) {
   if (const std::optional<double> number = parse_number(cell))
     return number == 0 || number == 1 ? std::optional(number == 1) : std::nullopt;
-  const std::string word = cell.size() <= 5 ? fold_case(cell) : "";
-  return is_one_of(word, "true false yes no") ? std::optional(is_one_of(word, "true yes")) : std::nullopt;
+  const std::string word = cell.size() <= 8 ? fold_case(cell) : "";
+  if (is_one_of(word, "true yes x có")) return true;
+  return is_one_of(word, "false no không") ? std::optional(false) : std::nullopt;
 }
 
 std::optional<std::vector<std::string>> parse_list(std::string_view cell) {

@@ -25,7 +25,7 @@ bool has_letter(std::string_view cell);
 // A finite number, with a decimal point or a decimal comma.
 std::optional<double> parse_number(std::string_view cell);
 
-// Of 1 or 0, true or false, yes or no.
+// Of 1 or 0, true or false, yes or no, có or không; an x is a tick.
 std::optional<bool> parse_bit(std::string_view cell);
 
 // The items of ["a", "b"] or [1, 2], as JSON, Python or NumPy writes it; nothing if the cell is no such list.

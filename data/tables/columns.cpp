@@ -91,11 +91,12 @@ class Chooser : ColumnPool {
     if (texts(/*takes_two=*/true).second.empty()) return Wanted::labelled_texts;
     if (!options_.label.empty()) return Wanted::scored_pairs;
     const ColumnList verdicts = free([](const Profile& c) {
-      return c.names_classes() ? c.meaning != Meaning::group : c.mostly(c.numbers) && c.holds_data();
+      if (c.names_classes()) return c.meaning != Meaning::group;
+      return c.holds_data() && (c.mostly(c.numbers) || (c.is_grouping() && c.distinct == 2));
     });
     for (const size_t column : verdicts) {
       const Profile& c = profiles_[column];
-      if (!c.names_classes() || (c.mostly(c.numbers) && c.distinct != 3)) continue;
+      if (c.is_binary() || (c.mostly(c.numbers) && !(c.names_classes() && c.distinct == 3))) continue;
       fail(
           "{}: {} looks like classes of pairs, and not like scores. If a larger number means more alike, name it with "
           "--label. Otherwise keep only the pairs that match, without that column",
@@ -111,15 +112,16 @@ class Chooser : ColumnPool {
     ColumnList& score = choice_.label;
     for (const Meaning meaning : {Meaning::score, Meaning::label}) {
       if (score.empty())
-        score =
-            one_of(free([&](const Profile& c) { return c.meaning == meaning && c.numbers > 0; }), "score", "--label");
+        score = one_of(free([&](const Profile& c) { return c.meaning == meaning && c.amounts + c.bits > 0; }), "score",
+                       "--label");
     }
     if (score.empty()) score = one_of(numbers(), "score", "--label");
+    if (score.empty()) score = one_of(free(&Profile::is_binary), "score", "--label");
     if (score.empty()) fail_to_find("column of numbers for the score", "--label");
   }
 
   ColumnList numbers() const {
-    return free([](const Profile& c) { return c.mostly(c.numbers) && c.holds_data(); });
+    return free([](const Profile& c) { return c.mostly(c.amounts) && c.holds_data(); });
   }
 
   void take_folders() {
@@ -161,9 +163,9 @@ class Chooser : ColumnPool {
     if (columns.size() == 2 && say_the_same(grid_, columns[0], columns[1]))
       prefer(columns, [](const Profile& c) { return c.numbers == 0; });
     // Each of several labels may have a column. A rare one is all 0 in the profile's sample.
-    const auto is_binary = [](const Profile& c) { return c.bits == c.filled && c.holds_data(); };
-    if (columns.size() > 1 && std::ranges::all_of(columns, [&](size_t column) { return is_binary(profiles_[column]); }))
-      return take(free(is_binary));
+    if (columns.size() > 1 &&
+        std::ranges::all_of(columns, [&](size_t column) { return profiles_[column].is_binary(); }))
+      return take(free(&Profile::is_binary));
     return one_of(columns, "label", "--label");
   }
 
@@ -243,6 +245,8 @@ class Chooser : ColumnPool {
 
   ColumnList likely_label() {
     constexpr size_t kFewRows = 20;  // in which a label need not repeat
+    const auto has_ticks = [](const Profile& c) { return c.is_binary() && c.distinct == 1 && c.filled < c.rows; };
+    if (free(has_ticks).size() > 1) return take(free(&Profile::is_binary));
     const ColumnList texts = choice_.text.empty() ? likely_texts() : ColumnList{};
     const auto longest = std::ranges::max_element(texts, {}, [&](size_t column) { return profiles_[column].bytes; });
     const auto possible = [&](const Profile& c) {

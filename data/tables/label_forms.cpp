@@ -1,4 +1,5 @@
 #include <heed/autograd/error.h>
+#include <heed/data/tables/amounts.h>
 #include <heed/data/tables/cells.h>
 #include <heed/data/tables/label_forms.h>
 
@@ -28,7 +29,7 @@ Lists find_lists(const Spellings& cells, std::string_view separator, const std::
     const std::vector<std::string> parts = split_labels(cell, separator);
     const std::optional<double> number = parse_number(cell);
     const auto is_label = [&](const std::string& part) {
-      return whole.contains(fold_case(part)) || (separator != " " && !number && uses[fold_case(part)] > 1);
+      return whole.contains(fold_case(part)) || (separator != " " && !is_amount(cell) && uses[fold_case(part)] > 1);
     };
     if (parts.size() < 2 || (number && *number == std::floor(*number)) || !std::ranges::all_of(parts, is_label))
       continue;  // "1,0" is 1
@@ -43,8 +44,9 @@ bool are_scores(const Spellings& cells, int64_t rows, bool is_called_score) {
   std::set<double> values;
   int64_t numbers = 0;
   bool has_fraction = false;
+  const Thousands thousands = thousands_in(cells);
   for (const auto& [cell, count] : cells) {
-    const std::optional<double> number = parse_number(cell);
+    const std::optional<double> number = parse_amount(cell, thousands);
     if (!number) continue;
     numbers += count;
     values.insert(*number);
@@ -54,7 +56,8 @@ bool are_scores(const Spellings& cells, int64_t rows, bool is_called_score) {
   const bool seldom_repeat = std::ssize(values) * 2 > rows;
   if (has_fraction) return values.size() > kMostGrades || (values.size() > 4 && seldom_repeat);
   const bool count_up = !values.empty() && *values.rbegin() - *values.begin() < 2.0 * values.size();  // as classes do
-  return values.size() > kMostWholeGrades && (is_called_score || (seldom_repeat && !count_up));
+  return values.size() > kMostWholeGrades &&
+         (is_called_score || thousands != Thousands::none || (seldom_repeat && !count_up));
 }
 
 }  // namespace
@@ -68,11 +71,10 @@ ProblemType problem_of(const Spellings& cells, bool is_called_score, const std::
   }
   const std::string_view separator = find_label_separator(cells);
   const Lists lists = find_lists(cells, separator);
-  const auto is_number = [](const std::string& cell) { return parse_number(cell).has_value(); };
-  const bool may_be_numbers = std::ranges::all_of(lists.cells, is_number);
+  const bool may_be_numbers = std::ranges::all_of(lists.cells, is_amount);
   // "3,5" is a number if others like it cannot be lists.
   const auto is_decimal = [&](const auto& entry) {
-    return entry.first.find(',') != std::string::npos && is_number(entry.first);
+    return entry.first.find(',') != std::string::npos && is_amount(entry.first);
   };
   const bool has_decimals = may_be_numbers && std::ranges::count_if(cells, is_decimal) > std::ssize(lists.cells);
   if (!lists.cells.empty() && !has_decimals) {
@@ -96,13 +98,24 @@ ProblemType problem_of(const Spellings& cells, bool is_called_score, const std::
 std::string_view find_label_separator(const Spellings& cells, const std::vector<std::string>& known) {
   std::string_view best;
   int64_t most = 0;
-  for (const std::string_view separator : {"|", ";", ",", " "}) {
+  for (const std::string_view separator : {"|", ";", "\n", ",", "/", " "}) {
     const auto holds_it = [&](const auto& entry) { return entry.first.find(separator) != std::string::npos; };
     if (std::ranges::none_of(cells, holds_it)) continue;
     const int64_t rows = find_lists(cells, separator, known).rows;
     if (rows > most || (best.empty() && separator != " ")) best = separator, most = rows;
   }
   return best;
+}
+
+bool are_multi_hot(const Spellings& cells) {
+  std::set<size_t> lengths;
+  for (const auto& [cell, count] : cells) {
+    const auto items = parse_list(cell);
+    if (!items || !std::ranges::all_of(*items, [](const std::string& item) { return parse_bit(item).has_value(); }))
+      return false;
+    lengths.insert(items->size());
+  }
+  return lengths.size() == 1 && *lengths.begin() > 1;
 }
 
 std::vector<std::string> split_labels(std::string_view cell, std::string_view separator) {

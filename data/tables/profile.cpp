@@ -1,3 +1,4 @@
+#include <heed/data/tables/amounts.h>
 #include <heed/data/tables/profile.h>
 
 #include <algorithm>
@@ -54,6 +55,7 @@ Profile profile_column(const std::vector<Grid::Row>& rows, size_t column, const 
     profile.bytes += cell.size();
     profile.words += spaces + 1;
     profile.numbers += number.has_value();
+    profile.amounts += is_amount(cell);
     profile.bits += parse_bit(cell).has_value();
     profile.with_letters += has_letter(cell);
     profile.codes += spaces == 0 && is_ascii && cell.find_first_of("0123456789/") != cell.npos;

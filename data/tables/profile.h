@@ -13,6 +13,7 @@ struct Profile {
   size_t rows = 0, filled = 0, distinct = 0;
   size_t bytes = 0, words = 0;
   size_t numbers = 0, bits = 0;  // bits are 0 or 1, or words for those
+  size_t amounts = 0;            // numbers, also with thousands or a unit
   size_t with_letters = 0;
   size_t lists = 0;       // of strings or numbers
   size_t codes = 0;       // single words with a digit or a slash: "r17", an address
@@ -33,6 +34,7 @@ struct Profile {
   bool is_text() const { return !is_id() && with_letters * 2 > filled && !mostly(codes); }
   bool is_mostly_filled() const { return filled * 2 > rows; }
   bool holds_data() const { return !is_id() && !is_aside(); }
+  bool is_binary() const { return bits == filled && holds_data(); }
   bool names_classes() const {
     return meaning == Meaning::label || meaning == Meaning::category || meaning == Meaning::group;
   }

@@ -42,12 +42,21 @@ Spellings count_cells(const Grid& grid, size_t column) {
   return cells;
 }
 
-// The names of the columns that say yes.
-std::vector<std::string> marked_in(const Grid& grid, size_t row, const ColumnList& columns) {
+// Several columns may be one for each label, or else each hold a label, as "tag 1" and "tag 2" do.
+bool hold_names(const Grid& grid, const ColumnList& columns) {
+  for (size_t row = 0; row < grid.size(); ++row)
+    for (const size_t column : columns)
+      if (!grid[row].cell(column).empty()) return !parse_bit(grid[row].cell(column));
+  return false;
+}
+
+// The labels in those columns, or the names of the ones that say yes.
+std::vector<std::string> marked_in(const Grid& grid, size_t row, const ColumnList& columns, bool are_names) {
   std::vector<std::string> names;
   for (const size_t column : columns) {
     const std::string_view cell = grid[row].cell(column);
-    const std::optional<bool> bit = cell.empty() ? false : parse_bit(cell);
+    if (are_names && !cell.empty()) names.push_back(to_nfc(cell));
+    const std::optional<bool> bit = are_names || cell.empty() ? false : parse_bit(cell);
     if (!bit) {
       fail(
           "{}, line {}: {} holds {}. With a column for each label, each cell is 0 or 1; mend it, or name other columns "
@@ -69,8 +78,9 @@ ProblemType Rows::find_problem(const TableOptions& options) const {
   if (options.problem == ProblemType::single || (choice_.label.size() > 1 && !known.empty()))
     return ProblemType::single;
   if (choice_.label.size() > 1) {
+    const bool are_names = hold_names(grid, choice_.label);
     for (size_t row = 0; row < grid.size(); ++row)
-      if (marked_in(grid, row, choice_.label).size() != 1) return ProblemType::multi;
+      if (marked_in(grid, row, choice_.label, are_names).size() != 1) return ProblemType::multi;
     return ProblemType::single;  // one-hot
   }
   const size_t column = choice_.label[0];
@@ -85,6 +95,24 @@ ProblemType Rows::find_problem(const TableOptions& options) const {
   fail(
       "{} holds {}, and the model gives each text one label. If each different cell is one class, add --problem single",
       title, found == ProblemType::multi ? "lists" : "scores");
+}
+
+void Rows::find_thousands() {
+  const Spellings cells = count_cells(*grid_, choice_.label[0]);
+  thousands_ = thousands_in(cells);
+  for (const auto& [cell, count] : cells) {
+    const std::optional<double> amount = parse_amount(cell, thousands_), decimal = parse_amount(cell, Thousands::none);
+    if (!amount || !decimal || amount == decimal) continue;
+    return warnings.push_back(fmt::format("{}: reading {} as {}", grid_->source, excerpt(cell), *amount));
+  }
+}
+
+std::optional<double> Rows::score_in(const Grid::Row& row) const {
+  const std::string_view cell = row.cell(choice_.label[0]);
+  if (const std::optional<double> amount = parse_amount(cell, thousands_)) return amount;
+  // Of a pair, "yes" says that it matches. Among numbers, an "x" is a missing one.
+  const std::optional<bool> bit = has_second() && cell.size() > 1 ? parse_bit(cell) : std::nullopt;
+  return bit ? std::optional<double>(*bit) : std::nullopt;
 }
 
 void Rows::read_labels(const TableOptions& options) {
@@ -146,11 +174,18 @@ void Rows::read_label_sets(const TableOptions& options) {
   const ColumnList& from = choice_.label;
   const std::vector<std::string>& known = options.known_labels;
   const std::set<std::string> known_set(known.begin(), known.end());
-  const std::string_view separator = from.size() > 1 ? "" : find_label_separator(count_cells(grid, from[0]), known);
+  const Spellings cells = count_cells(grid, from[0]);
+  const std::string_view separator = find_label_separator(cells, known);
+  const bool are_names = hold_names(grid, from), is_multi_hot = are_multi_hot(cells);
   const auto names_in = [&](size_t row) {
-    if (from.size() > 1) return marked_in(grid, row, from);
+    if (from.size() > 1) return marked_in(grid, row, from, are_names);
     const std::string cell = to_nfc(grid[row].cell(from[0]));
-    return known_set.contains(cell) ? std::vector{cell} : split_labels(cell, separator);
+    std::vector<std::string> items = known_set.contains(cell) ? std::vector{cell} : split_labels(cell, separator);
+    if (!is_multi_hot) return items;
+    std::vector<std::string> positions;
+    for (size_t i = 0; i < items.size(); ++i)
+      if (parse_bit(items[i]) == true) positions.push_back(std::to_string(i));
+    return positions;
   };
   std::map<std::vector<std::string>, int32_t> sets;
   Spellings spellings;

@@ -73,6 +73,7 @@ Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& option
   mend_long_rows(wanted);
   if (wanted == Wanted::labelled_texts) problem = find_problem(options);
   if (wanted == Wanted::scored_pairs) problem = ProblemType::regression;
+  if (problem == ProblemType::regression) find_thousands();
   keep_whole_rows(wanted);
   if (wanted == Wanted::labelled_texts) read_labels(options);
 
@@ -82,13 +83,12 @@ Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& option
   if (!choice_.unread.empty()) description += "; not read: " + titles_of(*grid_, choice_.unread, ", ");
 }
 
-double Rows::score(int64_t row) const { return parse_number((*grid_)[rows_[row]].cell(choice_.label[0])).value_or(0); }
+double Rows::score(int64_t row) const { return score_in((*grid_)[rows_[row]]).value_or(0); }
 
 LabelledText Rows::operator[](int64_t row) const {
   const auto names = transformed(labels_of(row), [&](int32_t label) { return labels[label]; });
   return {text(row), second(row),
-          problem == ProblemType::regression ? std::string((*grid_)[rows_[row]].cell(choice_.label[0]))
-                                             : data::joined(names, " ")};
+          problem == ProblemType::regression ? fmt::format("{}", score(row)) : data::joined(names, " ")};
 }
 
 std::vector<int32_t> Rows::labels_of(int64_t row) const {
@@ -150,17 +150,18 @@ void Rows::keep_whole_rows(Wanted wanted) {
     const bool lacks_label = problem != ProblemType::multi && lacks(choice_.label);
     if (!is_for_prediction(wanted) && (lacks(choice_.text) || lacks(choice_.second) || lacks_label)) {
       incomplete.push_back(row.line());
-    } else if (problem == ProblemType::regression && !parse_number(row.cell(choice_.label[0]))) {
+    } else if (problem == ProblemType::regression && !score_in(row)) {
       unscored.push_back(row.line());
     } else {
       rows_.push_back(number);
     }
   }
   if (rows_.empty()) {
-    fail("{} has no usable rows: with {}, each has {}. Fill them in, or choose other columns with {}", grid_->source,
-         describe_choice(*grid_, choice_, wanted, problem),
-         unscored.empty() ? "an empty cell" : "an empty cell or a score that is not a number",
-         wanted == Wanted::text_pairs ? "--source and --target" : "--text and --label");
+    fail(
+        "{} has no usable rows: with {}, each has {}. Fill them in, or choose other columns with {}", grid_->source,
+        describe_choice(*grid_, choice_, wanted, problem),
+        unscored.empty() ? "an empty cell" : "an empty cell or a score that is not a number, such as 1200.5 or 1.200,5",
+        wanted == Wanted::text_pairs ? "--source and --target" : "--text and --label");
   }
   warn("left out", incomplete,
        grid_->lists_documents  ? "in no folder of a class"

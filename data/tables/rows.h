@@ -2,9 +2,9 @@
 // through this. The texts stay in the grid until they are asked for.
 #pragma once
 
+#include <heed/data/tables/amounts.h>
 #include <heed/data/tables/columns.h>
 #include <heed/data/tables/formats.h>
-#include <heed/data/tables/label_spellings.h>
 
 namespace heed::data {
 
@@ -41,6 +41,8 @@ class Rows {
 
   // In row_labels.cpp.
   ProblemType find_problem(const TableOptions& options) const;
+  void find_thousands();
+  std::optional<double> score_in(const Grid::Row& row) const;
   void read_labels(const TableOptions& options);
   void read_classes(const TableOptions& options);
   void read_label_sets(const TableOptions& options);
@@ -49,6 +51,7 @@ class Rows {
   std::shared_ptr<Grid> grid_;
   Choice choice_;
   TextForm form_;
+  Thousands thousands_ = Thousands::none;
   std::vector<uint32_t> rows_;
   std::vector<std::vector<int32_t>> label_sets_;  // each different one
   std::vector<int32_t> set_of_row_;

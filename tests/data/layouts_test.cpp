@@ -189,6 +189,27 @@ TEST_CASE("scores and lists are not taken for classes") {
   CHECK_FAILS(classes_of({"O", "B-PER"}), "train tagger");
 }
 
+TEST_CASE("a score may have thousands and a unit") {
+  const auto scores_in = [](const Names& cells) {
+    const auto table = labelled(with_labels(cells), {.problem = heed::ProblemType::regression});
+    return heed::transformed(table.rows, &LabelledText::label);
+  };
+  CHECK(scores_in({"452", "5,518", "18,177", "1,000"}) == Names{"452", "5518", "18177", "1000"});
+  CHECK(scores_in({"551.000 đ", "1.817.000 đ"}) == Names{"551000", "1817000"});
+  CHECK(scores_in({"$5,518.18", "-1,200.5", "3.25"}) == Names{"5518.18", "-1200.5", "3.25"});
+  CHECK(scores_in({"27,6%", "3%"}) == Names{"27.6", "3"});
+  CHECK(scores_in({"3.800", "2.500", "1.125"}) == Names{"3.8", "2.5", "1.125"});
+  CHECK(scores_in({"3", "2.125", "1.375", "4.625", "0.125"}) == Names{"3", "2.125", "1.375", "4.625", "0.125"});
+  CHECK(labelled(with_labels({"27,6%", "27,1%", "3,6%", "3,1%", "9,6%"})).problem == heed::ProblemType::regression);
+}
+
+TEST_CASE("several labels may be ticks, positions in a list, or a column each") {
+  CHECK(classes_of({"[1, 0, 0]", "[0, 1, 1]"}) == Names{"0", "1 2"});
+  CHECK(labelled("text,up,down\nso very good,x,\nso very bad,,x\nboth of them,x,x\n").rows[2].label == "down up");
+  CHECK(labelled("text,a,b\nso very good,up,\nboth of them,up,down\n", {.label = "a,b"}).rows[1].label == "down up");
+  CHECK(classes_of({"a b / c", "c", "a b"}) == Names{"a b", "a b c", "c"});
+}
+
 TEST_CASE("what may or may not be a list is asked about") {
   CHECK_FAILS(classes_of({"8", "20", "8,20"}), "--problem regression");
   CHECK_FAILS(classes_of({"science", "fiction", "science fiction"}), "--problem multi");

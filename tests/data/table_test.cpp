@@ -123,7 +123,7 @@ TEST_CASE("pairs, scores and text columns") {
   const Rows scored(folder.write("s.csv", "id;sentence1;sentence2;score\n1;a;b;4,5\n2;c;d;NA\n3;e;f;0\n"),
                     Wanted::scored_pairs, {});
   REQUIRE(scored.size() == 2);
-  CHECK(LabelledRows{scored[0], scored[1]} == LabelledRows{{"a", "b", "4,5"}, {"e", "f", "0"}});
+  CHECK(LabelledRows{scored[0], scored[1]} == LabelledRows{{"a", "b", "4.5"}, {"e", "f", "0"}});
   CHECK(std::pair(scored.score(0), scored.score(1)) == std::pair(4.5, 0.0));
   CHECK(warns(scored, "not a number", "(line 3)"));
   using Texts = std::vector<std::string>;

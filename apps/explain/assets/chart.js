@@ -39,7 +39,8 @@ function verticalAxis(values, unit) {
   const gap = Math.max(roundGap(high - low), Number(logarithmic));
   const first = Math.floor(low / gap), count = Math.max(1, Math.ceil(high / gap - 1e-4) - first);
   const label = (/** @type {number} */ y) => {
-    if (logarithmic) return y < -6 ? `1e${y}` : (10 ** y).toFixed(Math.max(0, -y));
+    if (logarithmic) return Math.abs(y) > 6 ? `1e${y}` : (10 ** y).toFixed(Math.max(0, -y));
+    if (Math.abs(y) >= 1e6) return y.toExponential(1);
     return unit === "share" ? `${Number((100 * y).toPrecision(4))}%` : String(Number(y.toPrecision(4)));
   };
   return {

@@ -100,7 +100,10 @@ std::string Axes::shape_text() const {
   Lines sizes;
   for (size_t axis = 0; axis < shape_.size(); ++axis) {
     if (dimensions_[axis] == Dimension::batch) continue;
-    const std::string key(axis_key(dimensions_[axis])), size = std::to_string(shape_[axis]);
+    const bool is_second_text =
+        dimensions_[axis] == Dimension::written && trace_.subject().kind == SubjectKind::embedder;
+    const std::string key(axis_key(is_second_text ? Dimension::tokens : dimensions_[axis])),
+        size = std::to_string(shape_[axis]);
     sizes.push_back(key.empty() ? size : screen_.texts(shape_[axis] == 1 ? key + ".one" : key, {{"n", size}}));
   }
   return sizes.empty() ? screen_.texts("grid.scalar") : '[' + joined(sizes, ", ") + ']';

@@ -123,9 +123,14 @@ int64_t Pass::origin(int64_t place) const {
 }
 
 Lines Pass::letters(int64_t place) const {
-  static const std::map<std::string, Lines> kUnusual = {
-      {"matmul", {"A", "B", "Y"}}, {"transpose", {"X", "Y"}},          {"lookup", {"table", "ids", "y"}},
-      {"pick", {"x", "ids", "y"}}, {"where", {"a", "b", "mask", "y"}}, {"masked_fill", {"value", "x", "mask", "y"}}};
+  static const std::map<std::string, Lines> kUnusual = {{"binary_cross_entropy", {"x", "t", "y"}},
+                                                        {"mean_squared_error", {"x", "t", "y"}},
+                                                        {"matmul", {"A", "B", "Y"}},
+                                                        {"transpose", {"X", "Y"}},
+                                                        {"lookup", {"table", "ids", "y"}},
+                                                        {"pick", {"x", "ids", "y"}},
+                                                        {"where", {"a", "b", "mask", "y"}},
+                                                        {"masked_fill", {"value", "x", "mask", "y"}}};
   const Value& value = (*this)[place];
   const size_t inputs = value.inputs.size();
   const auto unusual = kUnusual.find(value.name);

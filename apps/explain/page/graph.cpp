@@ -278,7 +278,11 @@ PageNode PageGraph::lookup_of(int64_t place, int64_t lookup) {
 }
 
 PageNode PageGraph::loss() {
-  if (!has_softmax(trace_.subject().kind)) return describe(trace_.loss_place());
+  if (!has_softmax(trace_.subject().kind)) {
+    const PageNode node = describe(trace_.loss_place());
+    nodes[node.inputs.at(1)].columns = nodes[node.inputs[0]].columns;  // the targets
+    return node;
+  }
   const std::vector<Question>& questions = trace_.subject().questions;
   int64_t logs = trace_.loss_place(), surprise = logs;
   for (; trace_[logs].name != "log_softmax"; logs = trace_[logs].inputs[0]) {

@@ -13,7 +13,7 @@ namespace heed::train {
 using data::NewCell;
 
 inline NewCell number_cell(double number) {
-  const std::string spelled = fmt::format("{:.6g}", number);
+  const std::string spelled = std::abs(number) >= 1e6 ? fmt::format("{:.0f}", number) : fmt::format("{:.6g}", number);
   return std::isfinite(number) ? NewCell{spelled, spelled} : NewCell{"", "null"};
 }
 

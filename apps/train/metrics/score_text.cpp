@@ -8,8 +8,13 @@ bool is_out_of_100(const Findings::Score& score) { return score.name == "bleu" |
 
 }  // namespace
 
+std::string loss_text(double loss, int decimals) {
+  const bool is_plain = loss == 0 || (std::abs(loss) >= 1e-4 && std::abs(loss) < 1e4);
+  return is_plain ? fmt::format("{:.{}f}", loss, decimals) : fmt::format("{:.3g}", loss);
+}
+
 std::string value_text(const Findings::Score& score) {
-  if (score.name == "rmse") return fmt::format("{:.4g}", score.value);  // in the data's own unit
+  if (score.name == "rmse") return loss_text(score.value, 4);  // in the data's own unit
   return fmt::format("{:.{}f}", score.value, is_out_of_100(score) ? 1 : 3);
 }
 

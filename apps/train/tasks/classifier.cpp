@@ -44,7 +44,9 @@ class ClassifierTask final : public LabellingTask {
     const auto text_of = [&](int64_t row) { return both_texts(valid_[row], "\t"); };
     const int64_t shortest =
         std::ranges::min(some_rows(kCandidates), {}, [&](int64_t row) { return text_of(row).size(); });
-    summarize(rows.train.size(), data.valid_rows, text_of(shortest));
+    const std::string all = fmt::format("{} examples, with {} and", data::with_commas(rows.train.size()),
+                                        data::count_of(plan_.model.labels.size(), "label"));
+    summarize(rows.train.size(), data.valid_rows, text_of(shortest), folds.empty() ? "" : all);
     if (has_votes_) {
       summary_.lines.push_back(fmt::format("It starts as a linear model{}, which its layers then try to beat",
                                            held_out_ > 0 ? " that has learned from the held-out rows too" : ""));
@@ -119,11 +121,18 @@ class ClassifierTask final : public LabellingTask {
   Findings::Sample sample(int64_t row) const override {
     const auto [text, second, label] = valid_[row];
     const Classified answer = classify(model_, tokenizer_, {TextOrPair(text, second)})[0];
-    return {both_texts(valid_[row], " | "),
-            kind_.problem == ProblemType::regression ? fmt::format("{:.4g}", answer.score)
-            : kind_.problem == ProblemType::multi    ? data::joined(answer.labels, " ")
-                                                     : answer.label,
-            label};
+    Findings::Sample shown{both_texts(valid_[row], " | "), answer.label, label};
+    if (kind_.problem == ProblemType::regression) shown.output = number_cell(answer.score).text;
+    if (kind_.problem != ProblemType::multi) return shown;
+    const auto listed = [](std::vector<std::string> names) {
+      std::ranges::sort(names);
+      return names.empty() ? "(none)" : data::joined(names, ", ");
+    };
+    const data::Rows& table = *valid_.table;
+    shown.output = listed(answer.labels);
+    shown.expected =
+        listed(transformed(table.labels_of(valid_.numbers[row]), [&](int32_t i) { return table.labels[i]; }));
+    return shown;
   }
 
   // Of the objective's examples. If there are votes, each is shown those that have not seen it.

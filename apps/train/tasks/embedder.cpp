@@ -1,6 +1,7 @@
 // An encoder that learns to give texts that are alike vectors that point the same way. Its table holds pairs with a
 // score, pairs that match, or texts with a label.
 #include <heed/apps/train/answers/lost_text.h>
+#include <heed/apps/train/linear/folds.h>
 #include <heed/apps/train/metrics/correlation.h>
 #include <heed/apps/train/tasks/class_scores.h>
 #include <heed/apps/train/tasks/evaluating.h>
@@ -61,6 +62,7 @@ struct Embedder {
   const nn::Model& model;
   const data::Tokenizer& tokenizer;
   nn::SentenceRecipe recipe;
+  TablePart rivals = {};  // more candidates, where the rows to be scored are few
 
   // Spearman's correlation of the cosines with the scores. Without scores, how often a text is nearest to a match,
   // among up to a thousand.
@@ -84,10 +86,15 @@ struct Embedder {
       if (has_scores(table)) continue;
 
       const UsePrecision exact(Precision::f32);
-      const Tensor places = arange(part.size()),
-                   itself = equal(unsqueeze(places, 1), table.has_second() ? places - part.size() : places);
-      const Tensor all = where(itself, -100, matmul(firsts, transpose(seconds)));
-      const Tensor matches = where(itself, 0, matches_of(part, part));
+      const TablePart candidates = rivals.size() > 0 ? TableData{part, rivals, {}}.all() : part;
+      std::vector<bool> ignored(rivals.size());
+      const auto partner = table.has_second() ? &data::Rows::second : &data::Rows::text;
+      const Tensor partners = rivals.size() > 0 ? concat({seconds, vectors_of(rivals, partner, ignored)}) : seconds;
+      const Tensor own =
+          table.has_second() ? full({part.size(), 1}, -1, DType::i32) : unsqueeze(arange(part.size()), 1);
+      const Tensor itself = equal(own, arange(candidates.size()));
+      const Tensor all = where(itself, -100, matmul(firsts, transpose(partners)));
+      const Tensor matches = where(itself, 0, matches_of(part, candidates));
       right += sum(pick(matches, argmax(all, 1))).item(), loss += sum(contrastive_losses(all, matches)).item();
       result.targets += std::llround(sum(max(matches, 1)).item());
     }
@@ -206,6 +213,8 @@ class EmbedderTask final : public ModelTask {
         objective_(model_, tokenizer_, plan_, rows.train, std::move(texts), recipe.pooling),
         valid_(rows.valid),
         valid_tokens_(valid_tokens) {
+    if (valid_.table == rows.train.table && valid_.size() < kRowsToTellScore)
+      embedder_.rivals = rows.train.some(spread_evenly(kRowsToTellScore, rows.train.size()));
     summarize(rows.train.size(), valid_.size(), valid_[0].text);
     if (has_scores(*valid_.table)) summary_.loss_unit = "in mean squared error of the cosine";
     summary_.lines.emplace_back(has_scores(*valid_.table)    ? "A pair's cosine is to follow its score"

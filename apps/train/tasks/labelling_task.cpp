@@ -61,8 +61,7 @@ LabellingTask::LabellingTask(const Request& request, const Start& start, Plan pl
     : ModelTask(request, start, std::move(plan), data.read, data.identity),
       objective_(model_, tokenizer_, plan_, data),
       valid_rows_(data.valid_rows),
-      valid_tokens_(data.valid_tokens),
-      starts_from_votes_(data.votes != nullptr) {}
+      valid_tokens_(data.valid_tokens) {}
 
 void calibrate_head(const NamedTensors& weights, const metrics::Calibration& calibration) {
   const NoGrad no_grad;
@@ -89,7 +88,7 @@ Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   const Evaluation evaluation = score_sample(most_tokens, Resampling::off);
   Validation validation = validation_of(evaluation, score_name());
   // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
-  if (starts_from_votes_)
+  if (summary_.starts_fitted)
     validation.least_gain = plan_.model.problem == ProblemType::single ? 3.5 / answers_in(evaluation) : 0;
   if (const auto& calibration = evaluation.calibration)
     validation.calibrate = [fit = *calibration](const NamedTensors& weights) { calibrate_head(weights, fit); };

@@ -61,7 +61,6 @@ class LabellingTask : public ModelTask {
   Evaluation score_sample(int64_t most_tokens, Resampling resampling) const;
 
   int64_t valid_rows_, valid_tokens_;
-  bool starts_from_votes_;
   mutable double seconds_for_all_ = 0;
 };
 

@@ -52,6 +52,21 @@ const FORWARD_FORMULAS = {
 };
 
 /**
+ * Of the plain steps that the page has words for: the formulas forward, and one backward for each input.
+ * @type {Record<string, [string[], string[]]>}
+ */
+const NAMED_STEPS = {
+  binary_cross_entropy: [
+    ["p = sigmoid({a})", "L = −Σ (t ln p + (1 − t) ln(1 − p)) / {n}"], ["d{a} = (sigmoid({a}) − t) / {n}"],
+  ],
+  mean_squared_error: [["L = ({a} − t)²"], ["d{a} = 2 ({a} − t)"]],
+  cosine: [
+    ["{y} = {a} · {b} / (|{a}| |{b}|)"],
+    ["d{a} = d{y} ({b} / |{b}| − {y} {a} / |{a}|) / |{a}|", "d{b} = d{y} ({a} / |{a}| − {y} {b} / |{b}|) / |{b}|"],
+  ],
+};
+
+/**
  * For each input: what it is passed, and the values that this needs beside dy.
  * @type {Record<string, [string, ...("a" | "b" | "c" | "y")[]][]>}
  */
@@ -92,6 +107,7 @@ function forwardEquations(node) {
       },
     ];
   }
+  if (node.data.name in NAMED_STEPS) return [{ formulas: NAMED_STEPS[node.data.name][0], given, results: [node.value] }];
   const formulas = [FORWARD_FORMULAS[ruleOf(node)]];
   if (node.op === "norm") formulas.unshift("σ = √(Σ {centred}² / {n} + ε)");
   if (node.role === "norm") formulas.unshift("μ = Σ {a} / {n}");
@@ -106,6 +122,12 @@ function forwardEquations(node) {
 function backwardEquations(node) {
   if (node.op === "loss")
     return [{ formulas: ["d{a} = (P − onehot(target)) / {n}"], given: [node.parts[0].value], results: node.passed }];
+
+  if (node.data.name in NAMED_STEPS) {
+    const given = [...(node === LOSS ? [] : [node.gradient]), ...node.inputs.map((input) => input.value)];
+    const results = node.passed.filter((_, i) => node.inputs[i].hasGradient);
+    return [{ formulas: NAMED_STEPS[node.data.name][1], given, results }];
+  }
 
   const [a, b, c] = node.inputs.map((input) => input.value), values = { a, b, c, y: node.value };
   /** @type {Equation[]} */

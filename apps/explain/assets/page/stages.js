@@ -74,6 +74,7 @@ function giveSymbols(ordered) {
   let stream = 0;
   for (const node of ordered) {
     node.symbol = SYMBOLS[node.role] || (node.columns.isNamed && !node.columns.isTokens ? "Y" : `X~${stream++}~`);
+    if (node === LOSS && node.op === "plain") [node.symbol, node.inputs[1].symbol] = ["L", "t"];
     if (node.inputs.some((input) => input.symbol === node.symbol)) node.symbol += "′";
     for (const part of node.parts) part.symbol = SYMBOLS[part.role];
     node.inputs.forEach((input, i) => {
@@ -126,7 +127,7 @@ function stageOf(node) {
 
 /** @param {GraphNode} node */
 function nameOf(node) {
-  if (node.op === "plain") return node.data.name;
+  if (node.op === "plain") return node === LOSS ? TEXTS.plain("name.loss") : node.data.name;
   return node.op in ACTIVATIONS ? ACTIVATIONS[node.op].name : TEXTS.plain(`name.${node.role}`);
 }
 

@@ -113,7 +113,7 @@ function stageView(stage, width) {
   const board = new Board(matrices, fitFor(equations, width), positionsThatMatter(node));
   const side = (/** @type {Matrix[]} */ some) =>
     stacked(some).map((stack) => el("div", { class: "pile" }, stack.map((matrix) => board.add(matrix).element)));
-  const ownRule = isBackward() ? node.data.gradientRule : node.data.formula;
+  const ownRule = !(node.data.name in NAMED_STEPS) && (isBackward() ? node.data.gradientRule : node.data.formula);
   const cards = equations.map(({ formulas, given, results }) => el("section", { class: "card equation" },
     el("div", { class: "formulas" },
       formulas.map((formula) => el("span", { class: "formula" }, markup(formula))),
@@ -151,7 +151,7 @@ function startView() {
   const key = (/** @type {string} */ name) => el("div", { class: `scale-key ${name}` },
     "−", el("span", { class: "ramp" }), "+", el("span", {}, TEXTS.rich(`start.key_${name}`)));
   return el("article", { id: "stage", class: "prose" },
-    el("h1", {}, TEXTS.plain("start.title")),
+    el("h1", {}, ownWords("start.title")),
     TEXTS.paragraphs("start.intro"),
     el("section", { class: "card" },
       tokenChips("start.tokens", TOKENS), tokenChips("start.written", WRITTEN), taskWords()),
