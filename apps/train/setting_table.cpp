@@ -82,8 +82,8 @@ std::vector<Setting> list_settings(Settings& settings) {
       {"--epochs", kLength, "Passes over the training data", &s.epochs, 0, 1e6},
       {"--time", kLength, "Seconds for the whole command; it also sizes the model", &s.time, 0, 1e8},
       {"--valid-every", kLength, "Steps between validations", &s.valid_every, 1, kMostSteps},
-      {"--plateau", kLength, "Let the rate fall and end soon, after this many validations without a gain", &s.plateau,
-       1, kMostSteps},
+      {"--plateau", kLength, "Let the rate fall, and end sooner, after this many validations without a gain",
+       &s.plateau, 1, kMostSteps},
       {"--patience", kLength, "Stop after this many validations without a gain", &s.patience, 1, kMostSteps},
       {"--seed", "", "", &s.seed},
   };

@@ -71,8 +71,8 @@ def test_a_frozen_run_finds_its_pooling_layer_again(heed, sentence_model, tmp_pa
 def test_a_run_winds_down_when_validation_stops_gaining(heed, tmp_path):
     table = topic_table(tmp_path / "a.tsv", 300)  # which step 0 gets all right
     result = heed.json("train", "classifier", table, "--out", tmp_path / "a", "--valid-every", 50)
-    assert result["steps"] == 225  # three validations, and half as long again
+    assert result["steps"] == 375  # three validations are its first 40%
     flags = result["flags"].split()
     heed("train", "classifier", table, "--out", tmp_path / "b", *flags)
     assert contents(tmp_path / "a")["metrics.jsonl"] == contents(tmp_path / "b")["metrics.jsonl"]
-    assert heed.json("train", "classifier", table, "--out", tmp_path / "a", "--resume", "--steps", 240)["steps"] == 240
+    assert heed.json("train", "classifier", table, "--out", tmp_path / "a", "--resume", "--steps", 400)["steps"] == 400

@@ -32,13 +32,10 @@ Pace::Pace(Settings settings, const LoopOptions& options, double earlier_seconds
   }
 }
 
-// A run that watches for a plateau ends as after one.
-int64_t Pace::end_of_hold() const { return std::llround((settings_.plateau ? 2.0 / 3 : kHoldShare) * most_steps_); }
-
 double Pace::rate(int64_t step) const {
   const double peak = settings_.lr.value_or(optim::Schedule().peak);
   const int64_t warmup = settings_.warmup.value_or(0);
-  const int64_t usual_start = follows_clock_ ? kEndless : end_of_hold();
+  const int64_t usual_start = follows_clock_ ? kEndless : std::llround(kHoldShare * most_steps_);
   const int64_t start = std::max(warmup, settings_.decay_start.value_or(usual_start));
   const int64_t end = start + settings_.decay_steps.value_or(std::max<int64_t>(1, most_steps_ - start));
   const optim::Schedule schedule{.peak = peak,
@@ -76,9 +73,9 @@ bool Pace::ends_after(int64_t steps_done, double closing_seconds) {
 }
 
 void Pace::wind_down(int64_t steps_done) {
-  const bool holds = steps_done >= settings_.warmup.value_or(0) && steps_done <= end_of_hold();
+  const bool holds = steps_done >= settings_.warmup.value_or(0) && steps_done <= std::llround(kHoldShare * most_steps_);
   if (!holds || settings_.decay_start || settings_.decay_steps) return;
-  const int64_t fall = std::max<int64_t>(1, steps_done / 2);
+  const int64_t fall = std::llround(steps_done / kHoldShare) - steps_done;
   settings_.decay_start = steps_done, settings_.decay_steps = fall;
   most_steps_ = steps_done + fall;
 }

@@ -15,7 +15,7 @@ class Pace {
 
   // To be called after each step. Ending the run would take `closing_seconds`.
   bool ends_after(int64_t steps_done, double closing_seconds);
-  // If the rate still holds, it falls from here on, and the run ends after half as many steps again.
+  // If the rate still holds, it falls from here on, as if the run had been planned that much shorter.
   void wind_down(int64_t steps_done);
 
   double seconds() const { return earlier_seconds_ + stopwatch_.seconds(); }
@@ -27,8 +27,6 @@ class Pace {
   Settings without_clock(int64_t steps) const;
 
  private:
-  int64_t end_of_hold() const;
-
   Settings settings_;
   Stopwatch stopwatch_;
   double earlier_seconds_, spare_seconds_;

@@ -27,7 +27,7 @@ Habits habits_of(const nn::Config& model, bool pretrained) {
   if (pretrained)
     return {3, traits_of(model.head).answers_per_text ? 20.0 : 100.0, 0, 0, 0};  // that head starts fitted
   if (model.head == nn::HeadKind::masked_token) return {60, 2000, 8, 0.1, 0};
-  if (model.head != nn::HeadKind::tagger) return {16, 1500, 0.3, 0, 0.15};
+  if (model.head != nn::HeadKind::tagger) return {10, 1500, 0.3, 0, 0.15};
   return tags_are_entities(model.labels) ? Habits{12, 600, 1, 0.1, 0.15} : Habits{15, 600, 4, 0.1, 0.05};
 }
 
