@@ -2,10 +2,8 @@
 // score, pairs that match, or texts with a label.
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/linear/folds.h>
-#include <heed/apps/train/metrics/correlation.h>
 #include <heed/apps/train/tasks/class_scores.h>
-#include <heed/apps/train/tasks/evaluating.h>
-#include <heed/apps/train/tasks/labelling_task.h>
+#include <heed/apps/train/tasks/likeness.h>
 #include <heed/autograd/autograd.h>
 #include <heed/data/tokenizers/normalizers.h>
 
@@ -14,37 +12,7 @@
 namespace heed::train {
 namespace {
 
-constexpr double kCosineScale = 20;  // from cosines to logits, as in `sentence-transformers`
 constexpr const char* kRecipeNote = "sentence_recipe";
-
-bool has_scores(const data::Rows& rows) { return rows.problem == ProblemType::regression; }
-
-void check_rows_tell_likeness(const data::Rows& rows) {
-  if (rows.has_second() || rows.problem == ProblemType::single) return;
-  fail("{}. An embedder needs pairs of texts, or one label for each text; for this table, use `train classifier`",
-       rows.description);
-}
-
-// 1 where a row's text matches a candidate's partner: they have a label in common, or one of their two texts.
-Tensor matches_of(const TablePart& rows, const TablePart& candidates) {
-  const auto keys_of = [](const TablePart& part) {
-    const data::Rows& table = *part.table;
-    return transformed(part.numbers, [&](int64_t row) -> std::pair<uint64_t, uint64_t> {
-      if (!table.has_second()) return {table.classes[row], table.classes[row]};
-      return {data::key_of_text(table.text(row)), data::key_of_text(table.second(row))};
-    });
-  };
-  const auto theirs = keys_of(candidates);
-  std::vector<float> matches;
-  for (const auto& [first, second] : keys_of(rows))
-    for (const auto& other : theirs) matches.push_back(first == other.first || second == other.second ? 1 : 0);
-  return tensor(matches, {rows.size(), candidates.size()});
-}
-
-// For each row: the cross-entropy of picking its matches among all candidates. `cosines` is [rows, candidates].
-Tensor contrastive_losses(const Tensor& cosines, const Tensor& matches) {
-  return -sum(log_softmax(cosines * kCosineScale) * matches, 1) / maximum(sum(matches, 1), 1);
-}
 
 // The lowest score of training stands for a cosine of 0, and the highest for 1.
 struct ScoreRange {
@@ -58,81 +26,13 @@ struct ScoreRange {
   double lowest = 0, highest = 1;
 };
 
-struct Embedder {
-  const nn::Model& model;
-  const data::Tokenizer& tokenizer;
-  nn::SentenceRecipe recipe;
-  TablePart rivals = {};  // more candidates, where the rows to be scored are few
-
-  // Spearman's correlation of the cosines with the scores. Without scores, how often a text is nearest to a match,
-  // among up to a thousand.
-  Evaluation score(const TablePart& rows, Resampling resampling) const {
-    constexpr int64_t kMostCandidates = 1000;
-    const data::Rows& table = *rows.table;
-    Evaluation result{.examples = rows.size()};
-    const int64_t blocks = (rows.size() + kMostCandidates - 1) / kMostCandidates;
-    double right = 0, loss = 0;
-    result.answers.resize(rows.size());
-    for (int64_t block = 0; block < blocks; ++block) {
-      std::vector<int64_t> chosen;
-      for (int64_t i = block; i < rows.size(); i += blocks) chosen.push_back(i);
-      const TablePart part = rows.some(chosen);
-      std::vector<bool> truncated(chosen.size());
-      const Tensor firsts = vectors_of(part, &data::Rows::text, truncated);
-      const Tensor seconds = table.has_second() ? vectors_of(part, &data::Rows::second, truncated) : firsts;
-      result.truncated += std::ranges::count(truncated, true);
-      const std::vector<double> cosines = cosine_similarity(firsts, seconds).to_vector<double>();
-      for (size_t i = 0; i < chosen.size(); ++i) result.answers[chosen[i]].second = cosines[i];
-      if (has_scores(table)) continue;
-
-      const UsePrecision exact(Precision::f32);
-      const TablePart candidates = rivals.size() > 0 ? TableData{part, rivals, {}}.all() : part;
-      std::vector<bool> ignored(rivals.size());
-      const auto partner = table.has_second() ? &data::Rows::second : &data::Rows::text;
-      const Tensor partners = rivals.size() > 0 ? concat({seconds, vectors_of(rivals, partner, ignored)}) : seconds;
-      const Tensor own =
-          table.has_second() ? full({part.size(), 1}, -1, DType::i32) : unsqueeze(arange(part.size()), 1);
-      const Tensor itself = equal(own, arange(candidates.size()));
-      const Tensor all = where(itself, -100, matmul(firsts, transpose(partners)));
-      const Tensor matches = where(itself, 0, matches_of(part, candidates));
-      right += sum(pick(matches, argmax(all, 1))).item(), loss += sum(contrastive_losses(all, matches)).item();
-      result.targets += std::llround(sum(max(matches, 1)).item());
-    }
-    if (!has_scores(table)) {
-      const int64_t asked = std::max<int64_t>(result.targets, 1);
-      result.loss = loss / asked;
-      result.findings.scores = {Findings::Score::share_of_rows("accuracy", right / asked, asked)};
-      return result;
-    }
-    const auto gold = transformed(rows.numbers, [&](int64_t row) { return table.score(row); });
-    const auto cosines = transformed(result.answers, [](const auto& answer) { return answer.second; });
-    const auto interval =
-        resampling == Resampling::on ? metrics::estimate_spearman(gold, cosines).interval : metrics::Interval{};
-    result.findings.scores = {{"spearman", metrics::spearman(gold, cosines), interval, rows.size(), "pair"}};
-    return result;
-  }
-
-  Tensor vectors_of(const TablePart& rows, std::string (data::Rows::*side)(int64_t) const,
-                    std::vector<bool>& truncated) const {
-    const auto texts = transformed(rows.numbers, [&](int64_t row) { return (*rows.table.*side)(row); });
-    std::vector<float> values;
-    auto is_cut = truncated.begin();
-    for (const Embedded& one : embed(model, tokenizer, texts, {}, recipe)) {
-      values.insert(values.end(), one.vector.begin(), one.vector.end());
-      if (one.truncated) *is_cut = true;
-      ++is_cut;
-    }
-    return to_unit_length(tensor(values, {rows.size(), -1}));
-  }
-};
-
 // With scores, a pair's cosine is to be its score. Otherwise each text must pick out its partner among those of the
 // whole batch. The partner of a labelled text is another of its class.
-class Likeness final : public ExampleObjective {
+class SentenceObjective final : public ExampleObjective {
  public:
   // `texts` holds each row's one or two.
-  Likeness(const nn::Model& model, const data::Tokenizer& tokenizer, const Plan& plan, TablePart rows,
-           LabelledExamples texts, nn::Pooling pooling)
+  SentenceObjective(const nn::Model& model, const data::Tokenizer& tokenizer, const Plan& plan, TablePart rows,
+                    LabelledExamples texts, nn::Pooling pooling)
       : ExampleObjective(model, tokenizer, plan, rows.size()),
         rows_(std::move(rows)),
         range_(rows_),
@@ -260,7 +160,7 @@ class EmbedderTask final : public ModelTask {
 
  private:
   Embedder embedder_;
-  Likeness objective_;
+  SentenceObjective objective_;
   TablePart valid_;
   int64_t valid_tokens_;
   mutable double seconds_for_all_ = 0;
@@ -326,24 +226,6 @@ std::unique_ptr<DataTask> make_embedder_task(const Request& request) {
   Plan plan = plan_examples(request, start, counts);
   return std::make_unique<EmbedderTask>(request, start, std::move(plan), rows, std::move(texts), recipe,
                                         counts.valid_tokens);
-}
-
-Evaluation evaluate_likeness(const EvalRequest& request, data::Wanted wanted) {
-  const auto rows = std::make_shared<const data::Rows>(request.rows(wanted));
-  check_rows_tell_likeness(*rows);
-  if (request.output.path && !rows->has_second())
-    fail("--out: an embedder has a cosine for a pair, and no answer for one text; leave it out, or use `embed`");
-  request.warn_of_lost_text(corpus_of(*rows, data::RowsAre::lines).sample());
-  const Embedder embedder{request.model, request.tokenizer, request.recipe()};
-  Evaluation result = embedder.score(all_rows_of(rows), Resampling::on);
-  request.answer(*rows, {"cosine"}, [&](int64_t row) { return std::vector{number_cell(result.answers[row].second)}; });
-  request.warn(describe_truncation(result.truncated, rows->size(),
-                                   std::min(request.model.config().context, embedder.recipe.max_tokens)));
-  return result;
-}
-
-Evaluation evaluate_embedder(const EvalRequest& request) {
-  return evaluate_likeness(request, request.input.likeness());
 }
 
 }  // namespace heed::train

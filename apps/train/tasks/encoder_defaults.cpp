@@ -1,4 +1,3 @@
-#include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/linear/token_votes.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/data/tokenizers/normalizers.h>
@@ -12,7 +11,7 @@ namespace heed::train {
 namespace {
 
 constexpr double kUsualEncoderWork = 9e12;  // floating-point operations: a minute or so on two cores
-// A model this large has read far more than it is fine-tuned on, and is worth a quarter of an hour.
+// A model this large has read far more than it is fine-tuned on, and is worth ten minutes.
 constexpr double kPretrainedParameters = 5e6, kFineTuningWork = 1.1e14;
 constexpr double kMostTokensAtOnce = 2048;  // of such a model: about 2 GB of activations
 
@@ -24,11 +23,11 @@ struct Habits {
 };
 
 Habits habits_of(const nn::Config& model, bool pretrained) {
-  if (pretrained)
-    return {3, traits_of(model.head).answers_per_text ? 20.0 : 100.0, 0, 0, 0};  // that head starts fitted
+  const double least_steps = traits_of(model.head).answers_per_text ? 20 : 100;  // a classifier's head starts fitted
+  if (pretrained) return {3, least_steps, 0, 0, 0};
   if (model.head == nn::HeadKind::masked_token) return {60, 2000, 8, 0.1, 0};
-  if (model.head != nn::HeadKind::tagger) return {10, 1500, 0.3, 0, 0.15};
-  return tags_are_entities(model.labels) ? Habits{12, 600, 1, 0.1, 0.15} : Habits{15, 600, 4, 0.1, 0.05};
+  if (model.head == nn::HeadKind::tagger) return {15, 600, 4, 0.1, 0.1};
+  return {10, 1500, 0.3, 0, 0.15};
 }
 
 double epoch_work(const nn::Config& model, const ExampleCounts& data, bool frozen) {
@@ -40,7 +39,7 @@ double epoch_work(const nn::Config& model, const ExampleCounts& data, bool froze
 Load load_of_examples(Settings& settings, const nn::Config& model, const ExampleCounts& data, const Habits& habits,
                       double work) {
   const double one_epoch = epoch_work(model, data, settings.freeze) * (settings.adversarial > 0.0 ? 2 : 1);
-  if (!model.labels.empty()) choose(settings.token_dropout, settings.freeze ? 0 : habits.token_dropout);
+  if (!model.labels.empty()) choose(settings.token_dropout, habits.token_dropout);
   const double length = static_cast<double>(data.tokens) / data.examples;
   Load load{data.examples, length, one_epoch / data.examples, data.valid_tokens, habits.epochs, habits.least_steps};
 
@@ -94,34 +93,32 @@ Defaults encoder_defaults(const Start& start, const ExampleCounts& counts) {
   // A larger run is worth the wait, to see all the data once.
   const double least_work = epoch_work(with_settings(base, with_size(start.settings, sizes[0])), counts, frozen);
   const double usual_work = pretrained ? kFineTuningWork : kUsualEncoderWork;
-  return {
-      .work = std::clamp(least_work, usual_work, 5 * usual_work),
-      .is_pretrained = pretrained,
-      .sizes = sizes,
-      .can_feed =
-          [=](const nn::Config& model, double work) {
-            const double parameters = layer_parameters(model), epochs = work / epoch_work(model, counts, frozen);
-            const bool learns_enough = has_labels ? epochs >= habits.epochs : epochs * counts.tokens >= 6 * parameters;
-            return learns_enough && parameters <= habits.parameters_per_token * counts.tokens;
-          },
-      .load =
-          [=](Settings& settings, double work) {
-            const Load load = load_of_examples(settings, with_settings(base, settings), counts, habits, work);
-            const double parts = std::ceil(load.batch * load.tokens_per_example / kMostTokensAtOnce);
-            // Where no flag sets its length, a classifier trains until validation stops gaining. A pretrained one gains
-            // for as long as it can be afforded.
-            const bool has_length = settings.steps || settings.epochs || settings.time || settings.folds;
-            if (base.head == nn::HeadKind::classifier && !pretrained && !has_length) choose(settings.plateau, 3);
-            if (pretrained) choose(settings.accumulate, std::min<int64_t>(load.batch, std::llround(parts)));
-            return load;
-          },
-      .tune =
-          [=](const Settings& settings, const Load& load, double epochs) {
-            const bool keeps_dropout = pretrained || (settings.from && base.dropout > 0);
-            return Tuning{encoder_rate(settings, load, epochs, base.head), keeps_dropout                ? base.dropout
-                                                                           : has_labels || epochs >= 20 ? habits.dropout
-                                                                                                        : 0};
-          }};
+  return {.work = std::clamp(least_work, usual_work, 5 * usual_work),
+          .is_pretrained = pretrained,
+          .sizes = sizes,
+          .can_feed =
+              [=](const nn::Config& model, double work) {
+                const double parameters = layer_parameters(model), epochs = work / epoch_work(model, counts, frozen);
+                const bool learns_enough =
+                    has_labels ? epochs >= habits.epochs : epochs * counts.tokens >= 6 * parameters;
+                return learns_enough && parameters <= habits.parameters_per_token * counts.tokens;
+              },
+          .load =
+              [=](Settings& settings, double work) {
+                const Load load = load_of_examples(settings, with_settings(base, settings), counts, habits, work);
+                const double parts = std::ceil(load.batch * load.tokens_per_example / kMostTokensAtOnce);
+                // Where no flag sets its length, a classifier trains until validation stops gaining. A pretrained one
+                // gains for as long as it can be afforded.
+                const bool has_length = settings.steps || settings.epochs || settings.time || settings.folds;
+                if (base.head == nn::HeadKind::classifier && !pretrained && !has_length) choose(settings.plateau, 3);
+                if (pretrained) choose(settings.accumulate, std::min<int64_t>(load.batch, std::llround(parts)));
+                return load;
+              },
+          .tune =
+              [=](const Settings& settings, const Load& load, double epochs) {
+                const double dropout = has_labels || epochs >= 20 ? habits.dropout : 0;
+                return Tuning{encoder_rate(settings, load, epochs, base.head), settings.from ? base.dropout : dropout};
+              }};
 }
 
 // Pieces stop joining once no two occur twice. So with room to spare, each word that occurs twice is one token. A
