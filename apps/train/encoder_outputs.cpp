@@ -63,7 +63,7 @@ std::vector<Classified> read_logits(const nn::Config& classifier, const Tensor& 
     std::vector<size_t> chosen;
     for (size_t label = 0; classifier.problem == ProblemType::multi && label < shares.size(); ++label)
       if (shares[label] > 0.5) chosen.push_back(label);
-    std::ranges::stable_sort(chosen, std::greater(), [&](size_t label) { return shares[label]; });
+    std::ranges::sort(chosen, {}, [&](size_t label) { return std::pair(-shares[label], label); });
     const double probability = shares[best];
     results.push_back({labels[best], probability, std::move(shares), false,
                        transformed(chosen, [&](size_t label) { return labels[label]; })});

@@ -106,7 +106,7 @@ Channels own_channels(const VoteOptions& options, const std::vector<int64_t>& sa
   const std::vector<float> shares = means.to_vector();
   std::vector<int32_t> order(options.classes);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](int32_t label) { return shares[label]; });
+  std::ranges::sort(order, {}, [&](int32_t label) { return std::pair(-shares[label], label); });
   order.resize(std::max<int64_t>(1, options.channels - 1));
   const Tensor chosen = cast(equal(unsqueeze(arange(options.classes), 1), tensor(order)), DType::f32);
   const Tensor targets = options.problem == ProblemType::multi

@@ -8,8 +8,13 @@ namespace heed::train {
 // A GPT on text: gpt_defaults.cpp.
 struct TokenCounts {
   int64_t train, valid;
-  int64_t document = 0;  // in one that is long for this text; 0 if it has no documents
+  int64_t document = 0;    // in one that is long for this text; 0 if it has no documents
+  bool are_words = false;  // every word is one token
 };
+// A small model's heads soon fix on the tokens nearby, and then never find that a word far back tells the next one. So
+// on short documents it practises copying, for this share of the run. Swapping the pieces of words would cost real
+// text 0.15 nats a token.
+double copying_share(const Settings& settings, const TokenCounts& tokens);
 nn::Config modern_for_text(nn::Config config, const TokenCounts& tokens);
 Defaults gpt_defaults(const Start& start, const TokenCounts& tokens, Observer& observer);
 

@@ -93,15 +93,11 @@ data::Tokenizer learn_text_tokenizer(Settings& settings, std::string_view whole,
   return train_tokenizer(settings, training.sample, {});
 }
 
-// A small model's heads soon fix on the tokens nearby, and then never find that a word far back tells the next one. So
-// it practises copying. That pays only if every word is one token: swapping the pieces of words costs real text 0.15
-// nats a token.
-void prepare_fresh_model(Plan& plan, Start& start) {
-  constexpr double kCopyingShare = 0.6;  // of the run
+void prepare_fresh_model(Plan& plan, Start& start, const TokenCounts& counts) {
   Settings& flags = plan.flags;
-  const bool has_documents = flags.aligned_windows > 0.0, has_whole_words = start.tokenizer.size() < flags.vocab;
-  if (has_documents && has_whole_words)
-    choose(flags.copy_steps, std::llround(two_digits(kCopyingShare * plan.expected_steps)));
+  if (const double share = copying_share(flags, counts); share > 0)
+    choose(flags.copy_steps, std::llround(two_digits(share * plan.expected_steps)));
+  const bool has_documents = flags.aligned_windows > 0.0;
   if (has_documents) start_by_copying(plan.model, start.weights);
   if (has_documents || flags.is_modern())
     std::ranges::move(looking_back(plan.model, plan.seed), std::back_inserter(start.weights));
@@ -138,7 +134,8 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   const TextIds ids{text.train.corpus.encode(tokenizer),
                     text.valid.corpus.encode(tokenizer),
                     {tokenizer, text.train.corpus.ends_of_documents() > 1}};
-  const TokenCounts counts{ids.train.size(), ids.valid.size(), ids.starts.usual_longest(ids.train)};
+  const TokenCounts counts{ids.train.size(), ids.valid.size(), ids.starts.usual_longest(ids.train),
+                           tokenizer.size() < start.settings.vocab};  // merging ran out of pairs
   if (counts.train < 2 || counts.valid < 2) {
     fail("{} is too short: training and validation need at least 2 tokens each, and have {} and {}; give more text",
          holds_out || counts.train < 2 ? files.train : files.valid, counts.train, counts.valid);
@@ -149,7 +146,7 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
   if (start.settings.is_modern() && !start.settings.from && !request.resumes())
     start.config = modern_for_text(start.config, counts);
   Plan plan = plan_run(request, start, gpt_defaults(start, counts, request.observer), 0, counts.train);
-  if (plan.starts_fresh && !request.resumes()) prepare_fresh_model(plan, start);
+  if (plan.starts_fresh && !request.resumes()) prepare_fresh_model(plan, start, counts);
   return std::make_unique<GptTask>(request, start, std::move(plan), text, ids);
 }
 

@@ -55,7 +55,7 @@ Load in_windows(const Start& start, Settings& settings, const TokenCounts& token
   return {(tokens.train - 1) / window, static_cast<double>(window), work, tokens.valid, kMostEpochs};
 }
 
-Tuning tune_classic(const Settings& settings, const Load& /*load*/, double epochs) {
+Tuning tune_classic(const Settings& settings, double epochs) {
   // A small model is held back better by weight decay: dropout slows it, and blurs what attention counts,
   // such as the words in a line of verse.
   const double enough = settings.width > 128 ? kManyEpochs : 5 * kManyEpochs;
@@ -79,7 +79,10 @@ Defaults classic_defaults(const Start& start, const TokenCounts& tokens, Observe
     choose_batch(settings, load, std::llround(std::clamp(seen / 4000, 512.0, 8192.0) / load.tokens_per_example));
     return load;
   };
-  return {.work = kUsualWork, .sizes = sizes, .can_feed = can_feed, .load = load_of, .tune = tune_classic};
+  const auto tune = [&](const Settings& settings, const Load& /*load*/, double epochs) {
+    return tune_classic(settings, epochs * (1 - copying_share(settings, tokens)));  // swapped text is always new
+  };
+  return {.work = kUsualWork, .sizes = sizes, .can_feed = can_feed, .load = load_of, .tune = tune};
 }
 
 Defaults modern_defaults(const Start& start, const TokenCounts& tokens, Observer& observer) {
@@ -117,6 +120,10 @@ Defaults modern_defaults(const Start& start, const TokenCounts& tokens, Observer
 }
 
 }  // namespace
+
+double copying_share(const Settings& settings, const TokenCounts& tokens) {
+  return settings.aligned_windows > 0.0 && tokens.are_words ? 0.6 : 0;
+}
 
 nn::Config modern_for_text(nn::Config config, const TokenCounts& tokens) {
   constexpr int64_t kUsesOfToken = 300;  // in the mean. With fewer, a second table would only be learned by rote
