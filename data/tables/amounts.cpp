@@ -16,11 +16,24 @@ std::string_view without_unit(std::string_view cell) {
   return cell;
 }
 
+// "1 234,5" is "1234,5".
+std::string without_spaces(std::string_view cell) {
+  std::string digits(cell);
+  for (const std::string_view space : {" ", "\u00A0", "\u202F"}) {
+    for (size_t at = digits.rfind(space); at != digits.npos; at = digits.rfind(space)) {
+      const size_t group = at + space.size();
+      if ((std::min(digits.find_first_not_of("0123456789", group), digits.size()) - group) % 3 != 0) break;
+      digits.erase(at, space.size());
+    }
+  }
+  return digits;
+}
+
 }  // namespace
 
 std::optional<double> parse_amount(std::string_view cell, Thousands thousands) {
   if (cell.size() > 40) return std::nullopt;
-  std::string digits(without_unit(cell));
+  std::string digits = without_spaces(without_unit(cell));
   const auto mark = static_cast<char>(thousands);
   if (thousands == Thousands::none || digits.find(mark) == digits.npos) return parse_number(digits);
   // From the decimal mark back, every fourth character is the mark. The first group has 1 to 3 digits, and no 0 before.

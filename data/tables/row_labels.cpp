@@ -6,6 +6,7 @@
 #include <heed/data/text/unicode.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace heed::data {
@@ -115,8 +116,21 @@ std::optional<double> Rows::score_in(const Grid::Row& row) const {
   return bit ? std::optional<double>(*bit) : std::nullopt;
 }
 
+// Among a few small numbers, the last may be the sum of the others by chance.
+void Rows::leave_out_total() {
+  constexpr int64_t kLeastRows = 10;
+  double others = 0, largest = 0;
+  for (int64_t row = 0; row + 1 < size(); ++row)
+    others += score(row), largest = std::max(largest, std::abs(score(row)));
+  const double last = score(size() - 1);
+  if (size() < kLeastRows || std::abs(last) < 2 * largest || std::abs(last - others) >= 1e-6 * std::abs(last)) return;
+  warn("left out", {(*grid_)[rows_.back()].line()}, "that holds the total of the others");
+  rows_.pop_back();
+}
+
 void Rows::read_labels(const TableOptions& options) {
   if (problem == ProblemType::regression) {
+    leave_out_total();
     const std::string& name = grid_->names[choice_.label[0]];
     labels = !options.known_labels.empty() ? options.known_labels : std::vector{name.empty() ? "score" : to_nfc(name)};
   } else if (problem == ProblemType::multi || choice_.label.size() > 1) {

@@ -43,6 +43,7 @@ class Rows {
   ProblemType find_problem(const TableOptions& options) const;
   void find_thousands();
   std::optional<double> score_in(const Grid::Row& row) const;
+  void leave_out_total();
   void read_labels(const TableOptions& options);
   void read_classes(const TableOptions& options);
   void read_label_sets(const TableOptions& options);
