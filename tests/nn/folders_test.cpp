@@ -141,7 +141,7 @@ TEST_CASE("a setting that heed does not implement is refused by name") {
       {"hidden_act", "mish", "mish"},
       {"problem_type", "ranking", "ranking"},
       {"problem_type", "regression", "regression"},
-      {"id2label", {{"0", "score"}}, "label"},
+      {"id2label", {{"0", "score"}}, "calls for [1, 18]"},
       {"quantization_config", {{"bits", 4}}, "quantization_config"},
       {"auto_map", {{"AutoModel", "own.Model"}}, "auto_map"},
       {"pad_token_id", nullptr, "pad_token_id"},

@@ -88,7 +88,7 @@ Validation LabellingTask::validate_with_score(int64_t most_tokens) const {
   const Evaluation evaluation = score_sample(most_tokens, Resampling::off);
   Validation validation = validation_of(evaluation, score_name());
   // Few rows can favour any model by chance. So it takes four more right answers, and about as many nats.
-  if (summary_.starts_fitted)
+  if (summary_.starts_fitted && (plan_.starts_fresh || plan_.flags.folds))
     validation.least_gain = plan_.model.problem == ProblemType::single ? 3.5 / answers_in(evaluation) : 0;
   if (const auto& calibration = evaluation.calibration)
     validation.calibrate = [fit = *calibration](const NamedTensors& weights) { calibrate_head(weights, fit); };
