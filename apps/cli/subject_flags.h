@@ -18,7 +18,8 @@ class LanguageFlag {
 };
 
 inline Flag target_flag(std::optional<std::string>& target) {
-  return {"--target TEXT", &target, "The masked words, the target, the labels or the score. Default: the model's own prediction"};
+  return {"--target TEXT", &target,
+          "The masked words, the target, the labels or the score. Default: the model's own prediction"};
 }
 
 // Of the arguments MODEL, TEXT and --target as they were typed.

@@ -107,7 +107,8 @@ function forwardEquations(node) {
       },
     ];
   }
-  if (node.data.name in NAMED_STEPS) return [{ formulas: NAMED_STEPS[node.data.name][0], given, results: [node.value] }];
+  if (node.data.name in NAMED_STEPS)
+    return [{ formulas: NAMED_STEPS[node.data.name][0], given, results: [node.value] }];
   const formulas = [FORWARD_FORMULAS[ruleOf(node)]];
   if (node.op === "norm") formulas.unshift("σ = √(Σ {centred}² / {n} + ε)");
   if (node.role === "norm") formulas.unshift("μ = Σ {a} / {n}");
