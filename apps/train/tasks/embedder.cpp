@@ -62,15 +62,6 @@ class SentenceObjective final : public ExampleObjective {
     return mean(contrastive_losses(cosines, matches_of(rows, rows_.some(examples_of(others)))));
   }
 
-  optim::ParameterGroups parameter_groups(double weight_decay) const override {
-    optim::ParameterGroups groups = ExampleObjective::parameter_groups(weight_decay);
-    if (used_rows_) groups.back().parameters = {used_rows_->parameter()};
-    return groups;
-  }
-  void updated() const override {
-    if (used_rows_) used_rows_->store();
-  }
-
  private:
   bool has_pairs() const { return rows_.table->has_second(); }
   int32_t class_of(int64_t row) const { return rows_.table->classes[rows_.numbers[row]]; }
@@ -100,7 +91,6 @@ class SentenceObjective final : public ExampleObjective {
   LabelledExamples texts_;
   nn::Pooling pooling_;
   std::vector<std::vector<int64_t>> by_class_;
-  std::optional<UsedRows> used_rows_;  // of a pretrained table
 };
 
 class EmbedderTask final : public ModelTask {

@@ -75,8 +75,13 @@ optim::ParameterGroups ExampleObjective::parameter_groups(double weight_decay) c
   for (optim::ParameterGroup& group : groups)
     std::erase_if(group.parameters,
                   [&](const NamedTensor& parameter) { return static_cast<bool>(find_tensor(tokens, parameter.name)); });
-  groups.push_back({tokens, weight_decay, plan_.starts_fresh ? kTokenRateScale : 1});
+  groups.push_back({used_rows_ ? NamedTensors{used_rows_->parameter()} : tokens, weight_decay,
+                    plan_.starts_fresh ? kTokenRateScale : 1});
   return groups;
+}
+
+void ExampleObjective::updated() const {
+  if (used_rows_) used_rows_->store();
 }
 
 }  // namespace heed::train

@@ -4,6 +4,7 @@
 
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/model_task.h>
+#include <heed/apps/train/tasks/used_rows.h>
 #include <heed/data/examples.h>
 
 namespace heed::train {
@@ -22,6 +23,7 @@ class ExampleObjective : public Objective {
   const nn::Model& model() const final { return model_; }
   PartSize size(const Part& part) const override;
   optim::ParameterGroups parameter_groups(double weight_decay) const override;  // the token table's is the last
+  void updated() const final;
 
  protected:
   ExampleObjective(nn::Model model, data::Tokenizer tokenizer, Plan plan, int64_t examples);
@@ -34,6 +36,7 @@ class ExampleObjective : public Objective {
   data::Tokenizer tokenizer_;
   Plan plan_;
   data::ExampleOrder order_;
+  std::optional<UsedRows> used_rows_;  // of a pretrained table, if the kind trains only those
 };
 
 }  // namespace heed::train

@@ -45,7 +45,6 @@ Labelling::Labelling(const nn::Model& model, const data::Tokenizer& tokenizer, c
 optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   optim::ParameterGroups groups = ExampleObjective::parameter_groups(weight_decay);
   if (votes_) groups.back().rate_scale = kVotesRateScale;
-  if (used_rows_) groups.back().parameters = {used_rows_->parameter()};
   if (plan_.model.problem != ProblemType::regression) return groups;
 
   // The last layer's weights are in the unit of the scores, and so must its steps be.
@@ -59,10 +58,6 @@ optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {
   }
   groups.push_back(last);
   return groups;
-}
-
-void Labelling::updated() const {
-  if (used_rows_) used_rows_->store();
 }
 
 // A model that cannot count on any one word must weigh them all, and cannot memorise a text.
@@ -165,8 +160,9 @@ std::vector<double> Labelling::sureness(const Tensor& logits, const data::Batch&
 
 Tensor Labelling::loss(const Part& part) const {
   const data::Batch batch = batch_of(part);
-  const Tensor logits = logits_of(examples_of(part), batch);
-  return targets_ ? loss_for(plan_.model.problem, logits, targets_(examples_of(part))) : loss_of(logits, batch);
+  const std::vector<int64_t> examples = examples_of(part);
+  const Tensor logits = logits_of(examples, batch);
+  return targets_ ? loss_for(plan_.model.problem, logits, targets_(examples)) : loss_of(logits, batch);
 }
 
 // Adversarial training adds the gradients of two passes. The first also finds the nudge to the embeddings that hurts

@@ -3,7 +3,6 @@
 
 #include <heed/apps/train/linear/token_votes.h>
 #include <heed/apps/train/tasks/examples.h>
-#include <heed/apps/train/tasks/used_rows.h>
 
 namespace heed::train {
 
@@ -27,7 +26,6 @@ class Labelling final : public ExampleObjective {
   Tensor loss(const Part& part) const override;
   Tensor last_loss(const Part& part, const std::function<void(const Tensor&)>& backward) const override;
   optim::ParameterGroups parameter_groups(double weight_decay) const override;
-  void updated() const override;
 
  private:
   data::Example with_hidden_tokens(int64_t example, RandomKey key) const override;
@@ -43,7 +41,6 @@ class Labelling final : public ExampleObjective {
   std::vector<double> shares_;         // of the targets, by label
   std::vector<double> token_dropout_;  // by id
   std::shared_ptr<const TokenVotes> votes_;
-  std::optional<UsedRows> used_rows_;  // of a pretrained table
 };
 
 }  // namespace heed::train
