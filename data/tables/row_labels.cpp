@@ -201,6 +201,17 @@ void Rows::read_label_sets(const TableOptions& options) {
       if (parse_bit(items[i]) == true) positions.push_back(std::to_string(i));
     return positions;
   };
+  const std::set<std::string> marks = from.size() > 1 ? std::set<std::string>() : marks_of_no_label(cells);
+  std::vector<int64_t> unlabelled;
+  std::erase_if(rows_, [&](uint32_t row) {
+    const std::string cell(grid[row].cell(from[0]));
+    const bool is_mark = marks.contains(cell) && !known_set.contains(cell);
+    if (is_mark) unlabelled.push_back(grid[row].line());
+    return is_mark;
+  });
+  if (!unlabelled.empty())
+    warn("left out", unlabelled, fmt::format("marked {} as unlabelled", excerpt(*marks.begin())));
+
   std::map<std::vector<std::string>, int32_t> sets;
   Spellings spellings;
   std::vector<int64_t> blank;

@@ -67,6 +67,13 @@ def test_each_way_to_write_several_labels_gives_the_same_rows(heed, tmp_path, fo
     assert read["first"] == {"input": "rice and ball", "output": "food sport"}
 
 
+def test_a_row_for_each_label_of_a_text_is_asked_about(heed, tmp_path):
+    rows = [(text, topic) for text, topics in label_sets(100) for topic in topics]
+    table = write(tmp_path / "a.tsv", ["text", "label"], rows)
+    assert "several rows" in heed.error("train", "classifier", table, "--dry-run")
+    assert heed.json("train", "classifier", table, "--dry-run", "--problem", "single")["examples"] == len(rows)
+
+
 def test_a_regression_answers_in_the_unit_of_its_scores(heed, regressor, tmp_path):
     rows = label_sets(50, seed=1)
     scores = [answer["score"] for answer in heed.json_lines("classify", regressor, stdin="\n".join(r[0] for r in rows))]

@@ -206,6 +206,7 @@ TEST_CASE("a score may have thousands and a unit") {
 }
 
 TEST_CASE("several labels may be ticks, positions in a list, or a column each") {
+  CHECK(classes_of({"a", "b", "a,b", "?"}) == Names{"a", "a b", "b"});
   CHECK(classes_of({"[1, 0, 0]", "[0, 1, 1]"}) == Names{"0", "1 2"});
   CHECK(labelled("text,up,down\nso very good,x,\nso very bad,,x\nboth of them,x,x\n").rows[2].label == "down up");
   CHECK(labelled("text,a,b\nso very good,up,\nboth of them,up,down\n", {.label = "a,b"}).rows[1].label == "down up");

@@ -227,6 +227,20 @@ LabelledData encode_rows(const Request& request, Start& start, const TableData& 
   return data;
 }
 
+// Raters who label the same text often agree. Rows that never do are a list of the text's labels, one in each.
+void check_each_text_has_one_label(const data::Rows& rows, const std::string& file) {
+  constexpr int64_t kMostRead = 20'000, kLeastTexts = 10, kTextsPerList = 10;
+  std::map<uint64_t, std::set<int32_t>> labels;
+  for (int64_t row = 0; row < std::min(rows.size(), kMostRead); ++row)
+    if (!labels[data::fnv_hash(both_texts(rows[row], "\n"))].insert(rows.classes[row]).second) return;
+  const int64_t lists = std::ranges::count_if(labels, [](const auto& text) { return text.second.size() > 1; });
+  if (lists < kLeastTexts || lists * kTextsPerList < std::ssize(labels)) return;
+  fail(
+      "{}: {} texts stand in several rows, with another label in each. For several labels a text, give it one row, "
+      "with commas between its labels; to learn each row as it is, add --problem single",
+      file, data::with_commas(lists));
+}
+
 void check_rows_suit(const Request& request, const TableData& rows, const std::vector<std::string>& labels) {
   const DataFiles& files = request.files;
   const Settings& settings = request.settings;
@@ -235,6 +249,8 @@ void check_rows_suit(const Request& request, const TableData& rows, const std::v
     fail("--class-weights, --label-smoothing and --adversarial are for one label a text, and {} has {}; leave them out",
          files.train, rows.read.problem == ProblemType::multi ? "several" : "scores");
   }
+  if (rows.read.problem == ProblemType::single && !files.reading.problem && !request.resumes())
+    check_each_text_has_one_label(*rows.train.table, files.train);
   if (settings.folds && !files.valid.empty()) fail("--folds and --valid both say what to measure on; give one");
   std::map<std::string, int64_t> valid_labels;
   for (const int64_t row : rows.valid.numbers)
