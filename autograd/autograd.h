@@ -13,6 +13,7 @@
 #include <heed/autograd/print.h>
 #include <heed/autograd/profile.h>
 #include <heed/autograd/quantize.h>
+#include <heed/autograd/recompute.h>
 #include <heed/autograd/record.h>
 #include <heed/autograd/runtime.h>
 #include <heed/autograd/scopes.h>

@@ -39,11 +39,18 @@ auto fused(const Kernel& kernel, const Formula& formula) -> decltype(kernel.run(
 // Wherever a kernel takes a bias, it may be no tensor.
 namespace kernel {
 
+// LoRA's two matrices: [rank, in] and [out, rank]. With them, a layer's W stands for W + scale B A.
+struct Adapter {
+  Tensor a = {}, b = {};
+  double scale = 1;
+};
+
 struct Linear {
   static constexpr Op op{"linear", "y = f(z), z = x W^T + b", "dz = dy * f'(z), dx = dz W, dW = dz^T x, db = sum(dz)"};
   Tensor x, weight, bias = {};  // [..., in], [out, in], [out]
   Activation activation = Activation::none;
   bool feeds_product = false;  // the result only goes into another product, so under bf16 it is kept in bf16
+  Adapter adapter = {};
 
   Tensor run() const;
 };

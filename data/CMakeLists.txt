@@ -1,4 +1,4 @@
-find_package(ICU 72 REQUIRED COMPONENTS uc)
+find_package(ICU 72 REQUIRED COMPONENTS uc i18n)
 find_package(LibArchive 3.6 REQUIRED)
 find_package(ZLIB REQUIRED)
 if(NOT TARGET pugixml::pugixml)
@@ -13,6 +13,6 @@ include(../.cmake/libcsv.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 heed_library(data ${sources})
-target_link_libraries(heed_data PUBLIC heed::autograd PRIVATE ICU::uc heed::libcsv LibArchive::LibArchive
+target_link_libraries(heed_data PUBLIC heed::autograd PRIVATE ICU::uc ICU::i18n heed::libcsv LibArchive::LibArchive
                       ZLIB::ZLIB pugixml::pugixml ${CMAKE_DL_LIBS})
 target_include_directories(heed_data SYSTEM PRIVATE ${CURL_INCLUDE_DIRS} ${OPENSSL_INCLUDE_DIR} ${HEED_CSV_HEADERS})

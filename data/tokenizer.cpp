@@ -109,6 +109,14 @@ Tokenizer Tokenizer::with_characters(std::span<const std::string> characters) co
   return from_files(write_with_characters(*pipeline_, characters), "new");
 }
 
+const std::string& Tokenizer::chat_template() const { return pipeline_->chat_template; }
+
+Tokenizer Tokenizer::with_chat_template(std::string_view jinja) const {
+  Json config = write_config(*pipeline_, 0);
+  config.set("chat_template", jinja);
+  return from_files({write_tokenizer(*pipeline_), config.indented()}, "new");
+}
+
 std::vector<int32_t> Tokenizer::encode(std::string_view text, const EncodeOptions& options) const {
   return pipeline_->encode(text, options.parse_special_tokens);
 }

@@ -102,6 +102,9 @@ class Tokenizer {
   // A copy in which each of these characters is a token, and whose decoding takes no space away. Old tokens keep their
   // ids, and new ones follow them.
   Tokenizer with_characters(std::span<const std::string> characters) const;
+  // The Jinja that lays out a chat for the model; empty if it has none. See chat.h.
+  const std::string& chat_template() const;
+  Tokenizer with_chat_template(std::string_view jinja) const;
 
   // The text's own tokens, without the template.
   std::vector<int32_t> encode(std::string_view text, const EncodeOptions& options = {}) const;
@@ -141,6 +144,7 @@ class Tokenizer {
   std::string readable_token(int32_t id) const;
 
  private:
+  friend class ChatTemplate;
   friend class StreamDecoder;
   explicit Tokenizer(std::shared_ptr<const Stages> pipeline);
 

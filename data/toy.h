@@ -9,8 +9,8 @@ namespace heed::data {
 
 inline constexpr std::string_view kToyPrefix = "toy:";
 
-// What a corpus holds: prose, a table of text and label, a table of source and target, or CoNLL columns.
-enum class ToyKind { text, labelled, pairs, conll };
+// What a corpus holds: prose, a table of text and label, a table of source and target, CoNLL columns, or chats.
+enum class ToyKind { text, labelled, pairs, conll, chats };
 
 struct ToyCorpus {
   std::string_view name;  // without the prefix: "stories"

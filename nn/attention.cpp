@@ -60,6 +60,7 @@ static Tensor shared_heads(const Tensor& x, const Sequences& sequences, const At
 // Training runs `tiled`, one kernel with the same result. `step` and `explain` run the formula in the braces.
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& queries,
                  const Sequences& keys, const AttentionOptions& options) {
+  if (keys.shared_start() > 0) return attention_after_shared_start(query, key, value, keys, options);
   const auto& [heads, mask, given_scale, dropout, bias, key_heads, window] = options;
   const double scale = given_scale.value_or(1 / std::sqrt(static_cast<double>(query.shape(-1)) / heads));
   const bool causal = mask == Mask::causal;
@@ -85,7 +86,14 @@ static int64_t heads_width(const BlockConfig& config) {
 }
 
 static Linear projection(const Builder& at, const BlockConfig& config, int64_t out, double init_std) {
-  return {at, config.width, out, {.bias = config.bias, .init_std = init_std, .feeds_product = true}};
+  return {at,
+          config.width,
+          out,
+          {.bias = config.bias || config.query_key_value_bias, .init_std = init_std, .feeds_product = true}};
+}
+
+static HeadNorm head_norm(const Builder& at, const BlockConfig& config) {
+  return {at, config.head_width(), config.norm_epsilon, config.norms_heads ? NormKind::rms : NormKind::none};
 }
 
 MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& config)
@@ -96,6 +104,8 @@ MultiHeadAttention::MultiHeadAttention(const Builder& at, const BlockConfig& con
       value_(projection(at / "value", config, config.key_width(), config.init_std)),
       output_(at / "output", heads_width(config), config.width,
               {.bias = config.bias, .init_std = config.output_init_std}),
+      query_norm_(head_norm(at / "query_norm", config)),
+      key_norm_(head_norm(at / "key_norm", config)),
       query_rotary_(at / "query_rotary", config.angles),
       key_rotary_(at / "key_rotary", config.angles),
       dropout_(at / "dropout", config.attention_dropout.value_or(config.dropout)) {}
@@ -108,8 +118,8 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, 
                                    const Tensor& bias) const {
   if (cache) return cached(x, sequences, options(mask, bias), *cache);
   Tensor q = query_(x), k = key_(x), v = value_(x);
-  q = query_rotary_(q, sequences.positions());  // without rotary positions, these two change nothing
-  k = key_rotary_(k, sequences.positions());
+  q = query_rotary_(query_norm_(q), sequences.positions());  // in BERT and GPT-2, these two lines change nothing
+  k = key_rotary_(key_norm_(k), sequences.positions());
   return output_(attention(q, k, v, sequences, sequences, options(mask, bias)));
 }
 
@@ -117,8 +127,8 @@ Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, 
 Tensor MultiHeadAttention::forward(const Tensor& x, const Sequences& sequences, const Tensor& memory,
                                    const Sequences& sources, KeyValueCache* cache) const {
   if (cache) return cached(x, sequences, memory, sources, *cache);
-  const Tensor q = query_rotary_(query_(x), sequences.positions());
-  const Tensor k = key_rotary_(key_(memory), sources.positions()), v = value_(memory);
+  const Tensor q = query_rotary_(query_norm_(query_(x)), sequences.positions());
+  const Tensor k = key_rotary_(key_norm_(key_(memory)), sources.positions()), v = value_(memory);
   return output_(attention(q, k, v, sequences, sources, options(Mask::bidirectional)));
 }
 

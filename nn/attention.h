@@ -31,6 +31,10 @@ Tensor scaled_dot_product_attention(const Tensor& q, const Tensor& k, const Tens
 Tensor attention(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& queries,
                  const Sequences& keys, const AttentionOptions& options = {});
 
+// Of texts with a shared start: each gets a copy of that start's keys and values. In shared_start.cpp.
+Tensor attention_after_shared_start(const Tensor& query, const Tensor& key, const Tensor& value, const Sequences& texts,
+                                    const AttentionOptions& options);
+
 // 1 where a query may see a key: [batch, 1, longest query sequence, longest key sequence].
 Tensor attention_mask(const Sequences& queries, const Sequences& keys, Mask mask, int64_t window = 0);
 
@@ -59,6 +63,7 @@ class MultiHeadAttention : public Module<MultiHeadAttention> {
 
   BlockConfig config_;
   Linear query_, key_, value_, output_;
+  HeadNorm query_norm_, key_norm_;
   RotaryPositions query_rotary_, key_rotary_;
   Dropout dropout_;
 };

@@ -26,6 +26,8 @@ struct BlockConfig {
   NormKind norm_kind = NormKind::layer;
   double norm_epsilon = 1e-5;
   bool bias = true;                        // in the linear layers
+  bool query_key_value_bias = false;       // in those three even without `bias`, as in Qwen2
+  bool norms_heads = false;                // RMSNorm on each head's queries and keys, as in Qwen3
   std::optional<double> score_scale = {};  // of attention's scores; 1 / sqrt(head size) if not given
 
   double dropout = 0;                            // of each sublayer's output
@@ -40,6 +42,9 @@ struct BlockConfig {
 
   Angles angles = {};           // of rotary positions, if self-attention has them
   bool norms_attention = true;  // false leaves that sublayer without a norm, as in ModernBERT's first layer
+
+  // With more tokens than this, a layer keeps only its input for the backward pass, and runs again there.
+  int64_t most_kept_tokens = INT64_MAX;
 
   int64_t head_width() const { return head_size > 0 ? head_size : width / std::max<int64_t>(heads, 1); }
   int64_t key_width() const { return (key_heads > 0 ? key_heads : heads) * head_width(); }

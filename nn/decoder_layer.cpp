@@ -10,6 +10,7 @@ static BlockConfig without_angles(BlockConfig config) {
 
 DecoderLayer::DecoderLayer(const Builder& at, const BlockConfig& config)
     : Module(at),
+      most_kept_tokens_(config.most_kept_tokens),
       attend_(at / "attend", config),
       attention_(at / "attention", config),
       consult_(at / "consult", config),
@@ -20,6 +21,7 @@ DecoderLayer::DecoderLayer(const Builder& at, const BlockConfig& config)
 // Each token looks back at what has been written, then at the whole source, then thinks on its own.
 Tensor DecoderLayer::forward(Tensor x, const Sequences& sequences, const Memory& memory, Cache* cache,
                              const Tensor& bias) const {
+  if (sequences.tokens() > most_kept_tokens_ && grad_enabled()) return recomputing(x, sequences, memory, bias);
   const PackedRows rows(sequences);  // tells dropout whose rows x holds: [tokens, width]
   KeyValueCache* own = cache ? &cache->own : nullptr;
   KeyValueCache* source = cache ? &cache->memory : nullptr;

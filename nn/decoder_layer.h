@@ -25,6 +25,10 @@ class DecoderLayer : public Module<DecoderLayer> {
                  const Tensor& bias = {}) const;
 
  private:
+  Tensor recomputing(const Tensor& x, const Sequences& sequences, const Memory& memory,
+                     const Tensor& bias) const;  // in recomputing.cpp
+
+  int64_t most_kept_tokens_;
   Residual attend_;
   MultiHeadAttention attention_;
   Residual consult_;

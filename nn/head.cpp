@@ -24,6 +24,11 @@ Tensor Head::transform(const Tensor& x) const {
   return dropout_ ? (*dropout_)(h) : h;
 }
 
+static double first_layer_std(Config config) {
+  config.context = 1;  // no table of angles is needed for this
+  return config.layer_configs(1)[0].init_std;
+}
+
 Head::Head(const Builder& at, const Config& config, const Embedding& tokens) : Module(at) {
   if (config.head == HeadKind::none) return;
   const HeadLayout layout = config.family->head(config);
@@ -45,7 +50,7 @@ Head::Head(const Builder& at, const Config& config, const Embedding& tokens) : M
   if (config.scales_output) divisor_ = std::sqrt(width);
   table_ = tokens;
   if (!config.tied) {
-    const double init_std = config.scales_output ? config.table_init_std : config.layer_configs(1)[0].init_std;
+    const double init_std = config.scales_output ? config.table_init_std : first_layer_std(config);
     table_.emplace(at / "output", config.vocabulary, width, init_std);
   }
   if (!config.logits_bias.empty()) token_bias_ = cast(tensor(config.logits_bias), at.dtype());

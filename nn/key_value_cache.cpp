@@ -12,7 +12,7 @@ namespace heed::nn {
 Tensor MultiHeadAttention::cached(const Tensor& x, const Sequences& sequences, const AttentionOptions& how,
                                   KeyValueCache& cache) const {
   const std::vector<int32_t> positions = cache.positions(sequences);
-  const Tensor q = query_rotary_(query_(x), positions), k = key_rotary_(key_(x), positions);
+  const Tensor q = query_rotary_(query_norm_(query_(x)), positions), k = key_rotary_(key_norm_(key_(x)), positions);
   cache.append(k, value_(x), sequences);
   return output_(attention(q, cache.keys(), cache.values(), cache.readers(), cache.sequences(), how));
 }
@@ -20,8 +20,8 @@ Tensor MultiHeadAttention::cached(const Tensor& x, const Sequences& sequences, c
 // The memory never changes, so it is projected once.
 Tensor MultiHeadAttention::cached(const Tensor& x, const Sequences& sequences, const Tensor& memory,
                                   const Sequences& remembered, KeyValueCache& cache) const {
-  if (cache.length() == 0) cache.append(key_rotary_(key_(memory), remembered.positions()), value_(memory));
-  const Tensor q = query_rotary_(query_(x), sequences.positions());
+  if (cache.length() == 0) cache.append(key_rotary_(key_norm_(key_(memory)), remembered.positions()), value_(memory));
+  const Tensor q = query_rotary_(query_norm_(query_(x)), sequences.positions());
   return output_(attention(q, cache.keys(), cache.values(), sequences, remembered, options(Mask::bidirectional)));
 }
 
@@ -100,8 +100,8 @@ void KeyValueCache::keep(const std::vector<int32_t>& sequences) {
   if (length() > 0) move_to_new_rows();
 }
 
-void KeyValueCache::restart(int64_t sequence) {
-  if (keys_) stretches_.at(sequence).length = 0;
+void KeyValueCache::restart(int64_t sequence, int64_t kept) {
+  if (keys_) stretches_.at(sequence).length = std::min(kept, length(sequence));
 }
 
 // Lays the stretches end to end, each with its room.

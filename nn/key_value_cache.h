@@ -25,7 +25,7 @@ class KeyValueCache {
 
   // Goes on with these of its sequences, in this order. One may be named twice, or not at all.
   void keep(const std::vector<int32_t>& sequences);
-  void restart(int64_t sequence);  // forgets its tokens
+  void restart(int64_t sequence, int64_t kept = 0);  // forgets its tokens, but for the first `kept`
 
   int64_t length() const;  // of the longest sequence
   int64_t length(int64_t sequence) const { return stretches_.empty() ? 0 : stretches_.at(sequence).length; }

@@ -25,4 +25,10 @@ Tensor LayerNorm::forward(const Tensor& x) const {
   });
 }
 
+Tensor HeadNorm::operator()(const Tensor& x) const {
+  if (kind_ == NormKind::none) return x;
+  const InModule scope(path());
+  return reshape(forward(reshape(x, {x.shape(0), x.shape(1) / weight_.size(), weight_.size()})), x.shape());
+}
+
 }  // namespace heed::nn

@@ -14,9 +14,17 @@ class LayerNorm : public Module<LayerNorm> {
   Tensor forward(const Tensor& x) const;  // [..., width]
 
  private:
+  friend class HeadNorm;
   NormKind kind_;
   Tensor weight_, bias_;
   double epsilon_;
+};
+
+// One norm for each of the heads that lie side by side in x: [tokens, heads * head size].
+class HeadNorm : public LayerNorm {
+ public:
+  using LayerNorm::LayerNorm;
+  Tensor operator()(const Tensor& x) const;
 };
 
 }  // namespace heed::nn

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <heed/autograd/ops/activations.h>
-#include <heed/nn/module.h>
+#include <heed/nn/lora.h>
 
 namespace heed::nn {
 
@@ -23,6 +23,7 @@ class Linear : public Module<Linear> {
 
  private:
   Tensor weight_, bias_;
+  std::optional<Adapter> adapter_;
   Activation activation_;
   bool feeds_product_;
 };

@@ -42,6 +42,12 @@ Builder Builder::head() const {
   return same;
 }
 
+Builder Builder::with_lora(const LoraOptions& lora) const {
+  Builder same = *this;
+  same.lora_ = lora;
+  return same;
+}
+
 DType Builder::dtype() const { return model_->dtype; }
 
 Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init, std::optional<Role> role) const {
@@ -49,16 +55,17 @@ Tensor Builder::parameter(std::string_view name, const Shape& shape, Init init, 
   if (!model_->names.insert(path).second)
     fail("two parameters are named {}; give each module its own place, as in at / \"name\"", path);
   Tensor values = model_->source ? model_->source(path, shape) : Tensor();
-  const bool is_fresh = !values;
+  const bool is_fresh = !values, trains = lora_.rank == 0;
   if (values) check_stored_shape(path, shape, values);
-  if (values && model_->stored == Stored::copied) values = clone(cast(values, dtype()));
-  if (values && values.dtype() == DType::bf16 && dtype() == DType::f32 && precision() == Precision::int8)
-    values = heed::detail::widened_later(values);
+  if (values) values = heed::detail::stored_form(values);
+  if (values && model_->stored == Stored::copied && trains) values = clone(cast(values, dtype()));
+  if (values && values.dtype() == DType::bf16 && dtype() == DType::f32) values = heed::detail::widened_later(values);
   if (!values && init.std == 0) values = full(shape, init.mean, dtype());
   if (!values) values = normal(shape, RandomKey(model_->seed) / path, dtype()) * init.std + init.mean;
-  values = variable(heed::detail::contiguous(values, dtype()));
+  values = heed::detail::contiguous(values, dtype());
+  if (trains) values = variable(values);
   const Role by_shape = shape.size() > 1 ? Role::matrix : Role::vector;
-  model_->parameters.push_back({path, values, init, role.value_or(by_shape), in_head_, is_fresh});
+  model_->parameters.push_back({path, values, init, role.value_or(by_shape), in_head_, is_fresh, trains});
   return values;
 }
 

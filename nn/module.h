@@ -33,13 +33,20 @@ struct Parameter {
   bool trains = true;
 };
 
+// With a rank above 0, each linear layer gets an adapter, and all other parameters are frozen. See lora.h.
+struct LoraOptions {
+  int64_t rank = 0;
+  double alpha = 2.0 * static_cast<double>(rank);
+};
+
 // A place in a model, such as layers.0.attention, where parameters are made. `at / "query"` is a place within `at`.
 // A parameter's first values follow from the seed and its path alone.
 class Builder {
  public:
   // Gives a parameter's stored values, or no tensor to let it start fresh.
   using Source = std::function<Tensor(const std::string& path, const Shape& shape)>;
-  // A parameter that shares its stored values takes no time or memory, but training it changes them.
+  // A parameter that shares its stored values takes no time or memory, but training it changes them. One that LoRA
+  // freezes always shares them.
   enum class Stored { copied, shared };
 
   explicit Builder(uint64_t seed = kDefaultSeed, DType dtype = DType::f32, Source source = {},
@@ -47,7 +54,9 @@ class Builder {
 
   Builder operator/(std::string_view name) const;
   Builder operator/(int64_t index) const;
-  Builder head() const;  // the same place, for the parameters of a model's head
+  Builder head() const;                              // the same place, for the parameters of a model's head
+  Builder with_lora(const LoraOptions& lora) const;  // the same place, and all within it
+  LoraOptions lora() const { return in_head_ ? LoraOptions() : lora_; }  // a head gets no adapters
 
   // With no role, it is a matrix or a vector, by its shape.
   Tensor parameter(std::string_view name, const Shape& shape, Init init, std::optional<Role> role = {}) const;
@@ -59,11 +68,13 @@ class Builder {
   std::shared_ptr<Model> model_;
   std::string path_;
   bool in_head_ = false;
+  LoraOptions lora_;
 };
 
 class ModuleBase {
  public:
   const std::string& path() const { return at_.path_; }
+  LoraOptions lora() const { return at_.lora(); }
 
   // Those of this module and all within it, by path, in the order they were made.
   NamedTensors parameters() const;

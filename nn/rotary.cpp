@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace heed::nn {
 
@@ -13,13 +14,21 @@ Tensor rotary_speeds(int64_t head_size, double base) {
   return exp(arange(head_size / 2, DType::f64) * 2 / static_cast<double>(head_size) * -std::log(base));
 }
 
-Angles::Angles(int64_t context, int64_t head_size, double base, DType dtype) {
+Tensor scaled_speeds(const Tensor& speeds, const RotaryScaling& scaling) {
+  if (scaling.factor == 1) return speeds;
+  const Tensor turns = speeds * (static_cast<double>(scaling.first_context) / (2 * std::numbers::pi));
+  const Tensor fast = minimum(maximum((turns - scaling.slow_turns) / (scaling.fast_turns - scaling.slow_turns), 0), 1);
+  return speeds * (fast + (1 - fast) / scaling.factor);
+}
+
+Angles::Angles(int64_t context, int64_t head_size, double base, DType dtype, const RotaryScaling& scaling) {
   if (head_size < 2 || head_size % 2 != 0) {
     fail("rotary positions turn pairs of numbers, but a head has {}; make the width a multiple of twice the heads",
          head_size);
   }
   if (!(base > 0)) fail("expected the base of rotary positions to be above 0, got {}", base);
-  const Tensor angles = unsqueeze(arange(context, DType::f64), 1) * rotary_speeds(head_size, base);
+  const Tensor angles =
+      unsqueeze(arange(context, DType::f64), 1) * scaled_speeds(rotary_speeds(head_size, base), scaling);
   cosines = cast(cos(angles), dtype);
   sines = cast(sin(angles), dtype);
 }

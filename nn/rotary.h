@@ -10,10 +10,20 @@ inline constexpr double kRotaryBase = 10000;
 // the last ones slowly.
 Tensor rotary_speeds(int64_t head_size, double base);
 
+// How Llama 3 fits a longer context than it first learned. A pair that turns fewer than `slow_turns` times in that
+// first context is slowed by `factor`, one that turns more than `fast_turns` times is left alone, and those between are
+// mixed.
+struct RotaryScaling {
+  double factor = 1, slow_turns = 1, fast_turns = 4;
+  int64_t first_context = 8192;
+};
+Tensor scaled_speeds(const Tensor& speeds, const RotaryScaling& scaling);
+
 // Each position times each speed. One table serves all layers.
 struct Angles {
   Angles() = default;  // none
-  Angles(int64_t context, int64_t head_size, double base = kRotaryBase, DType dtype = DType::f32);
+  Angles(int64_t context, int64_t head_size, double base = kRotaryBase, DType dtype = DType::f32,
+         const RotaryScaling& scaling = {});
 
   Tensor cosines, sines;  // [context, head size / 2]
 };

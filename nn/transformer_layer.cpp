@@ -11,6 +11,7 @@ static BlockConfig around_attention(BlockConfig config) {
 
 TransformerLayer::TransformerLayer(const Builder& at, const BlockConfig& config)
     : Module(at),
+      most_kept_tokens_(config.most_kept_tokens),
       attend_(at / "attend", around_attention(config), config.drops_attention_output),
       attention_(at / "attention", config),
       transform_(at / "transform", config),
@@ -24,6 +25,7 @@ Tensor TransformerLayer::forward(const Tensor& x, Mask mask) const {
 // the Residual connections around these two steps.
 Tensor TransformerLayer::forward(Tensor x, const Sequences& sequences, Mask mask, KeyValueCache* cache,
                                  const Tensor& bias) const {
+  if (sequences.tokens() > most_kept_tokens_ && grad_enabled()) return recomputing(x, sequences, mask, bias);
   const PackedRows rows(sequences);  // tells dropout whose rows x holds: [tokens, width]
   x = attend_(x, [&](const Tensor& h) { return attention_(h, sequences, mask, cache, bias); });
   return transform_(x, [&](const Tensor& h) { return feed_forward_(h); });

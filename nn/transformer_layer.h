@@ -18,7 +18,10 @@ class TransformerLayer : public Module<TransformerLayer> {
  private:
   friend class Encoder;
   Tensor first_tokens(const Tensor& x, const Sequences& sequences) const;  // in models/first_tokens.cpp
+  Tensor recomputing(const Tensor& x, const Sequences& sequences, Mask mask,
+                     const Tensor& bias) const;  // in recomputing.cpp
 
+  int64_t most_kept_tokens_;
   Residual attend_;
   MultiHeadAttention attention_;
   Residual transform_;

@@ -57,14 +57,23 @@ Packed quantized_form(const Tensor& weight) {
 
 Tensor widened_later(const Tensor& narrow) {
   const auto storage = std::make_shared<Storage>(nullptr, nullptr);
-  storage->unwidened = narrow;
+  storage->unwidened = contiguous(narrow, DType::bf16);
   return TensorData{storage, DType::f32, narrow.shape(), row_major_strides(narrow.shape())}.into_tensor();
+}
+
+Tensor stored_form(const Tensor& tensor) {
+  const TensorData& data = TensorData::of(tensor);
+  Storage& storage = *data.storage;
+  if (!storage.unwidened) return tensor.detach();
+  const std::lock_guard lock(storage.unwidened_mutex);
+  return *storage.unwidened ? view_of(*storage.unwidened, data.shape, data.strides, data.offset) : tensor.detach();
 }
 
 void unpack_once(Storage& storage) {
   std::call_once(storage.unpacked, [&] {
     if (storage.bytes) return;
     if (storage.unwidened) {
+      const std::lock_guard lock(storage.unwidened_mutex);
       const Tensor wide = copy_of(std::exchange(*storage.unwidened, {}), DType::f32);
       return std::swap(storage.bytes, TensorData::of(wide).storage->bytes);
     }

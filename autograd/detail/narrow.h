@@ -17,8 +17,11 @@ Packed pack(const kernels::Matrix& b, Precision precision);  // a copy that stay
 
 // The form that quantized() has given a weight, if that is to be read now. Otherwise it has no memory.
 Packed quantized_form(const Tensor& weight);
-// In f32, but it takes that memory only when it is first read. So a model can be quantized a matrix at a time.
+// In f32, but products and lookups read the bf16 values where they lie. It takes the memory of f32 only when something
+// else reads it.
 Tensor widened_later(const Tensor& narrow);
+// Those bf16 values, while that has not happened; or else the tensor itself. Neither has a history.
+Tensor stored_form(const Tensor& tensor);
 
 void unpack_once(Storage& storage);
 

@@ -1,5 +1,6 @@
 #include <heed/autograd/detail/settling.h>
 #include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/recompute.h>
 
 namespace heed::detail {
 
@@ -8,6 +9,7 @@ SettlingBackward::SettlingBackward(const Tensor& loss) : cursor_(loss, {}) {
   while (!unvisited.empty()) {
     const Node& user = *unvisited.back();
     unvisited.pop_back();
+    if (user.op.name == kRecomputed.name) oldest_recomputed_ = std::min(oldest_recomputed_, user.id);
     for (const std::shared_ptr<Node>& input : user.inputs) {
       if (!input) continue;
       const auto [oldest, is_new] = oldest_user_.try_emplace(input->id, user.id);
@@ -18,6 +20,7 @@ SettlingBackward::SettlingBackward(const Tensor& loss) : cursor_(loss, {}) {
 }
 
 bool SettlingBackward::is_settled(const Tensor& variable) const {
+  if (oldest_recomputed_ <= cursor_.next_id()) return false;
   const auto oldest = oldest_user_.find(id_of(variable));
   return oldest == oldest_user_.end() || oldest->second > cursor_.next_id();
 }

@@ -17,6 +17,7 @@ class SettlingBackward {
  private:
   Cursor cursor_;
   std::unordered_map<int64_t, int64_t> oldest_user_;  // of each node, by id. The cursor comes to it last
+  int64_t oldest_recomputed_ = INT64_MAX;             // it may use any variable
 };
 
 }  // namespace heed::detail

@@ -38,6 +38,7 @@ struct Storage : NoCopy {
   Packed quantized;
   std::optional<Tensor> unwidened;  // or from this, which widened_later() was given
   std::once_flag unpacked;
+  std::mutex unwidened_mutex;
 
   // What narrow.h has made of parts of these bytes, at one version.
   struct Narrow {

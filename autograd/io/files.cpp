@@ -20,13 +20,6 @@ using Stream = std::unique_ptr<std::FILE, Close>;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-bool write_to_disk(std::FILE* stream, std::span<const std::string_view> pieces) {
-  for (const std::string_view piece : pieces) {
-    if (!piece.empty() && std::fwrite(piece.data(), 1, piece.size(), stream) != piece.size()) return false;
-  }
-  return std::fflush(stream) == 0 && fsync(fileno(stream)) == 0;
-}
-
 // Makes a rename outlast a power cut. Some file systems cannot, and the file is whole either way.
 void flush_folder(const std::filesystem::path& folder) {
   const int descriptor = open(folder.empty() ? "." : folder.c_str(), O_RDONLY | O_CLOEXEC);
@@ -77,18 +70,26 @@ std::string read_file(const std::filesystem::path& file, int64_t max_bytes) {
 }
 
 void replace_file(const std::filesystem::path& file, std::string_view contents) {
-  replace_file(file, std::span(&contents, 1));
+  replace_file_in_pieces(file, [&](const AppendBytes& append) { append(contents); });
 }
 
-void replace_file(const std::filesystem::path& file, std::span<const std::string_view> pieces) {
+void replace_file_in_pieces(const std::filesystem::path& file, const std::function<void(const AppendBytes&)>& write) {
   // One fixed name, so that the next save clears away what a killed one left.
   const std::string partial = file.string() + ".partial";
   const Stream stream(std::fopen(partial.c_str(), "wb"));
   if (!stream) fail("cannot write {}: {}", file.string(), last_error());
-  if (!write_to_disk(stream.get(), pieces) || std::rename(partial.c_str(), file.c_str()) != 0) {
-    const std::string cause = last_error();
+  const auto check = [&](bool has_worked) {
+    if (!has_worked) fail("cannot write {}: {}. What it held before is untouched", file.string(), last_error());
+  };
+  try {
+    write([&](std::string_view piece) {
+      check(piece.empty() || std::fwrite(piece.data(), 1, piece.size(), stream.get()) == piece.size());
+    });
+    check(std::fflush(stream.get()) == 0 && fsync(fileno(stream.get())) == 0 &&
+          std::rename(partial.c_str(), file.c_str()) == 0);
+  } catch (...) {
     std::remove(partial.c_str());
-    fail("cannot write {}: {}. What it held before is untouched", file.string(), cause);
+    throw;
   }
   flush_folder(file.parent_path());
 }

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,7 +14,9 @@ std::string read_file(const std::filesystem::path& file, int64_t max_bytes = INT
 
 // Replaces the file in one step: after a crash or a full disk it holds the old contents or the new, whole.
 void replace_file(const std::filesystem::path& file, std::string_view contents);
-void replace_file(const std::filesystem::path& file, std::span<const std::string_view> pieces);  // end to end
+// The same for contents that are too large to hold: `write` gives them a piece at a time.
+using AppendBytes = std::function<void(std::string_view)>;
+void replace_file_in_pieces(const std::filesystem::path& file, const std::function<void(const AppendBytes&)>& write);
 
 // Reads a file or a pipe from its start, for as long as `take` returns true. The last block may be empty.
 void read_blocks(const std::filesystem::path& file, const std::function<bool(std::string_view block, bool last)>& take);

@@ -1,4 +1,6 @@
 // A file is: the header's length in 8 bytes, the header in JSON, then the tensors end to end, with no gaps.
+#include <heed/autograd/detail/checks.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/detail/tensor_data.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/io/files.h>
@@ -249,33 +251,48 @@ Safetensors load_safetensors(const std::filesystem::path& file, const std::funct
   }
 }
 
-void save_safetensors(const std::filesystem::path& file, const Safetensors& contents) {
-  NamedTensors tensors;
-  for (const auto& [name, tensor] : contents.tensors) {
-    if (!tensor) fail("cannot save {}: {} is no tensor", file.string(), name);
-    tensors.push_back({name, detail::contiguous(tensor, tensor.dtype())});
+void for_each_piece(const Tensor& tensor, DType dtype, const std::function<void(std::string_view)>& take) {
+  constexpr int64_t kPieceSize = 1 << 20;
+  if (tensor.size() == 0) return;
+  const Tensor stored = tensor.rank() == 0 ? detail::view_of(tensor, {1}, {1}) : detail::stored_form(tensor);
+  const Shape& strides = detail::TensorData::of(stored).strides;
+  const int64_t count = stored.shape(0), at_once = std::max<int64_t>(1, kPieceSize / (stored.size() / count));
+  Shape shape = stored.shape();
+  for (int64_t first = 0; first < count; first += at_once) {
+    shape[0] = std::min(at_once, count - first);
+    const Tensor piece = detail::contiguous(detail::view_of(stored, shape, strides, first * strides[0]), dtype);
+    take({reinterpret_cast<const char*>(detail::bytes_of(piece)), static_cast<size_t>(piece.size() * size_of(dtype))});
   }
-  // With wider types first and the header padded, every tensor is aligned for readers that map the file.
-  std::multimap<int64_t, NamedTensor, std::greater<>> by_width;
-  for (const NamedTensor& named : tensors) by_width.emplace(size_of(named.tensor.dtype()), named);
-  std::transform(by_width.begin(), by_width.end(), tensors.begin(), [](const auto& entry) { return entry.second; });
+}
 
-  std::map<std::string, std::string> metadata = contents.metadata;
+void save_safetensors(const std::filesystem::path& file, const Safetensors& contents) {
+  std::vector<PlannedTensor> tensors;
+  for (const NamedTensor& named : contents.tensors) {
+    if (!named.tensor) fail("cannot save {}: {} is no tensor", file.string(), named.name);
+    tensors.push_back({named.name, named.tensor.shape(), named.tensor.dtype(), [&named] { return named.tensor; }});
+  }
+  save_planned_tensors(file, tensors, contents.metadata);
+}
+
+void save_planned_tensors(const std::filesystem::path& file, const std::vector<PlannedTensor>& tensors,
+                          std::map<std::string, std::string> metadata) {
+  // With wider types first and the header padded, every tensor is aligned for readers that map the file.
+  std::multimap<int64_t, const PlannedTensor*, std::greater<>> by_width;
+  for (const PlannedTensor& planned : tensors) by_width.emplace(size_of(planned.dtype), &planned);
+
   metadata.emplace("format", "pt");  // `transformers` 4 refuses a file without it
   std::map<std::string, Json> header{{kMetadataKey, metadata}};
-  std::vector<std::string_view> pieces;
   int64_t end = 0;
-  for (const auto& [name, tensor] : tensors) {
-    if (header.contains(name)) fail("cannot save {}: the name {} is used twice", file.string(), name);
-    const int64_t bytes = tensor.size() * size_of(tensor.dtype());
-    header[name] = Json::object({{"data_offsets", Json::array({end, end + bytes})},
-                                 {"dtype", stored_name(tensor.dtype())},
-                                 {"shape", tensor.shape()}});
-    pieces.emplace_back(reinterpret_cast<const char*>(detail::bytes_of(tensor)), bytes);
+  for (const auto& [width, tensor] : by_width) {
+    if (header.contains(tensor->name)) fail("cannot save {}: the name {} is used twice", file.string(), tensor->name);
+    const int64_t bytes = detail::checked_size(tensor->shape) * width;
+    header[tensor->name] = Json::object({{"data_offsets", Json::array({end, end + bytes})},
+                                         {"dtype", stored_name(tensor->dtype)},
+                                         {"shape", tensor->shape}});
     end += bytes;
   }
   const auto is_text = [](const auto& note) { return is_utf8(note.first) && is_utf8(note.second); };
-  if (!std::ranges::all_of(tensors, is_utf8, &NamedTensor::name) || !std::ranges::all_of(metadata, is_text))
+  if (!std::ranges::all_of(tensors, is_utf8, &PlannedTensor::name) || !std::ranges::all_of(metadata, is_text))
     fail("cannot save {}: tensor names and metadata must be UTF-8", file.string());
 
   std::string text = Json(header).compact();
@@ -284,8 +301,11 @@ void save_safetensors(const std::filesystem::path& file, const Safetensors& cont
   if (header_size > kLongestHeader)
     fail("cannot save {}: its header would pass {} bytes", file.string(), kLongestHeader);
   Json::check_limits(text, fmt::format("cannot save {}: its header", file.string()), kMostHeaderValues);
-  pieces.insert(pieces.begin(), {{reinterpret_cast<const char*>(&header_size), sizeof header_size}, text});
-  replace_file(file, pieces);
+  replace_file_in_pieces(file, [&](const AppendBytes& append) {
+    append({reinterpret_cast<const char*>(&header_size), sizeof header_size});
+    append(text);
+    for (const auto& [width, tensor] : by_width) for_each_piece(tensor->values(), tensor->dtype, append);
+  });
 }
 
 }  // namespace heed

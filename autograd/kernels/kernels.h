@@ -21,11 +21,18 @@ struct Extents {
   int64_t outer, reduced, inner;
 };
 
+// A second, shallow product. The rows of `left` are contiguous.
+struct LowRank {
+  Matrix left = {}, right = {};
+
+  explicit operator bool() const { return static_cast<bool>(left); }
+};
+
 // c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
 struct Product {
   Matrix c, a, b;
-  // What a and b are rounded to; f64 ignores it. In bf16 either may be bf16 already, and so may a c that is not added
-  // to.
+  // What a and b are rounded to; f64 ignores it. In any other, b may be bf16. In bf16 so may a, and a c that is not
+  // added to.
   Precision precision = Precision::f32;
   bool accumulate = false;
   Matrix bias = {};
@@ -33,6 +40,7 @@ struct Product {
   Matrix slope = {};           // receives the activation's derivative; laid out like c, and in f32 or bf16
   Matrix a_sums = {};          // receives the sum of each row of a transposed a: the gradient of a bias
   PackedMatrix packed_b = {};  // in this precision. It takes the place of b's values, and int8 needs it
+  LowRank low_rank = {};       // is added to a b, unrounded, while c is in the cache: an adapter's part
 };
 
 // A product with at most this many rows waits for memory, not for arithmetic.

@@ -19,12 +19,14 @@ Tensor gather(const Op& op, const std::vector<Tensor>& inputs, int64_t count, st
               const Shape& shape) {
   const Tensor& x = inputs[0];
   if (count > INT32_MAX) fail_in(op.name, "{} rows are more than i32 ids can tell apart", count);
-  const Tensor y = uninitialized(shape, x.dtype());
+  const Tensor table = stored_form(x);
+  Tensor y = uninitialized(shape, quantized_form(x).memory && count == x.shape(0) ? x.dtype() : table.dtype());
   if (const Packed stored = quantized_form(x); stored.memory && count == x.shape(0)) {
     Device("unpack")->unpack(as_rows(y, std::ssize(ids)), stored.matrix, ids);
   } else {
-    const Tensor table = contiguous(x, x.dtype());
-    Device("gather_rows")->gather_rows(as_rows(y, std::ssize(ids)), as_rows(table, count), ids);
+    const Tensor in_order = contiguous(table, table.dtype());
+    Device("gather_rows")->gather_rows(as_rows(y, std::ssize(ids)), as_rows(in_order, count), ids);
+    y = contiguous(y, x.dtype());
   }
   return record_joint(op, y, inputs, [count, ids = std::move(ids)](Dy dy, Gradients& dx) {
     const auto [dtable, accumulate] = dx.sink(0);

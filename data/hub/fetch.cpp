@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kWeightsName = "model.safetensors";
 constexpr std::string_view kIndexName = "model.safetensors.index.json";
+constexpr std::string_view kAdapterConfigName = "adapter_config.json",
+                           kAdapterWeightsName = "adapter_model.safetensors";
 
 // One commit's files. With no `remote`, only the cache is asked.
 class Snapshot {
@@ -24,8 +26,11 @@ class Snapshot {
   // Returns the name of a file that must be there and is not, or nothing. Those that may be absent come first, so that
   // a download that was cut short never passes for a whole one.
   std::string_view gather() const {
-    if (!get(kModelConfigName)) return kModelConfigName;
-    for (const auto file : {TokenizerFiles::kConfigName, kSpecialTokensName, kAddedTokensName}) get(file);
+    const bool is_adapter = !get(kModelConfigName);
+    if (is_adapter && !get(kAdapterConfigName)) return kModelConfigName;
+    for (const auto file : {TokenizerFiles::kConfigName, kSpecialTokensName, kAddedTokensName, kChatTemplateName})
+      get(file);
+    if (is_adapter) return get(TokenizerFiles::kTokenizerName), get(kAdapterWeightsName) ? "" : kAdapterWeightsName;
     if (!get(TokenizerFiles::kTokenizerName) && !get(kWordPiecesName) && !(get(kByteTokensName) && get(kMergesName))) {
       return TokenizerFiles::kTokenizerName;
     }
@@ -103,7 +108,8 @@ std::string fetch_from_hub(const ModelName& name, const FetchOptions& options, b
   Remote remote(name, options, has_fallback);
   std::string commit = name.revision;
   if (!is_commit(commit) || !has_fallback) {
-    const std::optional<RemoteFile> config = remote.describe(name.revision, kModelConfigName);
+    std::optional<RemoteFile> config = remote.describe(name.revision, kModelConfigName);
+    if (!config) config = remote.describe(name.revision, kAdapterConfigName);
     if (!config) fail("{} has no config.json, so it is not a model of `transformers`", name.repository);
     commit = config->commit;
   }

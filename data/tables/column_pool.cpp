@@ -94,9 +94,9 @@ Choice ColumnPool::finish() {
     const bool is_read = std::ranges::count(choice_.text, column) > 0 || lists_answers(grid_.names[column]);
     if (is_read && profiles_[column].lists == profiles_[column].filled) continue;
     fail(
-        "{}: {} holds lists, as chats and nested data do, which heed cannot yet learn. Put each example in a row of "
-        "its own "
-        "or, to read the lists as they are spelled, name the column with --text, --source or --target",
+        "{}: {} holds lists, as chats and nested data do. `train gpt` learns chats. For other data, put each example "
+        "in a row of its own or, to read the lists as they are spelled, name the column with --text, --source or "
+        "--target",
         grid_.source, grid_.title(column));
   }
   if (grid_.lists_documents) return choice_;

@@ -28,6 +28,7 @@ Choice choose_columns(const Grid& grid, Wanted wanted, const TableOptions& optio
 
 // What a model that writes could learn from a table.
 enum class Lesson {
+  chats,
   pairs,
   documents,
   titled_documents,    // or pairs of a title and a text

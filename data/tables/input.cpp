@@ -8,6 +8,14 @@ bool Input::is_table() const {
   return is_table_.value_or(false);
 }
 
+bool Input::has_chats() const {
+  return (options.text + options.label + options.source + options.target).empty() && is_table() && holds_chats(*grid());
+}
+
+Lesson Input::lesson() const {
+  return has_chats() ? Lesson::chats : is_table() ? lesson_of(*grid(), options) : Lesson::documents;
+}
+
 Rows Input::rows(Wanted wanted) const {
   if (wanted == Wanted::text_pairs && !is_table()) {
     fail(

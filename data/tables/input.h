@@ -3,6 +3,7 @@
 
 #include <heed/data/corpus.h>
 #include <heed/data/table.h>
+#include <heed/data/tables/chat_rows.h>
 #include <heed/data/tables/rows.h>
 
 namespace heed::data {
@@ -14,10 +15,12 @@ class Input {
 
   const std::string& name() const { return file.name(); }
   bool is_table() const;
-  Lesson lesson() const { return is_table() ? lesson_of(*grid(), options) : Lesson::documents; }
+  bool has_chats() const;  // and no other column is asked for
+  Lesson lesson() const;
   Wanted likeness() const { return likeness_in(*grid(), options); }
   // For source and target it refuses prose, whose commas would pass for separators.
   Rows rows(Wanted wanted) const;
+  ChatRows chats(ChatRows::Keep keep = ChatRows::Keep::with_replies) const { return {grid(), keep}; }
   Corpus plain_text(std::vector<std::string>& warnings) const;
 
   File file;

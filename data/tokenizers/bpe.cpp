@@ -43,10 +43,12 @@ class Candidates {
 
 }  // namespace
 
-Bpe::Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id)
+Bpe::Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id,
+         bool takes_whole_words)
     : merges_(std::move(merges)), unknown_id_(unknown_id.value_or(kNoId)) {
   for (int32_t id = 0; id < std::ssize(vocabulary); ++id) {
     const std::string& spelling = vocabulary[id].spelling;
+    if (takes_whole_words && !spelling.empty()) whole_words_.insert(spelling, id);
     if (count_characters(spelling) != 1) continue;
     const char32_t code = first_character(spelling).code;
     if (code >= character_ids_.size()) character_ids_.resize(code + 1, kNoId);
@@ -102,6 +104,8 @@ void Bpe::apply_merges(Symbols& symbols) const {
 }
 
 void Bpe::encode(std::string_view word, std::vector<Piece>& pieces) const {
+  if (const Trie::Match whole = whole_words_.longest_prefix(word); !word.empty() && whole.bytes == word.size())
+    return pieces.push_back({whole.id, static_cast<int32_t>(count_characters(word))});
   if (merges_.empty()) return for_each_id(word, [&](int32_t id) { pieces.push_back({id, 1}); });
   if (word.size() <= kShortWord) return encode_short(word, pieces);
 

@@ -18,8 +18,10 @@ struct Merge {
 
 class Bpe final : public Model {
  public:
-  // Without `unknown_id`, a character that has no token is left out.
-  Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id);
+  // Without `unknown_id`, a character that has no token is left out. With `takes_whole_words`, a word that is a token
+  // is that, whatever the merges would make of it.
+  Bpe(std::span<const Token> vocabulary, std::vector<Merge> merges, std::optional<int32_t> unknown_id,
+      bool takes_whole_words = false);
 
   void encode(std::string_view word, std::vector<Piece>& pieces) const override;
 
@@ -35,6 +37,7 @@ class Bpe final : public Model {
   std::vector<int32_t> character_ids_;  // by code point
   std::vector<Merge> merges_;           // by rank
   PairTable ranks_;                     // to a pair's rank and the id that it merges into
+  Trie whole_words_;
   int32_t unknown_id_;
 };
 

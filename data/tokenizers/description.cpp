@@ -22,9 +22,11 @@ struct TokenizerClass {
   Recipe recipe;
 };
 
-constexpr std::array<TokenizerClass, 9> kTokenizerClasses = {{
+constexpr std::array<TokenizerClass, 11> kTokenizerClasses = {{
     {"PreTrainedTokenizer", "", Recipe::as_stored},
     {"TokenizersBackend", "", Recipe::as_stored},
+    {"Qwen2Tokenizer", "qwen2", Recipe::as_stored},
+    {"MPNetTokenizer", "mpnet", Recipe::as_stored},
     {"BertTokenizer", "bert", Recipe::bert},
     {"DistilBertTokenizer", "distilbert", Recipe::bert},
     {"GPT2Tokenizer", "gpt2", Recipe::gpt2},

@@ -92,8 +92,9 @@ struct Stages {
   std::optional<int32_t> sep_id;
   std::optional<int32_t> mask_id;
   std::vector<int32_t> sentinel_ids;
-  StoredFiles files;         // what all this was built from
-  bool is_as_stored = true;  // whether their tokenizer.json can be saved as it is
+  std::string chat_template;  // in Jinja; empty if it has none
+  StoredFiles files;          // what all this was built from
+  bool is_as_stored = true;   // whether their tokenizer.json can be saved as it is
 
   bool spells_bytes() const { return pre_tokenizer && pre_tokenizer->spells_bytes(); }
   const Token& token(int32_t id) const;

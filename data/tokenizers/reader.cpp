@@ -1,5 +1,6 @@
 // Builds a pipeline from a tokenizer.json and its configuration.
 #include <heed/autograd/error.h>
+#include <heed/data/text.h>
 #include <heed/data/tokenizers/bpe.h>
 #include <heed/data/tokenizers/byte_level.h>
 #include <heed/data/tokenizers/files.h>
@@ -114,7 +115,7 @@ void read_bpe(const JsonView& model, std::span<const Token> vocabulary, const Id
                     "end_of_word_suffix", "fuse_unk", "byte_fallback", "ignore_merges"});
   model["dropout"].allow({0, 0.0});
   for (const char* affix : {"continuing_subword_prefix", "end_of_word_suffix"}) model[affix].allow({""});
-  for (const char* option : {"fuse_unk", "byte_fallback", "ignore_merges"}) model[option].allow({false});
+  for (const char* option : {"fuse_unk", "byte_fallback"}) model[option].allow({false});
   const JsonView list = model["merges"];
   auto merges = transformed(list.array(), [&](const Json& merge) { return read_merge(list.item(merge), ids); });
   if (const JsonView unknown = model["unk_token"]; !unknown.absent()) {
@@ -123,7 +124,8 @@ void read_bpe(const JsonView& model, std::span<const Token> vocabulary, const Id
   pipeline.covers_everything = pipeline.spells_bytes() && std::ranges::all_of(kByteAlphabet, [&](char32_t code) {
                                  return ids.contains(to_utf8(code));
                                });
-  pipeline.model = std::make_unique<Bpe>(vocabulary, std::move(merges), pipeline.unknown_id);
+  pipeline.model =
+      std::make_unique<Bpe>(vocabulary, std::move(merges), pipeline.unknown_id, model["ignore_merges"].flag_or(false));
 }
 
 void read_word_piece(const JsonView& model, std::span<const Token> vocabulary, const Ids& ids, Stages& pipeline) {
@@ -190,8 +192,8 @@ Ids read_tokenizer(const JsonView& file, Stages& pipeline) {
   const Ids ids =
       (type == ModelType::unigram ? read_scored_vocabulary : read_vocabulary)(model["vocab"], pipeline.tokens);
   const size_t size = pipeline.tokens.size();
-  limit_spellings(model["vocab"], pipeline.tokens,
-                  type == ModelType::bpe ? SIZE_MAX : kMostTokenBytes);  // BPE has no trie
+  const bool has_trie = type != ModelType::bpe || model["ignore_merges"].flag_or(false);
+  limit_spellings(model["vocab"], pipeline.tokens, has_trie ? kMostTokenBytes : SIZE_MAX);
 
   read_normalizer(file["normalizer"], pipeline);
   read_pre_tokenizer(file["pre_tokenizer"], pipeline);
@@ -227,6 +229,10 @@ void read_roles(const JsonView& config, const Ids& added, Stages& pipeline) {
 
 void read_config(const JsonView& config, const Ids& added, Stages& pipeline) {
   read_roles(config, added, pipeline);
+  const JsonView templates = config["chat_template"];  // one, or a list by name
+  if (templates.is(Json::Kind::string)) pipeline.chat_template = templates.string();
+  for (const Json& named : templates.json().items)
+    if (named["name"].scalar == "default") pipeline.chat_template = templates.item(named)["template"].string();
   // Versions of `transformers` differ in which of the two files they believe.
   if (pipeline.spells_bytes()) {
     config["add_prefix_space"].allow({pipeline.prefix_space == PrefixSpace::always});
@@ -265,6 +271,9 @@ std::shared_ptr<const Stages> read_pipeline(StoredFiles files) {
   naming_file(description.tokenizer_path, [&] { added = read_tokenizer(JsonView(description.tokenizer), *pipeline); });
   naming_file(files.path(TokenizerFiles::kConfigName),
               [&] { read_config(JsonView(description.config), added, *pipeline); });
+  if (files.has(kChatTemplateName))
+    pipeline->chat_template = decode_text(files.contents(kChatTemplateName), files.path(kChatTemplateName),
+                                          kDefaultEncoding, TextForm::as_written);
   pipeline->files = std::move(files);
   pipeline->is_as_stored = description.is_as_stored && !has_needless_merge_lists(description.tokenizer);
   return pipeline;

@@ -2,6 +2,7 @@
 #include <heed/autograd/error.h>
 #include <heed/data/tokenizers/byte_level.h>
 #include <heed/data/tokenizers/files.h>
+#include <heed/data/tokenizers/pattern_split.h>
 #include <heed/data/tokenizers/precompiled.h>
 #include <heed/data/tokenizers/unigram.h>
 #include <heed/data/tokenizers/wordpiece.h>
@@ -64,14 +65,28 @@ PrefixSpace read_metaspace(const JsonView& part) {
   return scheme == "first" ? PrefixSpace::at_start : PrefixSpace::always;
 }
 
-// The sequences that heed implements: Digits and then ByteLevel, or WhitespaceSplit and then Metaspace.
+std::unique_ptr<PreTokenizer> read_split(const JsonView& split, const JsonView& bytes) {
+  constexpr size_t kLongestPattern = 2000;
+  split.allow_keys({"type", "pattern", "behavior", "invert"});
+  split["behavior"].allow({"Isolated"});
+  split["invert"].allow({false});
+  const std::string& pattern = split["pattern"]["Regex"].string();
+  split["pattern"].limit(pattern.size(), kLongestPattern, "bytes");
+  check_byte_level(bytes);
+  for (const char* option : {"use_regex", "add_prefix_space"})
+    if (bytes[option].flag()) bytes[option].refuse();
+  return split_by_pattern(pattern);
+}
+
+// The sequences that heed implements: Digits or Split and then ByteLevel, or WhitespaceSplit and then Metaspace.
 std::unique_ptr<PreTokenizer> read_pre_tokenizer_pair(const JsonView& list) {
   if (list.array().empty()) list.refuse();
   const JsonView first = list.item(list.array()[0]), second = list.item(list.array()[1]);
+  if (list.array().size() > 2) list.item(list.array()[2])["type"].refuse();
+  if (first["type"].string() == "Split") return read_split(first, second);
   const bool digits = first["type"].string() == "Digits";
   if (!digits && first["type"].string() != "WhitespaceSplit") first["type"].refuse();
   if (second["type"].string() != (digits ? "ByteLevel" : "Metaspace")) second["type"].refuse();
-  if (list.array().size() > 2) list.item(list.array()[2])["type"].refuse();
   if (digits) {
     first.allow_keys({"type", "individual_digits"});
     check_byte_level(second);
@@ -182,7 +197,12 @@ void read_pre_tokenizer(const JsonView& part, Stages& pipeline) {
 void read_post_processor(const JsonView& part, Stages& pipeline) {
   if (part.absent()) return;
   const std::string& type = part["type"].string();
-  if (type == "TemplateProcessing") {
+  if (type == "Sequence") {  // Llama 3's is a ByteLevel and then a template
+    const JsonView list = part["processors"];
+    if (list.array().size() != 2) list.refuse();
+    check_byte_level(list.item(list.array()[0]));
+    for (const Json& step : list.array()) read_post_processor(list.item(step), pipeline);
+  } else if (type == "TemplateProcessing") {
     pipeline.single = read_template(part["single"], part, 1, pipeline);
     if (!part["pair"].absent()) pipeline.pair = read_template(part["pair"], part, 2, pipeline);
   } else if (type == "BertProcessing") {

@@ -14,13 +14,15 @@ namespace heed::data {
 inline constexpr std::string_view kModelConfigName = "config.json";
 inline constexpr std::string_view kSpecialTokensName = "special_tokens_map.json";
 inline constexpr std::string_view kAddedTokensName = "added_tokens.json";
+inline constexpr std::string_view kChatTemplateName = "chat_template.jinja";
 inline constexpr std::string_view kWordPiecesName = "vocab.txt";
 inline constexpr std::string_view kByteTokensName = "vocab.json";
 inline constexpr std::string_view kMergesName = "merges.txt";
 
 // A folder may have any of these.
-inline constexpr std::array kTokenizerFileNames = {kModelConfigName, TokenizerFiles::kConfigName, kSpecialTokensName,
-                                                   kAddedTokensName, TokenizerFiles::kTokenizerName};
+inline constexpr std::array kTokenizerFileNames = {kModelConfigName,   TokenizerFiles::kConfigName,
+                                                   kSpecialTokensName, kAddedTokensName,
+                                                   kChatTemplateName,  TokenizerFiles::kTokenizerName};
 // These count only where there is no tokenizer.json.
 inline constexpr std::array kOlderVocabularyNames = {kWordPiecesName, kByteTokensName, kMergesName};
 

@@ -211,6 +211,7 @@ Json write_config(const Stages& pipeline, int64_t model_max_length, bool with_se
   config.add("model_input_names", inputs);
   config.add("add_prefix_space", pipeline.prefix_space == PrefixSpace::always);
   config.add("clean_up_tokenization_spaces", pipeline.cleans_up_spaces);
+  if (!pipeline.chat_template.empty()) config.add("chat_template", pipeline.chat_template);
   return config;
 }
 

@@ -1,8 +1,11 @@
 #include <heed/autograd/error.h>
+#include <heed/autograd/io/json.h>
+#include <heed/data/chat.h>
 #include <heed/data/tables/cells.h>
 #include <heed/data/text.h>
 #include <heed/data/text/unicode.h>
 #include <heed/data/toy.h>
+#include <heed/data/toy/chats.h>
 #include <heed/data/toy/grammar.h>
 #include <heed/data/toy/names.h>
 #include <heed/data/toy/reviews.h>
@@ -18,7 +21,7 @@
 namespace heed::data {
 namespace {
 
-enum class Form { stories, sentences, reviews, translations, reversed_translations, names };
+enum class Form { stories, sentences, reviews, translations, reversed_translations, names, chats };
 
 struct ToyRecipe {
   std::string_view name;
@@ -82,6 +85,10 @@ constexpr std::array kRecipes = {
               "Hòa Bình sống ở Hà Giang.|Chị Hà Giang sinh ra ở Hòa Bình.|Mai Lan có về Huế không?|"
               "Trần Minh Tuấn làm việc cho Đại học Cần Thơ.",
               "names-vi-test"},
+    ToyRecipe{"chats", "messages: short chats about the stories' world, in which the assistant must remember",
+              Form::chats, 2000, kEnglishChats, "My name is Mia.", "", "chats-test", kEnglishStories},
+    ToyRecipe{"chats-vi", "the like in Vietnamese", Form::chats, 2000, kVietnameseChats, "Tớ tên là Lan.", "",
+              "chats-vi-test", kVietnameseStories},
 };
 
 std::vector<std::string_view> examples_of(const ToyRecipe& recipe) { return split_words(recipe.examples, "|"); }
@@ -139,8 +146,16 @@ bool is_held_out(std::string_view sentence) {
   return (RandomKey(kDefaultSeed) / sentence).below(5) == 0 || std::ranges::any_of(examples, stands_for_it);
 }
 
+std::string write_chat(const std::vector<std::string>& turns) {
+  Json messages = Json::array();
+  for (size_t i = 0; i < turns.size(); ++i)
+    messages.items.push_back(Json::object({{"role", i % 2 == 0 ? kUser : kAssistant}, {"content", turns[i]}}));
+  return Json::object({{"messages", messages}}).text() + "\n";
+}
+
 // One row in four has a capital and a full stop, so a model meets sentences both ways that people type them.
 std::string write_row(Form form, std::vector<std::string> cells, RandomKey key) {
+  if (form == Form::chats) return write_chat(cells);
   if (form == Form::names) return read_marks(cells[0]).columns + "\n";
   if (form == Form::reversed_translations) std::swap(cells[0], cells[1]);
   const size_t sentences = form == Form::reviews ? 1 : cells.size();
@@ -163,7 +178,9 @@ std::string write_rows(const ToyRecipe& recipe, bool test) {
     std::vector<std::string> cells = split_lines(grammar.write("row", key));
     // A choice of nothing leaves spaces behind.
     for (std::string& cell : cells) cell = joined(split_words(cell), " ");
-    const std::string sentence = recipe.form == Form::names ? read_marks(cells[0]).plain : cells[0];
+    const std::string sentence = recipe.form == Form::names   ? read_marks(cells[0]).plain
+                                 : recipe.form == Form::chats ? joined(cells, "\n")
+                                                              : cells[0];
     if (is_held_out(sentence) != test || !(may_repeat || written.insert(sentence).second)) continue;
     text += write_row(recipe.form, std::move(cells), key / "style");
     ++rows;
@@ -177,6 +194,7 @@ ToyKind kind_of(Form form) {
     case Form::translations:
     case Form::reversed_translations: return ToyKind::pairs;
     case Form::names: return ToyKind::conll;
+    case Form::chats: return ToyKind::chats;
     default: return ToyKind::text;
   }
 }

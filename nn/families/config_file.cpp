@@ -86,6 +86,8 @@ void ConfigFile::bind_if_not(const std::string& key, std::optional<double>& valu
 }
 
 void ConfigFile::bind_token(const std::string& key, int32_t& id) {
+  if (const Json& list = json_[key]; list.kind == Json::Kind::list && !list.items.empty())
+    json_.set(key, Json(list.items.back()));
   int64_t wide = reading_ && json_.find(key) != nullptr && !has(key) ? -1 : id;
   bind(key, wide);
   if (wide < -1) fail("expected {} to be a token's id, got {}", key, wide);

@@ -36,7 +36,7 @@ class ConfigFile {
   template <typename T>
   void bind(const std::string& key, T& value);
   void bind_if_not(const std::string& key, std::optional<double>& value, double usual);  // none stands for `usual`
-  void bind_token(const std::string& key, int32_t& id);                                  // -1 is null
+  void bind_token(const std::string& key, int32_t& id);  // -1 is null; of a list, the last
   void bind_size(const std::string& key, int64_t& size, int64_t if_zero);
   void bind_heads(const std::string& key, int64_t& heads);  // under a family's own key
   void bind_labels(std::vector<std::string>& labels);
@@ -64,6 +64,7 @@ class ConfigFile {
   bool is_read() const { return reading_; }
   bool has(const std::string& key) const { return !json_[key].is_null(); }
   ConfigFile object(const std::string& key) const;  // to read; one that is absent has no keys
+  void set_object(const std::string& key, const ConfigFile& object) { json_.set(key, object.json_); }
   // The strings of an object, by their keys.
   std::map<std::string, std::string> strings_in(const std::string& key) const;
 

@@ -52,6 +52,15 @@ void bind_head_keys(ConfigFile& file, Config& config) {
   }
 }
 
+void bind_llama3_scaling(ConfigFile& file, RotaryScaling& scaling) {
+  file.bind("factor", scaling.factor);
+  file.bind("low_freq_factor", scaling.slow_turns);
+  file.bind("high_freq_factor", scaling.fast_turns);
+  file.bind("original_max_position_embeddings", scaling.first_context);
+  if (!(scaling.factor > 0 && scaling.fast_turns > scaling.slow_turns))
+    fail("expected rope scaling to have a factor above 0, and high_freq_factor above low_freq_factor");
+}
+
 // Every option of the architecture, whether or not a family has a key for it.
 ConfigFile& bind_own_keys(ConfigFile& file, Config& config) {
   constexpr Spelling<NormKind> kNormKinds[] = {
@@ -71,6 +80,14 @@ ConfigFile& bind_own_keys(ConfigFile& file, Config& config) {
   file.bind("scales_output", config.scales_output);
   file.bind("gated", config.gated);
   file.bind("bias", config.bias);
+  file.bind("query_key_value_bias", config.query_key_value_bias);
+  file.bind("norms_heads", config.norms_heads);
+  file.bind("adds_distances", config.adds_distances);
+  file.bind("global_every", config.global_every);
+  if (config.global_every > 1)
+    file.bind("local_window", config.local_window), file.bind("local_rotary_base", config.local_rotary_base);
+  if (config.head == HeadKind::classifier) file.bind("classifies_by_mean", config.classifies_by_mean);
+  if (config.rotary_scaling.factor != 1 || file.has("factor")) bind_llama3_scaling(file, config.rotary_scaling);
   return file;
 }
 
@@ -136,14 +153,24 @@ void bind_biases(ConfigFile& file, const std::vector<std::string>& keys, bool& b
   }
 }
 
-void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type) {
+void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type,
+                      RotaryScaling* scaling) {
   file.bind(key, base);
-  if (!file.is_read()) return;
+  if (!file.is_read()) {
+    if (!scaling || scaling->factor == 1) return;
+    ConfigFile rope;
+    rope.tell<std::string>("rope_type", "llama3");
+    bind_llama3_scaling(rope, *scaling);
+    return file.set_object("rope_scaling", rope);
+  }
   const ConfigFile parameters = file.object("rope_parameters");
   file.require("partial_rotary_factor", 1.0);
   for (ConfigFile rope :
        {layer_type.empty() ? parameters : parameters.object(layer_type), file.object("rope_scaling")}) {
-    for (const char* kind : {"rope_type", "type"}) rope.require<std::string>(kind, "default", "rope scaling");
+    for (const char* kind : {"rope_type", "type"}) {
+      const bool is_llama3 = scaling && rope.json()[kind].scalar == "llama3";
+      is_llama3 ? bind_llama3_scaling(rope, *scaling) : rope.require<std::string>(kind, "default", "rope scaling");
+    }
     rope.require("partial_rotary_factor", 1.0);
     rope.bind("rope_theta", base);
   }

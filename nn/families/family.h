@@ -78,6 +78,7 @@ inline constexpr Spelling<Positions> kPositions[] = {{Positions::learned, "learn
 // Keys that give biases to some of the linear layers each. heed has one switch for all.
 void bind_biases(ConfigFile& file, const std::vector<std::string>& keys, bool& bias);
 // `key` holds it in older files. Newer ones have it in rope_parameters, and there perhaps under a type of layer.
-void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type = "");
+void bind_rotary_base(ConfigFile& file, const std::string& key, double& base, const std::string& layer_type = "",
+                      RotaryScaling* scaling = nullptr);
 
 }  // namespace heed::nn

@@ -1,5 +1,5 @@
 // A decoder with rotary positions, RMSNorm, SwiGLU and no biases.
-#include <heed/nn/families/family.h>
+#include <heed/nn/families/llama.h>
 
 namespace heed::nn {
 namespace llama {
@@ -13,7 +13,7 @@ static void options(Config& config) {
   config.bias = false;
 }
 
-static void layer(BlockConfig& block, const Config& config, int64_t index) { kGpt2.layer(block, config, index); }
+void layer(BlockConfig& block, const Config& config, int64_t index) { kGpt2.layer(block, config, index); }
 
 static void published(Config& config) {
   set_sizes(config, 32000, 2048, 32, 32, 4096, 11008);
@@ -21,20 +21,11 @@ static void published(Config& config) {
 }
 
 static void keys(ConfigFile& file, Config& config) {
-  file.bind("max_position_embeddings", config.context);
-  bind_usual_sizes(file, config);
-  file.bind_size("num_key_value_heads", config.key_heads, config.heads);
-  file.require("head_dim", config.width / std::max<int64_t>(config.heads, 1), "heads that do not share out the width");
-  file.bind("hidden_act", config.activation, kActivations);
-  file.bind("rms_norm_eps", config.norm_epsilon);
+  bind_llama_keys(file, config);
   bind_biases(file, {"attention_bias", "mlp_bias"}, config.bias);
-  bind_rotary_base(file, "rope_theta", config.rotary_base);
-  file.bind("attention_dropout", config.dropout);
-  for (const char* key : {"bos_token_id", "eos_token_id"}) file.bind_token(key, config.end_token);
-  file.bind("tie_word_embeddings", config.tied);
 }
 
-static StoredNames names(const Config& /*config*/) {
+StoredNames names(const Config& /*config*/) {
   return {{"embed_tokens", "tokens"},
           {"embed_positions", "positions"},
           {"layers.#.input_layernorm", "layers.#.attend.norm"},
@@ -42,6 +33,8 @@ static StoredNames names(const Config& /*config*/) {
           {"layers.#.self_attn.k_proj", "layers.#.attention.key"},
           {"layers.#.self_attn.v_proj", "layers.#.attention.value"},
           {"layers.#.self_attn.o_proj", "layers.#.attention.output"},
+          {"layers.#.self_attn.q_norm", "layers.#.attention.query_norm"},
+          {"layers.#.self_attn.k_norm", "layers.#.attention.key_norm"},
           {"layers.#.post_attention_layernorm", "layers.#.transform.norm"},
           {"layers.#.mlp.gate_proj", "layers.#.feed_forward.gate"},
           {"layers.#.mlp.up_proj", "layers.#.feed_forward.up"},
@@ -49,17 +42,28 @@ static StoredNames names(const Config& /*config*/) {
           {"norm", "final_norm"}};
 }
 
-static HeadLayout head(const Config& config) {
+HeadLayout head(const Config& config) {
   if (config.head == HeadKind::next_token) return {.projection = "lm_head"};
   return {.projection = "score", .label_bias = false, .drops_output = false};
 }
 
-constexpr std::string_view kSpare[] = {"rotary_emb.inv_freq"};
-
 }  // namespace llama
 
-constinit const Family kLlama{"llama",           "Llama",        "Llama",          "model.",
-                              BodyKind::decoder, llama::options, llama::published, llama::keys,
-                              llama::names,      llama::head,    llama::layer,     llama::kSpare};
+void bind_llama_keys(ConfigFile& file, Config& config) {
+  file.bind("max_position_embeddings", config.context);
+  bind_usual_sizes(file, config);
+  file.bind_size("num_key_value_heads", config.key_heads, config.heads);
+  file.bind_size("head_dim", config.head_size, config.head_width());
+  file.bind("hidden_act", config.activation, kActivations);
+  file.bind("rms_norm_eps", config.norm_epsilon);
+  bind_rotary_base(file, "rope_theta", config.rotary_base, "", &config.rotary_scaling);
+  file.bind("attention_dropout", config.dropout);
+  if (!file.is_read() && config.start_token < 0) config.start_token = config.end_token;
+  file.bind_token("bos_token_id", config.start_token);
+  file.bind_token("eos_token_id", config.end_token);
+  file.bind("tie_word_embeddings", config.tied);
+}
+
+constinit const Family kLlama = like_llama("llama", "Llama", llama::options, llama::published, llama::keys);
 
 }  // namespace heed::nn

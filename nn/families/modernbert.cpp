@@ -22,23 +22,33 @@ static void published(Config& config) {
   set_sizes(config, 50368, 8192, 22, 12, 768, 1152);
   config.attention_dropout = config.head_dropout = 0;
   config.pad_token = 50283, config.rotary_base = 160000;
+  config.global_every = 3, config.local_window = 65;
 }
 
-// In the published models, two layers in three see only a window around each token.
-static void require_global_attention(ConfigFile& file, int64_t layers) {
-  constexpr const char* kWindows = "attention in a sliding window";
+// Older files say how often a layer sees the whole text, and newer ones list the layers.
+static void bind_windows(ConfigFile& file, Config& config) {
+  file.bind("global_attn_every_n_layers", config.global_every);
   if (file.has("layer_types")) {
     std::vector<std::string> types;
     file.bind("layer_types", types);
-    for (const std::string& type : types)
-      if (type != "full_attention") fail("layer_types has {} ({}), which heed does not implement", type, kWindows);
-    return;
+    config.global_every = 1;
+    while (config.global_every < std::ssize(types) && types[config.global_every] != "full_attention")
+      ++config.global_every;
+    for (int64_t i = 0; i < std::ssize(types); ++i) {
+      if (types[i] != (i % config.global_every == 0 ? "full_attention" : "sliding_attention"))
+        fail("layer_types has {} for layer {}; heed implements full attention in every n-th layer from the first",
+             types[i], i);
+    }
   }
-  int64_t period = file.is_read() ? 3 : 1;
-  file.bind("global_attn_every_n_layers", period);
-  if (period != 1 && layers > 1)
-    fail("global_attn_every_n_layers is {} ({}), which heed does not implement", period, kWindows);
+  if (config.global_every == 1) return;
+  int64_t span = 2 * std::max<int64_t>(config.local_window - 1, 0);  // half of it on each side of a token
+  file.bind("local_attention", span);
+  if (span < 0) fail("expected local_attention to be 0 or more, got {}", span);
+  config.local_window = span / 2 + 1;
+  bind_rotary_base(file, "local_rope_theta", config.local_rotary_base, "sliding_attention");
 }
+
+constexpr Spelling<bool> kPoolings[] = {{false, "cls"}, {true, "mean"}};
 
 static void keys(ConfigFile& file, Config& config) {
   file.bind("max_position_embeddings", config.context);
@@ -48,7 +58,7 @@ static void keys(ConfigFile& file, Config& config) {
   bool shifts = config.norm_kind == NormKind::layer;
   file.bind("norm_bias", shifts);
   if (shifts) config.norm_kind = NormKind::layer;
-  require_global_attention(file, config.layers);
+  bind_windows(file, config);
   bind_rotary_base(file, "global_rope_theta", config.rotary_base, "full_attention");
   for (const char* key : {"embedding_dropout", "mlp_dropout"}) file.bind(key, config.dropout);
   file.bind_if_not("attention_dropout", config.attention_dropout, config.dropout);
@@ -60,7 +70,7 @@ static void keys(ConfigFile& file, Config& config) {
   if (config.head == HeadKind::none) return bind_biases(file, {"attention_bias", "mlp_bias"}, config.bias);
   bind_biases(file, {"attention_bias", "mlp_bias", "classifier_bias"}, config.bias);
   file.require<std::string>("classifier_activation", "gelu");
-  if (config.head == HeadKind::classifier) file.require<std::string>("classifier_pooling", "cls");
+  if (config.head == HeadKind::classifier) file.bind("classifier_pooling", config.classifies_by_mean, kPoolings);
   if (config.head == HeadKind::masked_token) file.require("decoder_bias", true);
 }
 

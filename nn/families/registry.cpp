@@ -4,11 +4,11 @@
 
 namespace heed::nn {
 
-extern const Family kDistilBert, kRoberta, kXlmRoberta;
+extern const Family kDistilBert, kRoberta, kXlmRoberta, kMpnet, kQwen2, kQwen3;
 
 std::span<const Family* const> families() {
-  static constexpr const Family* kAll[] = {&kBert, &kDistilBert, &kRoberta, &kXlmRoberta, &kModernBert,
-                                           &kGpt2, &kLlama,      &kT5,      &kBart};
+  static constexpr const Family* kAll[] = {&kBert, &kDistilBert, &kRoberta, &kXlmRoberta, &kMpnet, &kModernBert,
+                                           &kGpt2, &kLlama,      &kQwen2,   &kQwen3,      &kT5,    &kBart};
   return kAll;
 }
 

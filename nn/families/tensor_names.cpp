@@ -8,10 +8,20 @@
 
 namespace heed::nn {
 
+Shape StoredPart::joined_shape(Shape of_part) const {
+  of_part[0] *= parts;
+  if (transposed) std::swap(of_part[0], of_part[1]);
+  return of_part;
+}
+
+Tensor StoredPart::join(const std::vector<Tensor>& all_parts) const {
+  const NoGrad no_grad;
+  const Tensor joined = parts == 1 ? all_parts[0].detach() : concat(all_parts);
+  return transposed ? transpose(joined) : joined;
+}
+
 Tensor StoredPart::take(const Tensor& joined, const Shape& shape) const {
-  Shape expected = shape;
-  expected[0] *= parts;
-  if (transposed) std::swap(expected[0], expected[1]);
+  const Shape expected = joined_shape(shape);
   if (!joined) fail("the tensor {} is missing", name);
   if (joined.shape() != expected)
     fail("the tensor {} has the shape {}, but config.json calls for {}", name, to_string(joined.shape()),
@@ -55,19 +65,24 @@ StoredPart TensorNames::find(const std::string& parameter) const {
           std::ranges::count(body_, row->stored, &StoredName::stored), row->transposed && ending == ".weight"};
 }
 
-NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {
-  const NoGrad no_grad;
-  std::map<std::string, std::vector<Tensor>> parts_of;
-  NamedTensors stored;
-  for (const auto& [parameter, values] : parameters) {
-    const StoredPart where = find(parameter);
-    std::vector<Tensor>& parts = parts_of[where.name];
+std::vector<std::pair<StoredPart, NamedTensors>> TensorNames::group(const NamedTensors& parameters) const {
+  std::map<std::string, NamedTensors> parts_of;
+  std::vector<std::pair<StoredPart, NamedTensors>> groups;
+  for (const NamedTensor& parameter : parameters) {
+    const StoredPart where = find(parameter.name);
+    NamedTensors& parts = parts_of[where.name];
     parts.resize(where.parts);
-    parts[where.part] = values.detach();
-    if (!std::ranges::all_of(parts, [](const Tensor& part) { return static_cast<bool>(part); })) continue;
-    const Tensor joined = parts.size() == 1 ? parts[0] : concat(parts);
-    stored.push_back({where.name, where.transposed ? transpose(joined) : joined});
+    parts[where.part] = parameter;
+    if (std::ranges::all_of(parts, [](const NamedTensor& part) { return static_cast<bool>(part.tensor); }))
+      groups.emplace_back(where, parts);
   }
+  return groups;
+}
+
+NamedTensors TensorNames::to_stored(const NamedTensors& parameters) const {
+  NamedTensors stored;
+  for (const auto& [where, parts] : group(parameters))
+    stored.push_back({where.name, where.join(transformed(parts, &NamedTensor::tensor))});
   return stored;
 }
 

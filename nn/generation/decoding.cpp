@@ -53,7 +53,22 @@ struct Rereading final : detail::Drafts {
 class Continuations final : public detail::Drafts {
  public:
   Continuations(const Model& model, Texts prompts, const GenerationOptions& options)
-      : model_(model), same_as_alone_(options.same_as_alone), windows_(std::move(prompts)) {}
+      : model_(model),
+        same_as_alone_(options.same_as_alone),
+        read_text_(prompts.size() == 1 ? options.read_text : nullptr),
+        windows_(std::move(prompts)) {
+    const auto fits = [&](const std::vector<int32_t>& window) { return std::ssize(window) <= model.config().context; };
+    if (!std::ranges::all_of(windows_, fits)) return;
+    if (read_text_) take_up(std::exchange(*read_text_, {}));
+    if (windows_.size() > 1 && !same_as_alone_) read_shared_start();
+  }
+
+  void finish() {
+    if (!read_text_ || cache_.layers.empty()) return;
+    if (windows_.size() > 1) cache_.keep({0});
+    windows_[0].resize(cache_.layers[0].own.length(0));
+    *read_text_ = {std::move(windows_[0]), std::move(cache_)};
+  }
 
   // Whether `drafts` may be written together, whose prompts have from `shortest` to `longest` tokens.
   static bool fit(const Model& model, const GenerationOptions& options, int64_t drafts, int64_t shortest,
@@ -88,6 +103,26 @@ class Continuations final : public detail::Drafts {
   }
 
  private:
+  // Of the tokens that `ids` starts with, those that every window does too, and then has one more to read.
+  int64_t shared_with(std::span<const int32_t> ids) const {
+    for (const std::vector<int32_t>& window : windows_)
+      ids = {ids.begin(), std::mismatch(ids.begin(), ids.end(), window.begin(), window.end() - 1).first};
+    return std::ssize(ids);
+  }
+
+  void take_up(ReadText earlier) {
+    cache_ = std::move(earlier.cache);
+    for (DecoderLayer::Cache& layer : cache_.layers) layer.own.restart(0, shared_with(earlier.ids));
+  }
+
+  void read_shared_start() {
+    constexpr int64_t kLeastShared = 8;
+    const std::vector<int32_t> start(windows_[0].begin(), windows_[0].begin() + shared_with(windows_[0]));
+    if (std::ssize(start) < kLeastShared) return;
+    model_.next_logits(tokens_of(Texts{start}), cache_);
+    cache_.keep(std::vector<int32_t>(windows_.size(), 0));
+  }
+
   // A matrix product of a few rows sums in one order, and one of many in another. In bf16 that is enough to change a
   // text. So single tokens are read together, and each longer stretch by itself.
   Tensor read_as_alone(Texts unread) {
@@ -110,6 +145,7 @@ class Continuations final : public detail::Drafts {
 
   const Model& model_;
   bool same_as_alone_;
+  ReadText* read_text_;
   Texts windows_;
   Cache cache_;
 };
@@ -125,6 +161,7 @@ class Targets final : public detail::Drafts {
   static bool fit(const Model&, const GenerationOptions&, int64_t, int64_t, int64_t) { return true; }
 
   Texts starts() const { return Texts(latest_.size(), {latest_[0]}); }  // before any is extended
+  static void finish() {}
 
   Tensor next_logits() override {
     return model_.next_logits(tokens_of(tensor(latest_, {std::ssize(latest_), 1})), cache_);
@@ -218,6 +255,7 @@ std::vector<Generation> write_in_batches(const Model& model, const Texts& inputs
     detail::Rules rules(options, model.config().end_token, drafts.starts());
     std::vector<Generation> texts =
         options.beams > 1 ? detail::beam_search(drafts, rules) : sample_texts(drafts, batch_keys, rules);
+    drafts.finish();
     for (size_t i = first; i < end; ++i) all[order[i].second] = std::move(texts[i - first]);
   }
   return all;

@@ -15,6 +15,12 @@ enum class EarlyStopping {
   never  // only once no length could help them
 };
 
+// What a decoder has read of a text, to be kept from one turn of a conversation to the next.
+struct ReadText {
+  std::vector<int32_t> ids;
+  Cache cache;
+};
+
 struct GenerationOptions {
   int64_t max_tokens = 200;
   Sampling sampling = {};
@@ -26,6 +32,8 @@ struct GenerationOptions {
   std::function<bool(std::span<const int32_t> written, int32_t id)> may_follow = {};
   // Whether each of a GPT's texts is computed to the bit as it would be alone. That takes smaller batches.
   bool same_as_alone = false;
+  // For one prompt: as far as it starts like this text, it is not read again. Afterwards this holds what was read.
+  ReadText* read_text = nullptr;
 
   // The rest acts as in `transformers`. A length counts the prompt too, or an encoder-decoder's start token.
   int64_t min_tokens = 0;  // no end token before so many

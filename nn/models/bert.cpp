@@ -9,6 +9,8 @@ Encoder::Encoder(const Builder& at, const Config& config)
       segments_(config.segments > 0 ? std::optional(Embedding(at / "segments", config.segments, config.width))
                                     : std::nullopt),
       positions_(make_positions(at / "positions")),
+      distances_(config.adds_distances ? std::optional(RelativePositions(at / "distances", config.heads))
+                                       : std::nullopt),
       embedding_norm_(make_norm(at / "embedding_norm", config.norms_embeddings)),
       dropout_(at / "dropout", config.dropout),
       layers_(make_layers<TransformerLayer>(at / "layers", config.layers)),
@@ -29,14 +31,17 @@ Tensor Encoder::embed(const Tokens& text) const {
 
 Tensor Encoder::read(const Tokens& text, const Tokens& /*written*/) const {
   const InModule scope(path());  // names these operations for `step`
+  const int64_t length = text.sequences.longest();
+  const Tensor bias = distances_ ? (*distances_)(length, length) : Tensor();  // only MPNet has one
+
   Tensor x = embed(text);
-  for (const TransformerLayer& layer : layers_) x = layer(x, text.sequences, Mask::bidirectional);
+  for (const TransformerLayer& layer : layers_) x = layer(x, text.sequences, Mask::bidirectional, nullptr, bias);
   return final_norm_(x);
 }
 
 // Each text starts with [CLS], which is no word: attention fills its vector from all the others.
 Tensor Encoder::summarize(const Tokens& text, const Tokens& written) const {
-  if (mode() == Mode::fused) return first_tokens(text);    // the same, but its last layer skips the other tokens
+  if (mode() == Mode::fused && !distances_) return first_tokens(text);  // the same, for less work
   return first_rows(read(text, written), text.sequences);  // a classifier's head reads this: see nn/head.cpp
 }
 

@@ -18,6 +18,7 @@ class Encoder final : public Body {
 
   std::optional<Embedding> segments_;
   PositionEmbedding positions_;
+  std::optional<RelativePositions> distances_;
   LayerNorm embedding_norm_;
   Dropout dropout_;
   std::vector<TransformerLayer> layers_;

@@ -3,6 +3,7 @@
 #include <heed/autograd/print.h>
 #include <heed/nn/families/config_keys.h>
 #include <heed/nn/families/tensor_names.h>
+#include <heed/nn/models/adapter_files.h>
 #include <heed/nn/models/checkpoint.h>
 
 #include <algorithm>
@@ -50,12 +51,15 @@ void settle_token_head(Unused& stored, Config& config, const std::string& tokens
   if (sum(not_equal(bias.mapped(), 0)).item() > 0) config.logits_bias = bias.mapped().to_vector();  // usually zeros
 }
 
-Model build_from(NamedTensors tensors, Config config, HeadKind its_head, bool has_new_head, DType dtype) {
+Model build_from(NamedTensors tensors, Config config, HeadKind its_head, bool has_new_head,
+                 const LoadOptions& options) {
   if (config.layers > std::ssize(tensors))
     fail("config.json calls for {} layers, but there are only {} tensors", config.layers, tensors.size());
   const TensorNames names(config);
   const auto stored = std::make_shared<Unused>();
   for (const auto& [name, tensor] : std::exchange(tensors, {})) stored->emplace(names.usual_name(name), tensor);
+  if (!options.adapter.empty())
+    naming_folder(options.adapter, [&] { StoredAdapter(options.adapter).merge_into(*stored, names); });
 
   const std::string tokens = names.tokens();
   if (config.body() == BodyKind::encoder_decoder) {
@@ -81,10 +85,11 @@ Model build_from(NamedTensors tensors, Config config, HeadKind its_head, bool ha
     if (where.part + 1 == where.parts) stored->erase(found);
     return values;
   };
-  Model model(config, Builder(kDefaultSeed, dtype, take, Builder::Stored::shared));
+  Model model(config, Builder(kDefaultSeed, options.dtype, take, Builder::Stored::shared));
   for (const auto& left : std::exchange(*stored, {})) {
     const auto is_named = [&](std::string_view part) { return left.first.find(part) != std::string::npos; };
-    const bool is_of_other_head = (has_new_head || config.head == HeadKind::none) && !names.is_of_body(left.first);
+    const bool is_of_other_head =
+        (has_new_head || !options.adapter.empty() || config.head == HeadKind::none) && !names.is_of_body(left.first);
     if (!is_of_other_head && std::ranges::none_of(config.family->spare, is_named))
       fail("the tensor {} has no place in the model that config.json describes", left.first);
   }
@@ -92,37 +97,58 @@ Model build_from(NamedTensors tensors, Config config, HeadKind its_head, bool ha
   return model;
 }
 
-}  // namespace
-
-HeadKind stored_head(const std::filesystem::path& folder) {
+ConfigFile config_file_of(const std::filesystem::path& folder, const std::filesystem::path& adapter) {
   ConfigFile file(folder / "config.json");
-  return naming_folder(folder, [&] { return stored_head(file); });
+  if (!adapter.empty()) naming_folder(adapter, [&] { StoredAdapter(adapter).adapt(file); });
+  return file;
 }
 
-Config load_config(const std::filesystem::path& folder, std::optional<HeadKind> head) {
-  const ConfigFile file(folder / "config.json");
+}  // namespace
+
+// A sentence model may still name the head that it was pre-trained with, and no longer has.
+HeadKind stored_head(const std::filesystem::path& folder, const std::filesystem::path& adapter) {
+  ConfigFile file = config_file_of(folder, adapter);
+  const HeadKind head = naming_folder(folder, [&] { return stored_head(file); });
+  return head == HeadKind::masked_token && std::filesystem::exists(folder / "modules.json") ? HeadKind::none : head;
+}
+
+Config load_config(const std::filesystem::path& folder, std::optional<HeadKind> head,
+                   const std::filesystem::path& adapter) {
+  const ConfigFile file = config_file_of(folder, adapter);
+  if (!head) head = stored_head(folder, adapter);
   return naming_folder(folder, [&] { return read_config(file, head); });
 }
 
 Model load_model(const std::filesystem::path& folder, const LoadOptions& options) {
-  Config config = load_config(folder, options.head);
-  const HeadKind its_head = stored_head(folder);
+  Config config = load_config(folder, options.head, options.adapter);
+  const HeadKind its_head = stored_head(folder, options.adapter);
   const bool asks_otherwise = options.labels != config.labels || options.problem != config.problem;
   const bool has_new_head = config.head != its_head || (!options.labels.empty() && asks_otherwise);
   if (has_new_head) config.labels = options.labels, config.problem = options.problem;
   NamedTensors tensors = read_weights(folder, ConfigFile(folder / "config.json"));
-  return naming_folder(folder,
-                       [&] { return build_from(std::move(tensors), config, its_head, has_new_head, options.dtype); });
+  return naming_folder(folder, [&] { return build_from(std::move(tensors), config, its_head, has_new_head, options); });
 }
 
 void save_model(const Model& model, const std::filesystem::path& folder) {
   const Config& config = model.config();
   NamedTensors parameters = model.parameters();
   for (NamedTensor& parameter : parameters) parameter.name.erase(0, model.path().empty() ? 0 : model.path().size() + 1);
-  NamedTensors stored = to_checkpoint_names(config, parameters);
+  NamedTensors weights = parameters;
+  std::erase_if(weights, [](const NamedTensor& parameter) { return is_of_adapter(parameter.name); });
+  const auto whole = [&](const NamedTensor& weight) {
+    const kernel::Adapter adapter = adapter_of(parameters, weight.name, model.lora());
+    return adapter.a ? merged(weight.tensor, adapter) : weight.tensor;
+  };
+  std::vector<PlannedTensor> stored;
+  for (const auto& group : TensorNames(config).group(weights)) {
+    const Tensor& first = group.second[0].tensor;
+    stored.push_back({group.first.name, group.first.joined_shape(first.shape()), first.dtype(),
+                      [&, group] { return group.first.join(transformed(group.second, whole)); }});
+  }
   if (const std::string name = config.family->head(config).constant_bias; !name.empty()) {
     const Shape row{1, config.vocabulary};
-    stored.push_back({name, config.logits_bias.empty() ? zeros(row) : tensor(config.logits_bias, row)});
+    stored.push_back({name, row, DType::f32,
+                      [&, row] { return config.logits_bias.empty() ? zeros(row) : tensor(config.logits_bias, row); }});
   } else if (!config.logits_bias.empty()) {
     fail("cannot save {}: a {} is stored with no logits_bias", folder.string(), config.family->title);
   }
@@ -131,7 +157,7 @@ void save_model(const Model& model, const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) fail("cannot make the folder {}: {}", folder.string(), error.message());
-  save_safetensors(folder / "model.safetensors", {stored});
+  save_planned_tensors(folder / "model.safetensors", stored);
   file.save(folder / "config.json");
 }
 

@@ -12,9 +12,16 @@ BodyKind Config::body() const { return family->body; }
 
 std::vector<BlockConfig> Config::layer_configs(int64_t count, DType dtype) const {
   BlockConfig shared = static_cast<const BlockConfig&>(*this);
-  if (positions == Positions::rotary) shared.angles = Angles(context, head_width(), rotary_base, dtype);
+  if (positions == Positions::rotary) shared.angles = Angles(context, head_width(), rotary_base, dtype, rotary_scaling);
+  BlockConfig local = shared;
+  local.window = local_window;
+  if (global_every > 1 && positions == Positions::rotary)
+    local.angles = Angles(context, head_width(), local_rotary_base, dtype);
   std::vector<BlockConfig> blocks(count, shared);
   for (int64_t i = 0; i < count; ++i) {
+    if (i % global_every != 0) blocks[i] = local;
+    // As many of the last layers keep their activations as there is room for.
+    if (most_kept_tokens < INT64_MAX) blocks[i].most_kept_tokens = most_kept_tokens * count / (count - i);
     if (family->layer) family->layer(blocks[i], *this, i);
     if (zero_outputs) blocks[i].output_init_std = blocks[i].down_init_std = 0;
   }
@@ -39,6 +46,8 @@ void Config::check() const {
   if (key_heads > 0 && heads % key_heads != 0)
     fail("{}: {} heads cannot share {} heads of keys evenly", name, heads, key_heads);
   check_size("window", window, 0, 1 << 24);
+  check_size("global_every", global_every, 1, kMostLayers + 1);
+  check_size("local_window", local_window, 0, 1 << 24);
   check_size("hidden", hidden, 0, 1 << 20);
   check_size("labels", std::ssize(labels), 0, kMostLabels);
   if (!(norm_epsilon >= 0)) fail("{}: expected norm_epsilon to be 0 or more, got {}", name, norm_epsilon);
@@ -79,6 +88,7 @@ Config modern(Config config) {
   config.norm_kind = today.norm_kind;
   config.norm_epsilon = today.norm_epsilon;
   config.bias = today.bias;
+  config.adds_distances = today.adds_distances;
   config.segments = today.segments;
   config.learns_padding = today.learns_padding;
   config.skips_padding = today.skips_padding, config.first_position = today.first_position;

@@ -28,6 +28,8 @@ struct Config : BlockConfig {
   int64_t first_position = 0;  // the row of the table of positions that a text starts at
   bool skips_padding = false;  // pad tokens are not counted, and all take the row before the first
   double rotary_base = kRotaryBase;
+  RotaryScaling rotary_scaling;
+  bool adds_distances = false;           // an encoder has relative positions beside `positions`, as MPNet does
   int64_t buckets = 32, farthest = 128;  // of relative positions
   int64_t segments = 0;                  // 2 tells an encoder which text of a pair a token is in
   bool scales_tokens = false;            // by sqrt(width)
@@ -35,12 +37,17 @@ struct Config : BlockConfig {
   int32_t start_token = -1, end_token = -1, pad_token = -1;  // -1 if there is none
   bool learns_padding = false;                               // or else looking it up gives its row no gradient
 
+  // In ModernBERT only every n-th layer sees the whole text. The others have this window and this base.
+  int64_t global_every = 1, local_window = 0;
+  double local_rotary_base = kRotaryBase;
+
   // How answers go out.
   bool tied = true;                           // the token table also gives the logits
   bool scales_output = false;                 // by 1 / sqrt(width), before those
   std::vector<float> logits_bias;             // one for each token, or none; it is not trained
   std::vector<std::string> labels;            // of a classifier or a tagger
   ProblemType problem = ProblemType::single;  // of a classifier. A regression has one label, which names its number
+  bool classifies_by_mean = false;            // of an encoder's tokens, and not by [CLS]
   std::optional<double> head_dropout;         // where it is not as `dropout`
   std::optional<bool> reads_pairs;            // whether a classifier learned from two texts at a time, if that is known
   bool cuts_words = false;                    // a tagger's text is cut as data/words.h says,

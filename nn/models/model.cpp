@@ -17,8 +17,13 @@ static std::shared_ptr<const Body> make_body(const Config& config, const Builder
   return std::make_shared<EncoderDecoder>(at, config);
 }
 
+// Under LoRA a head with labels trains whole, and one that scores tokens is frozen.
+static Builder place_of_head(const Config& config, const Builder& at) {
+  return traits_of(config.head).scores_tokens ? at.head() : at.head().with_lora({});
+}
+
 Model::Model(const Config& config, const Builder& at)
-    : Module(at), body_(make_body(config, at)), head_(at.head(), config, body_->tokens()) {}
+    : Module(at), body_(make_body(config, at)), head_(place_of_head(config, at), config, body_->tokens()) {}
 
 Tensor Model::forward(const Tensor& ids) const {
   Tensor logits = forward(tokens_of(ids));
@@ -34,6 +39,7 @@ Tensor Model::forward(const Tokens& text, const Tokens& written) const {
 
 Tensor Model::read(const Tokens& text, const Tokens& written) const {
   if (!traits_of(config().head).answers_per_text) return body_->read(text, written);
+  if (config().classifies_by_mean) return embed(text, Pooling::mean);
   // To classify, both halves of an encoder-decoder read the text.
   const bool rereads = config().body() == BodyKind::encoder_decoder && !written.ids;
   return body_->summarize(text, rereads ? shifted_right(text, config().start_token) : written);

@@ -1,5 +1,5 @@
 #include <heed/autograd/autograd.h>
-#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/kernels/allocator.h>
 #include <heed/nn/models/quantize.h>
 
@@ -68,7 +68,8 @@ void quantize(const Model& model, ExactValues exact) {
 
   // What is only looked up costs nothing while it lies in its file.
   for (const auto& [place, table] : waiting) {
-    if (!keeps_values && !TensorData::of(table).storage->lender && table.size() > kSmallTable)
+    if (!keeps_values && !TensorData::of(heed::detail::stored_form(table)).storage->lender &&
+        table.size() > kSmallTable)
       replace(table, quantized(table, {Precision::i16}));
   }
   waiting.clear();

@@ -20,7 +20,7 @@ inline bool suits_dots(const Product& product) {
   const Matrix &a = product.a, &b = product.b;
   const bool in_words = product.precision == Precision::f32 || !a.is_f32();
   return a.rows <= rows_summed_as_one(a.columns) && in_words && a.column_stride == 1 && b.row_stride == 1 &&
-         !product.a_sums;
+         !product.a_sums && (!product.low_rank || product.low_rank.right.row_stride == 1);
 }
 
 // Writes the products from (row, column) on to `to`. Past B's last column, that one is computed again.
@@ -78,7 +78,7 @@ void multiply_dots(const Product& product, Rows sums) {
 inline void multiply_by_dots(const Product& product) {
   const Matrix& c = product.c;
   const int64_t stride = round_up(c.columns, kDotColumns);
-  const Rows sums{scratch(c.rows * stride), stride};
+  const Rows sums{scratch(2 * c.rows * stride), stride}, more{sums.data + c.rows * stride, stride};
   with_source(product.b, product.precision, [&]<typename Source>(Source) {
     if constexpr (Source::kPerWord == 1) {
       multiply_dots<Source, F32>(product, sums);
@@ -86,6 +86,10 @@ inline void multiply_by_dots(const Product& product) {
       (has_native_bf16() ? multiply_dots<Source, NativeBf16> : multiply_dots<Source, WidenedBf16>)(product, sums);
     }
   });
+  if (const LowRank& low = product.low_rank) {
+    multiply_dots<PlainFloats, F32>({c, low.left, low.right}, more);
+    add_row(sums.data, more.data, c.rows * stride);
+  }
   for (int64_t i = 0; (product.accumulate || product.bias) && i < c.rows; ++i)
     add_row(sums.data + i * stride, product.accumulate ? c.f32(i) : product.bias.f32(), c.columns);
   activate_block(product.activation, {sums.data, stride, c.rows, c.columns}, c, product.slope, 0, 0);

@@ -60,6 +60,7 @@ inline Product part_of(Product product, int64_t row, int64_t column, BlockShape 
     product.b = product.b.take_columns(column, columns);
   product.c = product.c.take_rows(row, rows).take_columns(column, columns);
   if (product.bias) product.bias = product.bias.take_columns(column, columns);
+  if (LowRank& low = product.low_rank) low = {low.left.take_rows(row, rows), low.right.take_columns(column, columns)};
   if (product.slope) product.slope = product.slope.take_rows(row, rows).take_columns(column, columns);
   if (product.a_sums) product.a_sums = column == 0 ? product.a_sums.take_columns(row, rows) : Matrix{};
   return product;
@@ -140,7 +141,7 @@ inline void multiply_all(std::span<const Product> products, Extension extension)
 inline bool suits_halves(const Product& product) {
   const Matrix& c = product.c;
   const int64_t depth = product.a.columns;
-  return packs_a(product) && c.is_f32() && product.activation == Activation::none &&
+  return packs_a(product) && c.is_f32() && product.activation == Activation::none && !product.low_rank &&
          depth % (is_integer(product.precision) ? 2 * kBlockDepth : 2) == 0 && depth >= kDeepestBlock &&
          6 * c.rows * c.columns <= (c.rows + c.columns) * depth;
 }

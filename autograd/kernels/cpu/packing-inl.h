@@ -15,16 +15,18 @@ inline int64_t panels_size(int64_t words, int64_t columns) { return words * roun
 
 // The ways to make words of elements. along() reads a contiguous depth of which `left` elements remain. across() reads
 // a word's depth of rows, the last of them at `second` unless the depth has run out.
-struct PlainFloats {
-  using Element = float;
+template <typename Stored>
+struct AsFloats {
+  using Element = Stored;
   static constexpr int64_t kPerWord = 1;
-  static HWY_INLINE Vec along(const float* from) { return load(from); }
-  static HWY_INLINE Vec along(const float* from, int64_t left) { return load(from, Part{left}); }
+  static HWY_INLINE Vec along(const Element* from) { return load(from); }
+  static HWY_INLINE Vec along(const Element* from, int64_t left) { return load(from, Part{left}); }
   template <typename Lanes>
-  static HWY_INLINE Vec across(const float* first, const float* /*second*/, Lanes lanes) {
+  static HWY_INLINE Vec across(const Element* first, const Element* /*second*/, Lanes lanes) {
     return load(first, lanes);
   }
 };
+using PlainFloats = AsFloats<float>;
 
 template <typename Element>
 HWY_INLINE Vec last_pairs_along(const Element* from, int64_t left) {
@@ -56,7 +58,8 @@ struct PlainHalves {
 
 template <typename Body>
 HWY_INLINE void with_source(const Matrix& matrix, Precision precision, const Body& body) {
-  precision == Precision::f32 ? body(PlainFloats{}) : matrix.is_f32() ? body(RoundedFloats{}) : body(PlainHalves{});
+  if (precision == Precision::f32) return matrix.is_f32() ? body(PlainFloats{}) : body(AsFloats<Half>{});
+  matrix.is_f32() ? body(RoundedFloats{}) : body(PlainHalves{});
 }
 
 HWY_INLINE void transpose(Vec (&v)[kLanes]) {

@@ -55,8 +55,10 @@ class Pass {
     const int64_t b_size = product.packed_b ? 0 : divide_up(columns, kPanelWidth) * stride;
     const int64_t a_size = is_integer(precision) ? rounded_rows_size(kRowsPackedAtOnce, depth, precision)
                                                  : 2 * word_rows_size(kRowsPackedAtOnce, words_);
-    float* memory = scratch(b_size + a_size);
-    b_ = {memory, stride}, spare_ = memory + b_size;
+    const int64_t rank = is_first_ ? product.low_rank.left.columns : 0, low_size = panels_size(rank, columns);
+    float* memory = scratch(b_size + low_size + a_size);
+    b_ = {memory, stride}, spare_ = memory + b_size + low_size;
+    if (rank > 0) low_right_ = pack_panels(memory + b_size, product.low_rank.right, Precision::f32);
     if (product.packed_b) {
       b_ = {product.packed_b.header(first, 0), product.packed_b.stride};
     } else if (is_integer(precision)) {
@@ -136,6 +138,25 @@ class Pass {
     });
   }
 
+  // Writes the strip's addend plus its part of the low-rank product to `sums`.
+  Rows add_low_rank(const Strip& strip, int64_t row, int64_t column, Rows sums) const {
+    const Matrix& left = product_.low_rank.left;
+    const auto from_row = [](Rows rows, int64_t i) {
+      return rows.data ? Rows{rows.data + i * rows.stride, rows.stride} : rows;
+    };
+    for (int64_t i = 0; i < strip.rows; i += kTileRows) {
+      multiply({{left.f32(row + i), left.row_stride, 1},
+                low_right_.from_column(column),
+                from_row(sums, i),
+                std::min(kTileRows, strip.rows - i),
+                strip.columns,
+                left.columns,
+                Precision::f32,
+                from_row(strip.addend, i)});
+    }
+    return sums;
+  }
+
   void run_strip(Left a, int64_t row, int64_t rows) {
     const Matrix &c = product_.c, &slope = product_.slope;
     const bool activates = is_last_ && product_.activation != Activation::none;
@@ -152,6 +173,7 @@ class Pass {
       strip.addend = !is_first_ || product_.accumulate ? place
                      : product_.bias                   ? Rows{product_.bias.f32() + j, 0}
                                                        : Rows{};
+      if (low_right_.data) strip.addend = add_low_rank(strip, row, j, {tile, kSpan});
       strip.c = activates ? Rows{tile, kSpan} : place;
       strip.narrow_c = activates || c.is_f32() ? nullptr : row_of<Half>(c, row) + j;
       method_.on_amx ? multiply_amx(strip) : multiply(strip, method_.extension);
@@ -165,7 +187,7 @@ class Pass {
   int64_t words_;
   bool is_first_, is_last_;
   Lookahead next_b_;
-  Panels b_;
+  Panels b_, low_right_ = {};
   float* spare_;
   int64_t fetch_b_from_;
   Upcoming upcoming_;

@@ -33,13 +33,14 @@ HWY_INLINE Vec scale_of_squares(Vec squares) {
 
 // One block of up to 2 * kLine contiguous rows, to rows of words and their scales. Zeros fill each row's last cache
 // line.
-inline void round_rows_to_i16(float* words, float* scales, const Matrix& block) {
+template <typename Element>
+void round_rows_to_i16(float* words, float* scales, const Matrix& block) {
   constexpr int64_t kStride = words_in(kBlockDepth, Precision::i16);
   const int64_t depth = block.columns, whole = depth / (2 * kLanes) * (2 * kLanes);
   HWY_ALIGN float factors[2 * kLine];
   store(factors + (block.rows - 1) / kLanes * kLanes, zero());
   for (int64_t i = 0; i < block.rows; ++i) {
-    const float* row = block.f32(i);
+    const Element* row = row_of<Element>(block, i);
     const auto step = [row](Vec sum, int64_t k, auto lanes) {
       return hn::MulAdd(load(row + k, lanes), load(row + k, lanes), sum);
     };
@@ -51,7 +52,7 @@ inline void round_rows_to_i16(float* words, float* scales, const Matrix& block) 
     store(factors + i, splat(1) / scale);
   }
   for (int64_t i = 0; i < block.rows; ++i) {
-    const float* row = block.f32(i);
+    const Element* row = row_of<Element>(block, i);
     const Vec factor = splat(factors[i]);
     const auto write = [&, to = words + i * kStride](int64_t k, Vec low, Vec high) HEED_INLINE_LAMBDA {
       store(to + k / 2, lower_halves(rounded(low, factor), rounded(high, factor)));
@@ -145,7 +146,7 @@ HWY_NOINLINE inline Left round_rows(float* memory, const Matrix& a, Precision pr
   for (int64_t k = 0; k < a.columns; k += kBlockDepth, scales += block_size) {
     const Matrix block = a.take_columns(k, std::min(kBlockDepth, a.columns - k));
     float* words = scales + kMostRounded;
-    if (precision == Precision::i16) round_rows_to_i16(words, scales, block);
+    if (precision == Precision::i16) round_rows_to_i16<float>(words, scales, block);
     for (int64_t i = 0; precision == Precision::int8 && i < a.rows; ++i)
       scales[i] = round_row_to_int8<false>(words + i * stride, block.f32(i), block.columns, nullptr);
   }
@@ -163,7 +164,8 @@ HWY_NOINLINE inline void round_columns(const PackedMatrix& to, const Matrix& b) 
                                .take_columns(k, std::min(kBlockDepth, b.rows - k));
       const auto header = [&](int64_t i) { return to.header(k, j + i); };
       HWY_ALIGN float scales[kLine] = {}, offsets[kLine] = {};
-      if (to.precision == Precision::i16) round_rows_to_i16(words, scales, block);
+      if (to.precision == Precision::i16)
+        (b.is_f32() ? round_rows_to_i16<float> : round_rows_to_i16<Half>)(words, scales, block);
       for (int64_t i = 0; to.precision == Precision::int8 && i < block.rows; ++i)
         scales[i] = round_row_to_int8<true>(words + i * stride, block.f32(i), block.columns, offsets + i);
       for (int64_t i = 0; i < block.rows; i += kLanes) {
@@ -178,7 +180,7 @@ HWY_NOINLINE inline void round_columns(const PackedMatrix& to, const Matrix& b) 
 }
 
 // One block of kVectors of columns, from the column `j` of `block`, whose rows are contiguous.
-template <int64_t kVectors, typename Lanes>
+template <typename Element, int64_t kVectors, typename Lanes>
 HWY_INLINE void round_across(const PackedMatrix& to, const Matrix& block, int64_t j, float* sums, Lanes lanes) {
   constexpr int64_t kAhead = 16;
   const int64_t depth = block.rows, stride = block.row_stride, width = to.width;
@@ -189,7 +191,7 @@ HWY_INLINE void round_across(const PackedMatrix& to, const Matrix& block, int64_
   Vec squares[kVectors], totals[kVectors], factors[kVectors];
   float* places[kVectors];
   for_each([&](int64_t v) HEED_INLINE_LAMBDA { squares[v] = totals[v] = zero(); });
-  const float* row = block.f32() + j;
+  const Element* row = row_of<Element>(block, 0) + j;
   for (int64_t k = 0; k < depth; ++k, row += stride) {
     for_each([&](int64_t v) HEED_INLINE_LAMBDA {
       if (v * kLanes % kLine == 0) hwy::Prefetch(row + kAhead * stride + v * kLanes);
@@ -203,9 +205,9 @@ HWY_INLINE void round_across(const PackedMatrix& to, const Matrix& block, int64_
     store(places[v], scale);
     if (sums) store(sums + j + v * kLanes, load(sums + j + v * kLanes, lanes) + totals[v], lanes);
   });
-  row = block.f32() + j;
+  row = row_of<Element>(block, 0) + j;
   for (int64_t k = 0, word = width; k < depth; k += 2, row += 2 * stride, word += width) {
-    const float* second = k + 1 < depth ? row + stride : nullptr;
+    const Element* second = k + 1 < depth ? row + stride : nullptr;
     for_each([&](int64_t v) HEED_INLINE_LAMBDA {
       if (v * kLanes % kLine == 0) {
         __builtin_prefetch(row + (kVectors + v) * kLanes, 0, 2);
@@ -220,20 +222,23 @@ HWY_INLINE void round_across(const PackedMatrix& to, const Matrix& block, int64_
 }
 
 // From a matrix whose rows are contiguous, to i16. Its columns' sums are added to `sums`, if that is not null.
-HWY_NOINLINE inline void round_across(const PackedMatrix& to, const Matrix& b, float* sums) {
+template <typename Element>
+HWY_NOINLINE void round_across(const PackedMatrix& to, const Matrix& b, float* sums) {
   for (int64_t k = 0; k < b.rows; k += kBlockDepth) {
     const Matrix block = b.take_rows(k, std::min(kBlockDepth, b.rows - k));
     const PackedMatrix part = to.take(k, block.rows, 0, b.columns);
     int64_t j = 0;
-    for (; j + 4 * kLanes <= b.columns; j += 4 * kLanes) round_across<4>(part, block, j, sums, Whole{});
-    for (; j + 2 * kLanes <= b.columns; j += 2 * kLanes) round_across<2>(part, block, j, sums, Whole{});
-    for (; j < b.columns; j += kLanes) round_across<1>(part, block, j, sums, Part{std::min(kLanes, b.columns - j)});
+    for (; j + 4 * kLanes <= b.columns; j += 4 * kLanes) round_across<Element, 4>(part, block, j, sums, Whole{});
+    for (; j + 2 * kLanes <= b.columns; j += 2 * kLanes) round_across<Element, 2>(part, block, j, sums, Whole{});
+    for (; j < b.columns; j += kLanes)
+      round_across<Element, 1>(part, block, j, sums, Part{std::min(kLanes, b.columns - j)});
   }
 }
 
-// b is f32. In int8 its columns must be contiguous.
+// In int8, b must be f32, with contiguous columns.
 inline void round_panels(const PackedMatrix& to, const Matrix& b, float* sums = nullptr) {
-  b.row_stride == 1 && !sums ? round_columns(to, b) : round_across(to, b, sums);
+  if (b.row_stride == 1 && !sums) return round_columns(to, b);
+  b.is_f32() ? round_across<float>(to, b, sums) : round_across<Half>(to, b, sums);
 }
 
 inline void pack(const PackedMatrix& to, const Matrix& b) {

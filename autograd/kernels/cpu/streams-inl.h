@@ -20,7 +20,8 @@ constexpr int64_t kStreams = 8 / kTileVectors;
 inline int64_t panels_of_a_stream(int64_t columns) { return divide_up(columns, kStreams * kPanelWidth); }
 
 inline bool suits_streams(const Product& product) {
-  return product.packed_b && product.c.rows == 1 && product.a.column_stride == 1 && !product.a_sums;
+  return product.packed_b && product.c.rows == 1 && product.a.column_stride == 1 && !product.a_sums &&
+         !product.low_rank;
 }
 
 // Adds the row's products with the panels `first`, `first + apart` and so on to `totals`. Past B's last panel, it reads

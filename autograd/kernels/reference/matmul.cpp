@@ -151,6 +151,8 @@ void Kernels::matmul(const Product& product) const {
     for (int64_t j = 0; j < c.columns; ++j) {
       double sum = product.accumulate ? c(i, j) : product.bias ? product.bias(0, j) : 0;
       for (int64_t k = 0; k < depth; ++k) sum += rows[i * depth + k] * columns[j * depth + k];
+      for (int64_t k = 0; k < product.low_rank.left.columns; ++k)
+        sum += product.low_rank.left(i, k) * product.low_rank.right(k, j);
       const auto [value, slope] = activated(product.activation, sum);
       c.set(i, j, value);
       if (product.slope) product.slope.set(i, j, slope);

@@ -30,6 +30,11 @@ bool is_read_often(const Tensor& weight) {
 // Sets the product's B to the weight's transpose. What it returns holds the memory of that.
 Packed multiply_by_weight(kernels::Product& product, const Tensor& weight, bool may_copy) {
   Packed copy = quantized_form(weight);
+  if (const Tensor stored = stored_form(weight); !copy.memory && stored.dtype() == DType::bf16) {
+    if (may_copy && product.precision == Precision::i16) product.precision = Precision::f32;  // it waits for memory
+    product.b = rows(stored).transposed();
+    return {TensorData::of(stored).storage, {}};
+  }
   if (!copy.memory && may_copy && product.precision != Precision::f32 && is_read_often(weight)) {
     if (product.precision == Precision::bf16) {
       const Tensor narrow = narrowed(weight);
@@ -51,10 +56,54 @@ struct KeptInput {
   Packed rounded;
 };
 
-void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz, Precision rounding, Gradients& d) {
+// The adapter's part of z is h B^T, with h = scale x A^T: [rows, rank].
+struct KeptAdapter {
+  Saved a, b;
+  double scale;
+  Tensor h;
+};
+constexpr size_t kAdapterA = 3, kAdapterB = 4;  // among the inputs
+
+// A product with so few columns, or rows, is no faster for rounding its operands to integers.
+Precision thin_precision(Precision rounding) { return rounding == Precision::i16 ? Precision::f32 : rounding; }
+
+Tensor thin_product(const kernels::Matrix& a, const kernels::Matrix& b, Precision rounding, double scale = 1) {
+  const Tensor c = uninitialized({a.rows, b.columns}, real_dtype(b.data.dtype));
+  run_product({rows(c), a, b, thin_precision(rounding)});
+  return scale == 1 ? c : binary(Linear::op.name, Binary::multiply, c, scalar(scale, c.dtype()));
+}
+
+// Gives the gradient of x A^T.
+Tensor adapter_backward(const KeptInput& x, const KeptAdapter& adapter, const Tensor& dz, Precision rounding,
+                        Gradients& d) {
+  Tensor dh = thin_product(rows(dz), rows(adapter.b()), rounding, adapter.scale);
+  if (d.wants(kAdapterA)) {
+    const auto [da, accumulate] = d.sink(kAdapterA);
+    run_product({.c = rows(da),
+                 .a = rows(dh).transposed(),
+                 .b = rows(x.values()),
+                 .precision = rounding,
+                 .accumulate = accumulate,
+                 .packed_b = x.rounded.matrix});
+  }
+  // As its transpose, so that it is the thin operand that is read across its rows.
+  if (d.wants(kAdapterB))
+    d.set(kAdapterB, clone(transpose(thin_product(rows(adapter.h).transposed(), rows(dz), rounding))));
+  return dh;
+}
+
+void linear_backward(const KeptInput& x, const Tensor& weight, const KeptAdapter& adapter, const Tensor& dz,
+                     Precision rounding, Gradients& d) {
+  const Tensor dh = adapter.h ? adapter_backward(x, adapter, dz, rounding, d) : Tensor();
   if (d.wants(0)) {
     const auto [dx, accumulate] = d.sink(0);
-    run_product({rows(dx), rows(dz), rows(weight), rounding, accumulate});
+    const Tensor stored = stored_form(weight);
+    run_product({.c = rows(dx),
+                 .a = rows(dz),
+                 .b = rows(stored),
+                 .precision = rounding,
+                 .accumulate = accumulate,
+                 .low_rank = {rows(dh), rows(adapter.a())}});
   }
   if (d.wants(1)) {
     const auto [dweight, accumulate] = d.sink(1);
@@ -72,10 +121,13 @@ void linear_backward(const KeptInput& x, const Tensor& weight, const Tensor& dz,
   }
 }
 
-Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activation activation, bool may_be_narrow) {
+Tensor linear(const Linear& layer) {
+  const auto& [x, weight, bias, activation, may_be_narrow, adapter] = layer;
+  std::vector<Tensor> inputs{x, weight, bias};
+  if (adapter.a) inputs.insert(inputs.end(), {adapter.a, adapter.b});
   const Precision rounding = product_precision(weight.dtype());
-  const bool bf16 = rounding == Precision::bf16, trains = needs_gradient({x, weight, bias}),
-             keeps_x = trains && weight.requires_grad();
+  const bool bf16 = rounding == Precision::bf16, trains = needs_gradient(inputs),
+             keeps_x = needs_gradient({weight, adapter.a});
   const Tensor y = uninitialized(projected_shape(Linear::op.name, x, weight, bias),
                                  bf16 && may_be_narrow ? DType::bf16 : weight.dtype());
   // f'(z) comes almost free with f(z), so it is kept in place of z.
@@ -90,17 +142,21 @@ Tensor linear(const Tensor& x, const Tensor& weight, const Tensor& bias, Activat
 
   kernels::Product product{rows(y), rows(input), {}, rounding, false, rows(bias), activation, rows(slope)};
   const Packed copy = multiply_by_weight(product, weight, generates);
+  const Tensor h =
+      adapter.a ? thin_product(rows(input), rows(adapter.a).transposed(), rounding, adapter.scale) : Tensor();
+  if (h) product.low_rank = {rows(h), rows(adapter.b).transposed()};
   run_product(product);
-  if (!trains) return record_joint(Linear::op, y, {x, weight, bias}, nullptr);
+  if (!trains) return record_joint(Linear::op, y, inputs, nullptr);
 
-  const auto rule = [kept, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
+  const KeptAdapter low_rank{Saved(adapter.a), Saved(adapter.b), adapter.scale, h};
+  const auto rule = [kept, low_rank, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
     const Tensor dz = !slope                        ? contiguous(dy, dy.dtype())
                       : slope.dtype() == dy.dtype() ? slope
                                                     : uninitialized(dy.shape(), dy.dtype());
     if (slope) Device("binary")->binary(Binary::multiply, view(dz), view(dy), view(slope));
-    linear_backward(kept, weight(), dz, rounding, d);
+    linear_backward(kept, weight(), low_rank, dz, rounding, d);
   };
-  return with_narrow_gradient(record_joint(Linear::op, y, {x, weight, bias}, rule));
+  return with_narrow_gradient(record_joint(Linear::op, y, inputs, rule));
 }
 
 // The loss is one number, so its gradients can be had at once, from each chunk of logits while that is in the cache.
@@ -117,6 +173,7 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
   const int64_t chunk = std::max(kFewestRows, kChunkSize / std::max<int64_t>(classes, 1));
   const Precision rounding = product_precision(x.dtype());
   const double share = 1 / static_cast<double>(std::max<int64_t>(count, 1));
+  const Tensor stored = stored_form(weight);
   double loss = 0;
   for (int64_t first = 0; first < count; first += chunk) {
     const int64_t size = std::min(chunk, count - first);
@@ -130,7 +187,7 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
     const Packed copy = multiply_by_weight(scores, weight, /*may_copy=*/false);
     run_product(scores);
     loss += share * Device("cross_entropy")->cross_entropy(dz, z, targets.subspan(first, size), share);
-    if (dx) run_product({rows(dx).take_rows(first, size), dz, rows(weight), rounding});
+    if (dx) run_product({rows(dx).take_rows(first, size), dz, rows(stored), rounding});
     Tensor sums;  // of the rows of dz
     if (dweight) {
       if (dbias) sums = uninitialized({classes}, x.dtype());
@@ -161,9 +218,19 @@ Tensor projected_loss(const Tensor& x, const Tensor& weight, const Tensor& bias,
 }  // namespace
 
 Tensor Linear::run() const {
-  const DType dtype = real_dtype_of({x, weight, bias});
+  const DType dtype = real_dtype_of({x, weight, bias, adapter.a, adapter.b});
   const Tensor input = prepared(x, dtype == DType::f32 && stays_narrow({x}) ? DType::bf16 : dtype);
-  return linear(input, prepared(weight, dtype), prepared(bias, dtype), activation, feeds_product);
+  if (adapter.a) {
+    const int64_t out = projected_shape(op.name, x, weight, bias).back();
+    expect_shape(op.name, "an adapter's A", adapter.a, {adapter.b.shape(-1), x.shape(-1)});
+    expect_shape(op.name, "an adapter's B", adapter.b, {out, adapter.a.shape(0)});
+  }
+  return linear({input,
+                 prepared(weight, dtype),
+                 prepared(bias, dtype),
+                 activation,
+                 feeds_product,
+                 {prepared(adapter.a, dtype), prepared(adapter.b, dtype), adapter.scale}});
 }
 
 Tensor ProjectedLoss::run() const {
