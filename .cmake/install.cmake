@@ -13,7 +13,7 @@ list(APPEND headers
   autograd/io/files.h autograd/io/json.h autograd/io/safetensors.h
   nn/families/config_file.h nn/families/family.h
   nn/generation/decoding.h nn/generation/generation_config.h nn/generation/sampling.h
-  apps/pipeline/pipeline.h apps/train/answers/writing.h apps/report/report.h
+  apps/export/gguf.h apps/pipeline/pipeline.h apps/train/answers/writing.h apps/report/report.h
   apps/explain/examples.h apps/explain/graphviz.h apps/explain/language.h apps/explain/page.h apps/explain/stepper.h
   apps/explain/subject.h apps/explain/trace.h)
 foreach(header IN LISTS headers)

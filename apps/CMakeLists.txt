@@ -25,6 +25,7 @@ add_dependencies(heed_tools heed_assets)
 target_compile_options(heed_tools PRIVATE -O0)
 # These loops measure the machine, so they must be as fast as it is.
 set_source_files_properties(bench/limits.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffp-contract=fast")
+set_source_files_properties(export/gguf_file.cpp PROPERTIES COMPILE_OPTIONS -O2)  # it rounds every weight
 set_source_files_properties(train/linear/sparse_matrix.cpp PROPERTIES COMPILE_OPTIONS -O3)  # to vectorise its product
 target_include_directories(heed_tools PRIVATE ${PROJECT_BINARY_DIR}/include/apps)
 target_link_libraries(heed_tools PRIVATE heed::data heed::nn heed::optim ICU::uc)

@@ -74,6 +74,10 @@ Encoding ChatTemplate::tokens_of(const Text& text) const {
   return all;
 }
 
+std::vector<int32_t> ChatTemplate::ids(const Chat& chat) const {
+  return tokens_of(render(chat, /*prompts=*/false)).ids;
+}
+
 std::vector<int32_t> ChatTemplate::prompt(const Chat& chat) const {
   return tokens_of(render(chat, /*prompts=*/true)).ids;
 }

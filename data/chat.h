@@ -34,6 +34,7 @@ class ChatTemplate {
   // Fails if the tokenizer has none. Some templates write the date: `now` is in seconds since 1970.
   explicit ChatTemplate(Tokenizer tokenizer, int64_t now = std::time(nullptr));
 
+  std::vector<int32_t> ids(const Chat& chat) const;
   // The chat, and then the start of the assistant's next turn.
   std::vector<int32_t> prompt(const Chat& chat) const;
   // The chat alone. The tokens of the assistant's turns, each with the token that ends it, are their own targets; the

@@ -42,4 +42,7 @@ std::string fetch_model(std::string_view name, const FetchOptions& options = {})
 // Whether `folder` is what fetch_model gave, or could have given, for `name` at some time.
 bool is_fetched_from(std::string_view folder, std::string_view name);
 
+// The name of the model whose folder in the cache this is; or else its absolute path.
+std::string name_or_path_of(const std::string& folder);
+
 }  // namespace heed::data

@@ -6,9 +6,7 @@
 #include <heed/apps/train/tasks/pairs.h>
 #include <heed/autograd/create.h>
 #include <heed/autograd/error.h>
-#include <heed/autograd/ops/softmax.h>
-#include <heed/nn/generation/decoding.h>
-#include <heed/nn/models/quantize.h>
+#include <heed/nn/nn.h>
 
 #include <algorithm>
 #include <optional>
@@ -46,6 +44,32 @@ nn::Config decoder_of(const Workload& work) {
   return config;
 }
 
+nn::Model decoder_for(const Workload& work, const Timing& timing) {
+  nn::Config config = decoder_of(work);
+  config.context += work.trains() ? 0 : kPromptTokens;
+  NamedTensors weights;
+  if (!timing.from.empty()) {
+    const nn::Model real = nn::load_model(timing.from);
+    if (real.config().body() != nn::BodyKind::decoder ||
+        train::all_parameters(real.config()) != train::all_parameters(config))
+      fail("--from: {} does not have the shape of {}", timing.from, work.name);
+    config = real.config(), weights = real.parameters();
+    config.end_token = -1;
+  }
+  const auto stored = [&](const std::string& path, const Shape& shape) {
+    if (work.lora == 0 || !weights.empty() || shape.size() < 2 || nn::is_of_adapter(path))
+      return find_tensor(weights, path);
+    const Tensor row_of_each = tensor(random_tokens(shape[0], shape[1], RandomKey(timing.seed) / path));
+    return lookup(cast(normal({shape[1], shape[1]}, RandomKey(timing.seed) / path) * 0.02, DType::bf16), row_of_each);
+  };
+  nn::Model model(config,
+                  nn::Builder(timing.seed, DType::f32, stored, nn::Builder::Stored::shared).with_lora({work.lora}));
+  if (!work.trains()) model.freeze([](const nn::Parameter&) { return true; });
+  if (precision() == Precision::int8)
+    nn::quantize(model, work.trains() ? nn::ExactValues::kept : nn::ExactValues::dropped);
+  return model;
+}
+
 // A BERT with either head, on new random tokens and targets at each step.
 class RandomTargets final : public train::Objective {
  public:
@@ -77,13 +101,13 @@ class RandomTargets final : public train::Objective {
   RandomKey key_;
 };
 
-std::unique_ptr<train::Objective> objective_of(const Workload& work, uint64_t seed) {
+std::unique_ptr<train::Objective> objective_of(const Workload& work, const Timing& timing) {
+  const uint64_t seed = timing.seed;
   const RandomKey key(seed);
   if (work.family == Family::gpt) {
     return std::make_unique<train::NextToken>(
-        nn::Gpt2(config_of<nn::Gpt2Config>(work), nn::Builder(seed)),
-        data::TrainingBatches(random_tokens(kTextTokens + work.length, work.vocabulary, key), {work.batch, work.length},
-                              seed));
+        decoder_for(work, timing), data::TrainingBatches(random_tokens(kTextTokens + work.length, work.vocabulary, key),
+                                                         {work.batch, work.length}, seed));
   }
   if (work.family == Family::t5) {
     return std::make_unique<train::SourceToTarget>(
@@ -104,6 +128,10 @@ double step_flop(const Workload& work) {
   const double layers = work.layers, width = work.width;
   const double dense = 24 * width * width, attend = 4 * work.length * width, predict = 2 * width * work.vocabulary;
   const auto of_step = [&](double per_token) { return 3 * per_token * work.length * work.batch; };
+  if (work.lora > 0) {  // a frozen matrix gets no gradient
+    const double frozen = 2 * train::layer_parameters(decoder_of(work)) + predict;
+    return of_step(frozen * 2 / 3 + 2 * train::adapter_parameters(decoder_of(work), work.lora) + layers * attend / 2);
+  }
   switch (work.family) {
     case Family::gpt: return of_step(layers * (dense + attend / 2) + predict);
     case Family::masked_lm: return of_step(layers * (dense + attend) + kMaskedShare * (predict + 2 * width * width));
@@ -146,8 +174,9 @@ Measurement time_steps(const Timing& timing, const std::function<void(int64_t)>&
 }
 
 Measurement measure_training(const Workload& work, const Timing& timing) {
-  const std::unique_ptr<train::Objective> objective = objective_of(work, timing.seed);
-  train::Stepper stepper(*objective, {.batch = work.batch, .seed = timing.seed, .ranks = timing.ranks});
+  const std::unique_ptr<train::Objective> objective = objective_of(work, timing);
+  const int64_t parts = work.lora > 0 ? train::parts_with_adapters(work.batch, work.length) : 1;
+  train::Stepper stepper(*objective, {.batch = work.batch, .parts = parts, .seed = timing.seed, .ranks = timing.ranks});
   Measurement measured = time_steps(timing, [&](int64_t step) { stepper.step(step, kRate); });
   measured.parameters = objective->model().parameter_count();
   return measured;
@@ -156,11 +185,7 @@ Measurement measure_training(const Workload& work, const Timing& timing) {
 // The model has no end token, so it writes to the end. To read is to write one token.
 Measurement measure_generation(const Workload& work, const Timing& timing) {
   const bool writes = work.family == Family::writing;
-  nn::Config config = decoder_of(work);
-  config.context += kPromptTokens;
-  const nn::Model model(config, nn::Builder(timing.seed));
-  model.freeze([](const nn::Parameter&) { return true; });
-  if (precision() == Precision::int8) nn::quantize(model);
+  const nn::Model model = decoder_for(work, timing);
   std::vector<std::vector<int32_t>> prompts(work.batch);
   for (int64_t i = 0; i < work.batch; ++i)
     prompts[i] = random_tokens(writes ? kPromptTokens : work.length, work.vocabulary, RandomKey(timing.seed) / i);
@@ -174,13 +199,14 @@ Measurement measure_generation(const Workload& work, const Timing& timing) {
 
 const std::vector<Workload>& workloads() {
   static const std::vector<Workload> kWorkloads = {
-      // layers, heads, width, vocabulary, batch, length, dropout, heads of keys
+      // layers, heads, width, vocabulary, batch, length, dropout, heads of keys, rank
       {"gpt-tiny", Family::gpt, 4, 4, 128, 65, 12, 64, 0},
       {"gpt-baby", Family::gpt, 6, 6, 384, 65, 8, 256, 0.2},
       {"bert-mini", Family::masked_lm, 4, 4, 256, 8192, 16, 128, 0.1},
       {"t5-tiny", Family::t5, 3, 4, 256, 8192, 32, 32, 0.1},
       {"cls-base", Family::classifier, 6, 12, 768, 30522, 16, 64, 0.1},
       {"gpt2", Family::gpt, 12, 12, 768, 50257, 4, 64, 0},
+      {"lora-135m", Family::gpt, 30, 9, 576, 49152, 4, 256, 0, 3, 16},
       {"write-baby", Family::writing, 6, 6, 384, 65, 1, 128, 0},
       {"write-gpt2", Family::writing, 12, 12, 768, 50257, 1, 64, 0},
       {"read-135m", Family::reading, 30, 9, 576, 49152, 1, 256, 0, 3},
@@ -196,8 +222,10 @@ const Workload& find_workload(std::string_view name) {
 }
 
 Measurement measure(const Workload& workload, const Timing& timing) {
-  if (workload.trains() && precision() == Precision::int8)
+  if (workload.trains() && workload.lora == 0 && precision() == Precision::int8)
     fail("int8 stores frozen weights, and {} trains all of its own; use --precision i16", workload.name);
+  if (!timing.from.empty() && workload.key_heads == 0)
+    fail("--from is for the workloads of SmolLM2-135M; leave it out");
   Measurement measured = workload.trains() ? measure_training(workload, timing) : measure_generation(workload, timing);
   measured.step_flop = step_flop(workload);
   return measured;

@@ -22,6 +22,7 @@ struct Workload {
   int64_t batch, length;
   double dropout;
   int64_t key_heads = 0;  // makes it a Llama
+  int64_t lora = 0;       // the rank of its adapters. Its frozen weights are bf16, as a published model's are
 
   bool trains() const { return family != Family::writing && family != Family::reading; }
 };
@@ -35,6 +36,7 @@ struct Timing {
   bool profile = false;
   uint64_t seed = kDefaultSeed;
   train::Ranks* ranks = nullptr;  // that share each batch of a training step
+  std::string from = {};          // a model of the workload's shape, whose weights take the place of random ones
 };
 
 struct Measurement {

@@ -1,6 +1,7 @@
 #include <heed/apps/bench/bench.h>
 #include <heed/apps/bench/machine.h>
 #include <heed/apps/cli/command.h>
+#include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/train/ranks/mpi/job.h>
 #include <heed/autograd/runtime.h>
@@ -82,6 +83,7 @@ class Bench final : public Command {
             .flags = {{"WORKLOAD", &name_, "The model and its batch, or the machine's own limits", one_of(names)},
                       {"--seconds", &timing_.seconds, "How long to time for, after the warm-up", at_least(0)},
                       {"--profile", &timing_.profile, "Show where the time goes, by kernel and by module"},
+                      {"--from MODEL", &from_, "For a workload of SmolLM2-135M: real weights, in place of random ones"},
                       {"--batch", &batch_, "Sequences in a step. Default: the workload's", between(1, 1 << 20)},
                       {"--context", &length_, "Tokens in each. Default: the workload's", between(1, 1 << 20)}},
             .examples = {"bench", "bench gpt-baby --threads 1 --seconds 20", "bench gpt2 --profile", "bench limits"}};
@@ -97,6 +99,7 @@ class Bench final : public Command {
     workload.batch = batch_.value_or(workload.batch);
     workload.length = length_.value_or(workload.length);
     timing_.seed = common.seed;
+    if (from_) timing_.from = model_folder(*from_);
     const auto ranks = mpi::join_job(common.threads_given);
     if (ranks->count() > 1 && !workload.trains())
       throw UsageError("ranks share a training step, and generation is none; run it without mpirun");
@@ -126,6 +129,7 @@ class Bench final : public Command {
 
   std::string name_ = bench::workloads().front().name;
   bench::Timing timing_;
+  std::optional<std::string> from_;
   std::optional<int64_t> batch_, length_;
 };
 

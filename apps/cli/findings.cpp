@@ -118,7 +118,9 @@ void print_findings(const train::Findings& found) {
       print_line("{}{}\n", sample.input, sample.output);
       continue;
     }
-    print_line("  input     {}\n  output    {}", shortened(sample.input), sample.output);
+    print_line("  input     {}", shortened(sample.input));
+    if (sample.before) print_line("  before    {}", shortened(*sample.before));
+    print_line("  output    {}", sample.output);
     if (!sample.expected.empty()) print_line("  expected  {}", sample.expected);
     print_line("");
   }

@@ -28,7 +28,7 @@ class Generate final : public ModelCommand {
   void run(const CommonFlags& common) override {
     const WritingOptions options = writing_.options();
     const Pipeline model = open(common, nn::HeadKind::next_token);
-    const bool continues = train::continues_text(model.config(), model.tokenizer());
+    const bool continues = model.continues_text();
     const InputForm form{.of_table = data::Wanted::sources,
                          .answers = {"prediction"},
                          .most_at_once = continues ? kPromptsAtOnce : kSourcesAtOnce};
@@ -41,9 +41,7 @@ class Generate final : public ModelCommand {
         const bool has_ended = all[i].stop_reason == nn::StopReason::end_token;
         unfinished += has_ended ? 0 : 1;
         inputs_.answer({{all[i].text}}, shown((continues ? texts[i] : "") + all[i].text));
-        if (common.json)
-          print_json(
-              {{"text", all[i].text}, {"ids", all[i].ids}, {"stop_reason", has_ended ? "end_token" : "max_tokens"}});
+        if (common.json) print_written(all[i]);
         if (continues && inputs_.prints_lines()) note_stop(all[i]);
       }
       if (unfinished > 0 && !continues && !common.json)

@@ -38,7 +38,8 @@ class Gradcheck final : public Command {
   void run(const CommonFlags& common) override {
     const GradientCheckOptions options{.tolerance = tolerance_, .elements = elements_.value_or(0), .seed = common.seed};
     const std::vector<GradientReport> rows =
-        model_ ? gradcheck::check_model(model_folder(*model_), options) : gradcheck::check_operations(options);
+        model_ ? gradcheck::check_model(model_files(*model_).load({.dtype = DType::f64}), options)
+               : gradcheck::check_operations(options);
     common.json ? print_as_json(rows) : print_as_table(rows);
     const auto failures = std::count_if(rows.begin(), rows.end(), [](const auto& row) { return !row.worst.passed; });
     if (failures > 0) fail("{} of {} gradients differ from finite differences", failures, rows.size());

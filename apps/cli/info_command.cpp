@@ -131,7 +131,7 @@ class Info final : public Command {
   }
 
   void run(const CommonFlags& common) override {
-    folder_ ? describe_model(nn::load_model(model_folder(*folder_)), common.json) : describe_machine(common.json);
+    folder_ ? describe_model(model_files(*folder_).load(), common.json) : describe_machine(common.json);
   }
 
   std::optional<std::string> folder_;

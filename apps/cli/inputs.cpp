@@ -116,6 +116,16 @@ void Inputs::for_each_batch(const data::Columns& known, const InputForm& form,
                       [&](const std::vector<TextOrPair>& inputs) { use(transformed(inputs, &TextOrPair::text)); });
 }
 
+std::optional<data::ChatRows> Inputs::chats() const {
+  if (!file_ || !source_ || source_->source().pipe() != nullptr) return std::nullopt;
+  const data::Input input(*source_, columns_.options(common_));
+  const std::string start = source_->source().holds() == data::Source::Holds::text
+                                ? data::read_start_of_text(*source_, common_.encoding)
+                                : "";
+  if (!data::spells_messages(start) || !input.has_chats()) return std::nullopt;
+  return input.chats(data::ChatRows::Keep::all);
+}
+
 void Inputs::answer(const std::vector<NewCell>& cells, std::string_view line) {
   if (prints_lines()) print_line("{}", line);
   if (!output_.path) return;

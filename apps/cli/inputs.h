@@ -3,7 +3,7 @@
 #include <heed/apps/cli/columns.h>
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
-#include <heed/data/tables/rows.h>
+#include <heed/data/tables/input.h>
 
 #include <deque>
 #include <functional>
@@ -57,6 +57,10 @@ class Inputs {
 
   // Whether they came from a file or a pipe, where the reader expects one line of output for each.
   bool are_lines() const { return !text_ && !from_terminal_; }
+  bool has_file() const { return file_.has_value() || output_.path || columns_.are_given(); }
+  bool is_typed() const { return from_terminal_; }
+  // Those of --file, if it holds chats.
+  std::optional<data::ChatRows> chats() const;
   bool is_argument() const { return text_.has_value(); }
 
  private:

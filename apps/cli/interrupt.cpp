@@ -13,21 +13,21 @@ namespace heed::cli {
 namespace {
 
 std::atomic<bool> deferred = false;
-std::atomic<bool> requested = false;
+std::atomic<int> requested = 0;  // the signal
 std::atomic<std::chrono::steady_clock::time_point> first_request;
 std::atomic<const char*> parting_words = "";
 
 // One request can come as two signals: `timeout` sends one to the process and one to its group.
 void on_interrupt(int signal) {
   const auto now = std::chrono::steady_clock::now();
-  if (!requested) first_request = now;
+  if (requested == 0) first_request = now;
   const bool insists = signal == SIGINT && now - first_request.load() >= std::chrono::seconds(1);
   if (!deferred || insists) {
     alarm(1);  // the write may wait for ever, on a pipe that nobody reads
     std::ignore = write(STDERR_FILENO, parting_words, std::strlen(parting_words));  // streams are not safe here
     std::_Exit(kInterruptedStatus);
   }
-  requested = true;
+  requested = signal;
 }
 
 // MPI may link UCX, which takes SIGHUP for itself as it loads, and so undoes nohup. A function in .preinit_array runs
@@ -48,7 +48,7 @@ void exit_on_interrupt() {
 void say_on_interrupt(const char* words) { parting_words = words; }
 
 DeferInterrupt::DeferInterrupt() {
-  requested = false;
+  requested = 0;
   deferred = true;
   std::signal(SIGTERM, on_interrupt);
   std::signal(SIGUSR1, on_interrupt);  // mpirun passes this one on and waits; after the others it kills within a second
@@ -63,6 +63,8 @@ DeferInterrupt::~DeferInterrupt() {
   deferred = false;
 }
 
-bool interrupt_requested() { return requested; }
+bool interrupt_requested() { return requested != 0; }
+
+bool was_ctrl_c() { return requested == SIGINT; }
 
 }  // namespace heed::cli

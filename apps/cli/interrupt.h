@@ -24,5 +24,6 @@ class [[nodiscard]] DeferInterrupt : NoCopy {
 };
 
 bool interrupt_requested();
+bool was_ctrl_c();  // and not another of those
 
 }  // namespace heed::cli

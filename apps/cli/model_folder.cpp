@@ -5,7 +5,7 @@
 namespace heed::cli {
 
 // A log gets a line as each file starts, and a terminal its progress too.
-std::string model_folder(const std::string& model, bool with_weights) {
+ModelFiles model_files(const std::string& model, bool with_weights) {
   const auto megabytes = [](int64_t bytes) { return fmt::format("{:.1f} MB", static_cast<double>(bytes) / 1e6); };
   std::string file;
   train::Stopwatch since_shown;
@@ -19,9 +19,14 @@ std::string model_folder(const std::string& model, bool with_weights) {
     since_shown = {};
   };
   const auto tell = [](const std::string& sentence) { note("{}", sentence); };
-  std::string folder = find_model(model, {.weights = with_weights, .on_progress = show, .on_note = tell});
+  ModelFiles files(model, {.weights = with_weights, .on_progress = show, .on_note = tell});
   erase_status();
-  return folder;
+  return files;
+}
+
+std::string model_folder(const std::string& model) {
+  const ModelFiles files = model_files(model);
+  return files.adapter.empty() ? files.folder : files.adapter;
 }
 
 }  // namespace heed::cli

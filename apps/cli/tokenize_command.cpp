@@ -41,20 +41,31 @@ class TokenPrinter {
   std::vector<std::string> labels_ = numbers_;
 };
 
+void print_chats(const data::ChatRows& chats, const data::Tokenizer& tokenizer, TokenPrinter& printer) {
+  const data::ChatTemplate layout(tokenizer);
+  for (int64_t row = 0; row < chats.size(); ++row) {
+    std::string line;
+    naming_file(fmt::format("{}, line {}", chats.grid().source, chats.line(row)),
+                [&] { printer.append_line(layout.ids(chats[row]), line); });
+    print_text(line);
+  }
+}
+
 class Tokenize final : public ModelCommand {
   Usage usage() override {
     return {
         .name = "tokenize",
         .section = Section::using_a_model,
-        .summary = "Show the tokens and ids that a model reads a text as",
+        .summary = "Show the tokens and ids that a model reads a text or a chat as",
         .flags = {{"MODEL", &folder_, kModelHelp}, inputs_.text_flag("The text to split"), inputs_.file_flag()},
         .examples = {R"(tokenize runs/stories "Once upon a time")", "tokenize runs/stories --file lines.txt --json"}};
   }
 
   void run(const CommonFlags& common) override {
     inputs_.check(common);
-    const data::Tokenizer tokenizer = data::Tokenizer::load(model_folder(folder_, /*with_weights=*/false));
+    const data::Tokenizer tokenizer = model_files(folder_, /*with_weights=*/false).tokenizer();
     TokenPrinter printer(tokenizer, common.json);
+    if (const std::optional<data::ChatRows> chats = inputs_.chats()) return print_chats(*chats, tokenizer, printer);
     inputs_.for_each_batch({}, {}, [&](const std::vector<std::string>& texts) {
       std::string lines;
       using Ids = std::vector<std::vector<int32_t>>;

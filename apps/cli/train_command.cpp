@@ -157,11 +157,12 @@ class Train final : public Command {
             .summary = "Train a model. What no flag sets is chosen to suit the data",
             .flags = flags,
             .examples = {"train gpt toy:stories --out runs/stories", "train classifier reviews.xlsx --dry-run",
+                         "train gpt chats.jsonl --from HuggingFaceTB/SmolLM2-135M-Instruct --out runs/mine",
                          "train gpt poem.txt --out runs/poem --time 30",
                          "train gpt book.txt --out runs/book --layers 6 --width 256 --epochs 10 --resume"}};
   }
 
-  void run(const CommonFlags& common) override {
+  void run(const CommonFlags& common) override try {
     const train::Stopwatch stopwatch;
     check_usage();
     const train::DataFiles files{file_, valid_.value_or(""), columns_.options(common)};
@@ -175,6 +176,8 @@ class Train final : public Command {
     } catch (const Error& error) {
       fail("rank {}: {}", ranks->rank(), error.what());
     }
+  } catch (const train::Int8Refused& error) {
+    throw UsageError(error.what());
   }
 
   void plan(const CommonFlags& common, const train::DataFiles& files) {
@@ -203,7 +206,7 @@ class Train final : public Command {
   void lead(const CommonFlags& common, const train::DataFiles& files, train::LoopOptions options) {
     if (options.ranks->count() > 1) check_each_rank_can_read(files);
     // Under a time limit, a little is kept for the findings and for starting and leaving the process.
-    const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), 1.0);
+    const double sample_seconds = std::min(0.03 * settings_.time.value_or(0), settings_.from ? 5.0 : 1.0);
     options.spare_seconds = 0.03 + sample_seconds;
     options.save_every = save_every_.value_or(0);
 
@@ -219,9 +222,6 @@ class Train final : public Command {
     // The default depends on the processor, and a run may have moved to another.
     std::optional<UsePrecision> saved_precision;
     if (folder.resumes() && !common.precision_given) saved_precision.emplace(precision_of(*folder.files().saved()));
-    if (precision() == Precision::int8 && !settings_.freeze &&
-        !(folder.resumes() && folder.files().saved()->settings.freeze))
-      throw UsageError("--precision int8 is for weights that do not train; add --freeze, or use --precision i16");
     bool was_finished = false;
     const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;

@@ -1,3 +1,4 @@
+#include <heed/apps/cli/output.h>
 #include <heed/apps/cli/writing_flags.h>
 
 namespace heed::cli {
@@ -16,7 +17,8 @@ void WritingFlags::add_search_flags(std::vector<Flag>& flags) {
   add_under_heading(
       flags,
       {{"--max-tokens", &given_.max_tokens,
-        "The most tokens to write. Default: 200, or the context for a T5, a BART or a reply", at_least(0)},
+        "The most tokens to write. Default: 200; 1,024 in a chat; the context for a T5, a BART or a reply",
+        at_least(0)},
        {"--min-tokens", &given_.min_tokens, "The fewest tokens to write before the model may end the text",
         at_least(0)},
        {"--beams", &given_.beams, "Follow N texts at once, and take the likeliest", between(1, 256)},
@@ -47,6 +49,11 @@ WritingOptions WritingFlags::options() const {
   if (early_stopping_)
     options.early_stopping = early_stopping_ == "true" ? at_once : early_stopping_ == "never" ? never : if_behind;
   return options;
+}
+
+void print_written(const Generated& written) {
+  const bool has_ended = written.stop_reason == nn::StopReason::end_token;
+  print_json({{"text", written.text}, {"ids", written.ids}, {"stop_reason", has_ended ? "end_token" : "max_tokens"}});
 }
 
 }  // namespace heed::cli

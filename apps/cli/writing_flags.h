@@ -17,4 +17,6 @@ class WritingFlags {
   std::optional<std::string> early_stopping_;
 };
 
+void print_written(const Generated& written);  // as JSON
+
 }  // namespace heed::cli

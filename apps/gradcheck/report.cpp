@@ -56,12 +56,11 @@ std::vector<GradientReport> check_operations(const GradientCheckOptions& options
   return rows;
 }
 
-std::vector<GradientReport> check_model(const std::filesystem::path& folder, GradientCheckOptions options) {
+std::vector<GradientReport> check_model(const nn::Model& model, GradientCheckOptions options) {
   const RandomKey key(options.seed);
   const auto draw = [&](std::string_view what, int64_t count, int64_t limit) {
     return cast(uniform({count}, key / what, DType::f64) * static_cast<double>(limit), DType::i32);
   };
-  const nn::Model model = nn::load_model(folder, {.dtype = DType::f64});
   const nn::Config& config = model.config();
   const auto tokens = [&](std::string_view what) {
     const Tensor ids = draw(what, std::min(kTokens, config.context), config.vocabulary);

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <heed/autograd/gradcheck.h>
-
-#include <filesystem>
+#include <heed/nn/models/model.h>
 
 namespace heed::gradcheck {
 
@@ -16,8 +15,8 @@ struct GradientReport {
 // One row for each operation or layer of the table, over all its small cases, fused and composed.
 std::vector<GradientReport> check_operations(const GradientCheckOptions& options);
 
-// One row for each parameter of the model in `folder`, by its loss in f64 on a few random tokens. Unless `options` says
+// One row for each parameter of a model in f64, by its loss on a few random tokens. Unless `options` says
 // how many elements to check, a larger model gets fewer, since each costs two forward passes.
-std::vector<GradientReport> check_model(const std::filesystem::path& folder, GradientCheckOptions options);
+std::vector<GradientReport> check_model(const nn::Model& model, GradientCheckOptions options);
 
 }  // namespace heed::gradcheck

@@ -1,9 +1,10 @@
+#include <heed/apps/pipeline/model_files.h>
 #include <heed/apps/pipeline/pipeline.h>
 #include <heed/apps/pipeline/shell.h>
 #include <heed/apps/train/run/folder_lock.h>
 #include <heed/apps/train/run/run_layout.h>
-#include <heed/data/tokenizer.h>
-#include <heed/nn/models/checkpoint.h>
+#include <heed/apps/train/tasks/memory.h>
+#include <heed/nn/models/adapter_files.h>
 
 namespace heed {
 namespace {
@@ -52,6 +53,7 @@ std::string find_model(const std::string& name, data::FetchOptions options) {
       finish_interrupted_overwrite(name, options);
       refuse_broken_links(name);
     }
+    if (nn::holds_only_adapters(name)) return name;
     if (options.weights || !fs::exists(fs::path(name) / data::TokenizerFiles::kTokenizerName, ignored))
       require_file(name, "config.json");
     return name;
@@ -59,12 +61,31 @@ std::string find_model(const std::string& name, data::FetchOptions options) {
   options.before_weights = [](const std::string& folder) {
     nn::stored_head(folder);
     data::Tokenizer::load(folder);
+    train::check_weights_fit(folder);
   };
   try {
     return data::fetch_model(name, options);
   } catch (const data::ModelNotFound& error) {
     fail("{}: no such folder, and {}", name, error.what());
   }
+}
+
+ModelFiles::ModelFiles(const std::string& name, const data::FetchOptions& options) : folder(find_model(name, options)) {
+  if (!nn::holds_only_adapters(folder)) return;
+  adapter = folder;
+  const std::string base = nn::StoredAdapter(adapter).base();
+  naming_file(fmt::format("{} holds adapters for another model", shell_quote(adapter)),
+              [&] { folder = find_model(base, options); });
+}
+
+nn::Model ModelFiles::load(nn::LoadOptions options) const {
+  options.adapter = adapter;
+  return nn::load_model(folder, options);
+}
+
+data::Tokenizer ModelFiles::tokenizer() const {
+  const bool has_own = !adapter.empty() && fs::exists(fs::path(adapter) / data::TokenizerFiles::kTokenizerName);
+  return data::Tokenizer::load(has_own ? adapter : folder);
 }
 
 }  // namespace heed

@@ -26,13 +26,23 @@ std::vector<int32_t> Pipeline::read_prompt(const std::string& text, std::vector<
 Warned<std::vector<Generated>> Pipeline::generate_each(const Texts& prompts, const WritingOptions& options,
                                                        const Drawing& drawing) const {
   require(nn::HeadKind::next_token);
+  if (train::replies_in_template(tokenizer_, columns_)) return chat_each({}, prompts, options, drawing);
   nn::GenerationOptions how = train::generation_options(options, config(), tokenizer_, generation_config_);
+  return write_each(prompts, how, drawing, continues_text(), std::bind_front(&Pipeline::read_prompt, this));
+}
+
+bool Pipeline::continues_text() const {
+  return train::continues_text(config(), tokenizer_) && !train::replies_in_template(tokenizer_, columns_);
+}
+
+Warned<std::vector<Generated>> Pipeline::write_each(
+    const Texts& prompts, nn::GenerationOptions& how, const Drawing& drawing, bool continues,
+    const std::function<std::vector<int32_t>(const std::string&, std::vector<std::string>&)>& read) const {
   how.same_as_alone = true;
   std::map<std::string, uint64_t> own_repeats;
   std::map<std::string, uint64_t>& repeats = drawing.repeats ? *drawing.repeats : own_repeats;
 
   // A model that answers learned from cells with no spaces round them, and a blank gets a blank.
-  const bool continues = train::continues_text(config(), tokenizer_);
   Warned<std::vector<Generated>> results{{prompts.size(), {{{}, nn::StopReason::end_token}, ""}}, {}};
   Texts texts;
   std::vector<size_t> asked;
@@ -47,15 +57,18 @@ Warned<std::vector<Generated>> Pipeline::generate_each(const Texts& prompts, con
   std::vector<std::vector<int32_t>> inputs;
   std::vector<RandomKey> keys;
   for (const std::string& text : texts) {
-    inputs.push_back(read_prompt(text, results.warnings));
+    inputs.push_back(read(text, results.warnings));
     keys.push_back(RandomKey(drawing.seed) / text / repeats[text]++);
   }
 
   // Beam search is certain of no token until it ends.
-  const bool streams = drawing.on_text && prompts.size() == 1 && continues && how.beams == 1;
+  const bool streams = drawing.on_text && prompts.size() == 1 && (continues || how.read_text) && how.beams == 1;
   data::StreamDecoder decoder(tokenizer_);
   if (streams) drawing.on_text("");  // the prompt is accepted
-  if (streams) how.goes_on = [&](int32_t id) { return drawing.on_text(decoder.push(id)), true; };
+  if (streams)
+    how.goes_on = [&](int32_t id) {
+      return drawing.on_text(decoder.push(id)), !drawing.is_enough || !drawing.is_enough();
+    };
   const std::vector<nn::Generation> written = nn::generate_each(model_, inputs, how, keys);
   for (size_t i = 0; i < written.size(); ++i)
     results[asked[i]] = {written[i], train::text_of_written(tokenizer_, written[i].ids)};

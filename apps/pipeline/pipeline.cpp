@@ -1,3 +1,4 @@
+#include <heed/apps/pipeline/model_files.h>
 #include <heed/apps/pipeline/pipeline.h>
 #include <heed/apps/pipeline/shell.h>
 #include <heed/apps/train/answers/lost_text.h>
@@ -60,23 +61,28 @@ std::string Pipeline::composed(const std::string& text) {
 }
 
 Pipeline open(const std::string& name, const OpenOptions& options) {
-  const std::string folder = find_model(name, options.fetching);
-  if (options.head) check_head(folder, *nn::load_config(folder, none).family, nn::stored_head(folder), *options.head);
-  const nn::Model model = nn::load_model(folder, {.head = options.head});
+  return open(ModelFiles(name, options.fetching), options.head);
+}
+
+Pipeline open(const ModelFiles& files, std::optional<nn::HeadKind> head) {
+  if (head)
+    check_head(files.folder, *nn::load_config(files.folder, none).family, nn::stored_head(files.folder, files.adapter),
+               *head);
+  const nn::Model model = files.load({.head = head});
   if (precision() == Precision::int8) {
     model.freeze([](const nn::Parameter&) { return true; });
     nn::quantize(model);
   }
-  return {model, data::Tokenizer::load(folder), folder};
+  return {model, files.tokenizer(), files.folder, files.adapter};
 }
 
-Pipeline::Pipeline(nn::Model model, data::Tokenizer tokenizer, std::string folder)
+Pipeline::Pipeline(nn::Model model, data::Tokenizer tokenizer, std::string folder, const std::string& adapter)
     : model_(std::move(model)), tokenizer_(std::move(tokenizer)), folder_(std::move(folder)) {
   model_.set_training(false);
   train::check_tokenizer_fits(tokenizer_, config().vocabulary, folder_.empty() ? "the pipeline" : folder_);
   if (folder_.empty()) return;
   if (config().head == next_token) generation_config_ = nn::read_generation_config(folder_);
-  columns_ = data::remembered_columns(folder_);
+  columns_ = data::remembered_columns(adapter.empty() ? folder_ : adapter);
 }
 
 void Pipeline::require(nn::HeadKind head) const { check_head(folder_, *config().family, config().head, head); }

@@ -8,6 +8,7 @@
 #include <heed/apps/train/encoder_outputs.h>
 #include <heed/apps/train/evaluation.h>
 #include <heed/apps/train/observer.h>
+#include <heed/data/chat.h>
 #include <heed/data/hub.h>
 #include <heed/data/table.h>
 
@@ -32,6 +33,13 @@ struct Drawing {
   // counts were empty. So it does not depend on the other prompts.
   std::map<std::string, uint64_t>* repeats = nullptr;
   std::function<void(const std::string&)> on_text = {};  // for one prompt: gets each piece as soon as it is certain
+  std::function<bool()> is_enough = {};                  // is asked after each of those, and may end the text there
+};
+
+// What has been said so far. It may start with a system message.
+struct Conversation {
+  data::Chat messages = {};
+  nn::ReadText read = {};  // of those, so that each turn reads only what is new
 };
 
 struct EvalOptions {
@@ -46,13 +54,18 @@ struct EvalOptions {
 // Texts are read as they are typed, so "[SEP]" is the special token.
 class Pipeline {
  public:
-  // `folder` is where the model's other files lie, if it has any. Its dropout is switched off.
-  Pipeline(nn::Model model, data::Tokenizer tokenizer, std::string folder = {});
+  // `folder` is where the model's other files lie, if it has any, and `adapter` where those of its adapters do. Its
+  // dropout is switched off.
+  Pipeline(nn::Model model, data::Tokenizer tokenizer, std::string folder = {}, const std::string& adapter = {});
 
   Warned<Generated> generate(const std::string& prompt, const WritingOptions& options = {},
                              const Drawing& drawing = {}) const {
     return only(generate_each({prompt}, options, drawing));
   }
+  // Adds the user's text and the reply to the conversation. When the context is full, its oldest turns are forgotten.
+  // The text is only ever text: it cannot spell a special token.
+  Warned<Generated> chat(Conversation& conversation, const std::string& text, const WritingOptions& options = {},
+                         const Drawing& drawing = {}) const;
   Warned<Classified> classify(const std::string& text, const std::string& second = {}) const {
     return only(classify_each({TextOrPair(text, second)}));
   }
@@ -67,6 +80,9 @@ class Pipeline {
   using Texts = std::vector<std::string>;
   Warned<std::vector<Generated>> generate_each(const Texts& prompts, const WritingOptions& options = {},
                                                const Drawing& drawing = {}) const;
+  // Each text is a chat of its own, which starts with `opening`.
+  Warned<std::vector<Generated>> chat_each(const data::Chat& opening, const Texts& texts,
+                                           const WritingOptions& options = {}, const Drawing& drawing = {}) const;
   Warned<std::vector<Classified>> classify_each(std::vector<TextOrPair> inputs) const;
   Warned<std::vector<std::vector<TaggedSpan>>> tag_each(const Texts& texts) const;
   Warned<std::vector<std::vector<Guesses>>> fill_each(const Texts& texts, int64_t count = 5) const;
@@ -79,6 +95,7 @@ class Pipeline {
   const nn::Config& config() const { return model_.config(); }
   const data::Tokenizer& tokenizer() const { return tokenizer_; }
   const data::Columns& columns() const { return columns_; }  // of the table that it learned from
+  bool continues_text() const;                               // in generate(), or else it answers
   nn::SentenceRecipe recipe() const;                         // of embed()
 
  private:
@@ -89,6 +106,11 @@ class Pipeline {
   static std::string composed(const std::string& text);
   void require(nn::HeadKind head) const;
   std::vector<int32_t> read_prompt(const std::string& text, std::vector<std::string>& warnings) const;
+  data::ChatTemplate chat_template() const;
+  // `read` gives a text's prompt.
+  Warned<std::vector<Generated>> write_each(
+      const Texts& prompts, nn::GenerationOptions& how, const Drawing& drawing, bool continues,
+      const std::function<std::vector<int32_t>(const std::string&, std::vector<std::string>& warnings)>& read) const;
 
   nn::Model model_;
   data::Tokenizer tokenizer_;

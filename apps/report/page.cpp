@@ -112,12 +112,13 @@ std::string sample_row(std::string_view name, const std::string& text, std::stri
 std::string samples_section(const Findings& findings) {
   std::string html;
   for (const Findings::Sample& sample : findings.samples) {
-    if (sample.continues) {
+    if (sample.continues && !sample.before) {
       html += fmt::format("<div class=\"sample text\">{}<span class=\"written\">{}</span></div>\n",
                           escape(sample.input), escape(sample.output));
     } else {
       html += "<dl class=\"sample\">" + sample_row("Input", sample.input) +
-              sample_row("Output", sample.output, "written") +
+              (sample.before ? sample_row("Before", *sample.before, "written") : "") +
+              sample_row(sample.before ? "After" : "Output", sample.output, "written") +
               (sample.expected.empty() ? "" : sample_row("Expected", sample.expected)) + "</dl>\n";
     }
   }

@@ -8,6 +8,7 @@
 
 #include <heed/apps/train/evaluation.h>
 #include <heed/apps/train/loop.h>
+#include <heed/autograd/error.h>
 #include <heed/data/table.h>
 #include <heed/data/tokenizer.h>
 
@@ -50,6 +51,11 @@ class DataTask : public Task {
 
   // With the weights that the model has now. What would take longer than `seconds` is cut short or left out.
   virtual Findings findings(double seconds = std::numeric_limits<double>::infinity()) const = 0;
+};
+
+struct Int8Refused : Error {
+  Int8Refused()
+      : Error("--precision int8 is for weights that do not train; add --lora 16 or --freeze, or use --precision i16") {}
 };
 
 std::vector<std::string> task_kinds();

@@ -23,8 +23,9 @@ struct Findings {
   };
   struct Sample {
     std::string input, output;
-    std::string expected = {};  // empty if there is no one right answer
-    bool continues = false;     // the output goes on from the input, as a GPT's does
+    std::string expected = {};               // empty if there is no one right answer
+    bool continues = false;                  // the output goes on from the input, as a GPT's does
+    std::optional<std::string> before = {};  // the output of the model that the run started from
   };
   struct Mistake {
     std::string text, expected, predicted;

@@ -34,6 +34,10 @@ std::vector<Setting> list_settings(Settings& settings) {
       choice("--recipe", kModel, "classic: GPT-2, BERT or T5 as published. modern: what learns fastest", &s.recipe,
              {"classic", "modern"}),
       {"--from", kModel, "Start from the weights and tokenizer of this folder or Hugging Face name", &s.from},
+      {"--lora", kModel,
+       "With --from: train adapters of this rank; 0 trains all weights. Default: 16 for a chat model, or if memory is "
+       "short",
+       &s.lora, 0, 1024},
       choice("--tokenizer", kModel, "A token for each character, or learned pieces", &s.tokenizer,
              {"char", "bpe", "wordpiece"}),
       {"--vocab", kModel, "The most tokens that bpe or wordpiece learns", &s.vocab, 257, 1e6},
@@ -149,6 +153,9 @@ void check_settings(Settings settings) {
     fail("--from brings its own tokenizer; leave out --tokenizer and --vocab");
   }
   if (settings.from && settings.letter_case) fail("--from brings its own tokenizer; leave out --case");
+  if (settings.has_adapters() && !settings.from) fail("--lora adapts a trained model; name one with --from");
+  if (settings.has_adapters() && settings.freeze)
+    fail("--lora trains adapters in the body, and --freeze only the head; give one");
   if (settings.freeze && !settings.from) fail("--freeze keeps a trained body as it is; name one with --from");
   if ((settings.folds || settings.head_rows) && !settings.from)
     fail("--folds and --head-rows are for a model that starts --from another; leave them out");

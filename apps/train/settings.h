@@ -10,6 +10,7 @@ namespace heed::train {
 // What is left empty is chosen to suit the data.
 struct Settings {
   std::optional<std::string> recipe = {}, from = {};
+  std::optional<int64_t> lora = {};  // the adapters' rank
 
   std::optional<std::string> tokenizer = {};
   std::optional<int64_t> vocab = {};
@@ -37,6 +38,7 @@ struct Settings {
   std::optional<int64_t> valid_every = {}, patience = {}, seed = {};
   std::optional<int64_t> plateau = {};
 
+  bool has_adapters() const { return lora > 0; }
   bool is_modern() const { return recipe == "modern"; }
 };
 

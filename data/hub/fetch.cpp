@@ -161,4 +161,13 @@ bool is_fetched_from(std::string_view folder, std::string_view name) {
   return folder.ends_with(fmt::format("/{}/snapshots/{}", model->folder_name(), commit));
 }
 
+std::string name_or_path_of(const std::string& folder) {
+  constexpr std::string_view kPrefix = "models--";
+  const std::filesystem::path path = std::filesystem::absolute(folder).lexically_normal();
+  const std::string repository = path.parent_path().parent_path().filename().string();
+  std::string name = repository.starts_with(kPrefix) ? repository.substr(kPrefix.size()) : "";
+  if (const size_t dashes = name.find("--"); dashes != std::string::npos) name.replace(dashes, 2, "/");
+  return is_fetched_from(path.string(), name) ? name : path.string();
+}
+
 }  // namespace heed::data

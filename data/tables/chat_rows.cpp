@@ -12,9 +12,7 @@ constexpr std::string_view kChatExample =
     R"({"messages": [{"role": "user", "content": "..."}, {"role": "assistant", "content": "..."}]})";
 
 bool looks_like_messages(std::string_view cell) {
-  const auto has_key = [&](std::string_view key) { return cell.find(fmt::format("\"{}\"", key)) != cell.npos; };
-  return cell.starts_with('[') && trim_start(cell.substr(1)).starts_with('{') &&
-         (has_key("role") || (has_key("from") && has_key("value")));
+  return cell.starts_with('[') && trim_start(cell.substr(1)).starts_with('{') && spells_messages(cell);
 }
 
 std::vector<size_t> columns_of_messages(const Grid& grid) {
@@ -61,6 +59,11 @@ Message message_in(const Json& message) {
 }
 
 }  // namespace
+
+bool spells_messages(std::string_view text) {
+  const auto has_key = [&](std::string_view key) { return text.find(fmt::format("\"{}\"", key)) != text.npos; };
+  return has_key("role") || (has_key("from") && has_key("value"));
+}
 
 bool holds_chats(const Grid& grid) { return !columns_of_messages(grid).empty(); }
 

@@ -6,6 +6,7 @@
 
 namespace heed::data {
 
+bool spells_messages(std::string_view text);  // it has the keys of one, somewhere
 bool holds_chats(const Grid& grid);
 
 // The chats stay in the grid until they are asked for. A row that is no chat is an error that names its line.

@@ -203,7 +203,7 @@ bool is_table(const File& file, const TableOptions& options) {
   if (!(options.text + options.label + options.source + options.target + options.sheet).empty()) return true;
   if (file.name().starts_with(kToyPrefix)) {
     const ToyKind kind = toy_corpus(file.name().substr(kToyPrefix.size())).kind;
-    return kind == ToyKind::labelled || kind == ToyKind::pairs;
+    return kind == ToyKind::labelled || kind == ToyKind::pairs || kind == ToyKind::chats;
   }
   if (is_table_extension(extension_of(file.name()))) return true;
   Source& source = file.source();

@@ -13,9 +13,14 @@ constexpr std::pair<const char*, std::vector<Column> Columns::*> kColumnRoles[] 
 
 }  // namespace
 
+// An adapter's folder has no config.json.
+static std::filesystem::path file_with_columns(const std::filesystem::path& folder) {
+  return folder / (std::filesystem::exists(folder / "config.json") ? "config.json" : "tokenizer_config.json");
+}
+
 void remember_columns(const std::filesystem::path& folder, const Columns& columns) {
   if (columns.text.empty()) return;
-  Json config = Json::read(folder / "config.json"), stored = Json::object({{"count", columns.count}});
+  Json config = Json::read(file_with_columns(folder)), stored = Json::object({{"count", columns.count}});
   for (const auto& [role, member] : kColumnRoles) {
     std::vector<Json> list;
     for (const auto& [name, number] : columns.*member)
@@ -23,13 +28,13 @@ void remember_columns(const std::filesystem::path& folder, const Columns& column
     if (!list.empty()) stored.add(role, list);
   }
   config.set(kColumnsKey, std::move(stored));
-  replace_file(folder / "config.json", config.indented());
+  replace_file(file_with_columns(folder), config.indented());
 }
 
 Columns remembered_columns(const std::filesystem::path& folder) {
   Columns columns;
-  if (!std::filesystem::exists(folder / "config.json")) return columns;
-  const Json config = Json::read(folder / "config.json");
+  if (!std::filesystem::exists(file_with_columns(folder))) return columns;
+  const Json config = Json::read(file_with_columns(folder));
   const JsonView stored(config[kColumnsKey], kColumnsKey);
   if (stored.absent()) return columns;
   const auto number_in = [](const JsonView& value) {
@@ -45,7 +50,7 @@ Columns remembered_columns(const std::filesystem::path& folder) {
         (columns.*member).push_back({list.item(column)["name"].string(), number_in(list.item(column)["number"])});
     }
   } catch (const Error& error) {
-    fail("{}: {}; remove the key {}", (folder / "config.json").string(), error.what(), kColumnsKey);
+    fail("{}: {}; remove the key {}", file_with_columns(folder).string(), error.what(), kColumnsKey);
   }
   return columns;
 }

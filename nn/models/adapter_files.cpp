@@ -3,6 +3,7 @@
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
 #include <heed/nn/families/config_keys.h>
+#include <heed/nn/families/tensor_names.h>
 #include <heed/nn/models/adapter_files.h>
 
 #include <cmath>
@@ -29,6 +30,12 @@ Json peft_task_of(const Config& config) {
   return config.body() == BodyKind::decoder ? "CAUSAL_LM" : "SEQ_2_SEQ_LM";
 }
 
+kernel::Adapter adapter_of(const NamedTensors& parameters, const std::string& weight, const LoraOptions& lora) {
+  if (lora.rank == 0 || !weight.ends_with(".weight")) return {};
+  const std::string at = without_last_name(weight) + ".adapter.";
+  return {find_tensor(parameters, at + "a"), find_tensor(parameters, at + "b"), lora.alpha / lora.rank};
+}
+
 // Where several weights are stored as one, their adapters become one of that many times the rank: the As lie one below
 // the other, and the Bs along the diagonal.
 kernel::Adapter joined_adapter(const std::vector<kernel::Adapter>& parts) {
@@ -52,10 +59,9 @@ Safetensors read_adapter_weights(const std::filesystem::path& folder) {
 
 bool is_of_adapter(const std::string& parameter) { return without_last_name(parameter).ends_with(".adapter"); }
 
-kernel::Adapter adapter_of(const NamedTensors& parameters, const std::string& weight, const LoraOptions& lora) {
-  if (lora.rank == 0 || !weight.ends_with(".weight")) return {};
-  const std::string at = without_last_name(weight) + ".adapter.";
-  return {find_tensor(parameters, at + "a"), find_tensor(parameters, at + "b"), lora.alpha / lora.rank};
+Tensor with_adapter_merged(const NamedTensor& weight, const NamedTensors& parameters, const LoraOptions& lora) {
+  const kernel::Adapter adapter = adapter_of(parameters, weight.name, lora);
+  return adapter.a ? merged(weight.tensor, adapter) : weight.tensor;
 }
 
 void save_adapter(const Model& model, const std::string& base, const std::filesystem::path& folder) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <heed/nn/families/config_file.h>
-#include <heed/nn/families/tensor_names.h>
 #include <heed/nn/models/model.h>
 
 namespace heed::nn {
+
+class TensorNames;
 
 inline constexpr std::string_view kAdapterConfigName = "adapter_config.json";
 inline constexpr std::string_view kAdapterWeightsName = "adapter_model.safetensors";
@@ -13,9 +14,15 @@ inline constexpr std::string_view kAdapterWeightsName = "adapter_model.safetenso
 // A model's adapters, and its head if that trains. `base` is the folder or the name of the model that they adapt.
 void save_adapter(const Model& model, const std::string& base, const std::filesystem::path& folder);
 
-// The factors of the adapter beside the weight of this name, among a model's parameters; none if it has none.
-kernel::Adapter adapter_of(const NamedTensors& parameters, const std::string& weight, const LoraOptions& lora);
+// One of a model's parameters, with the adapter that lies beside it, if there is one.
+Tensor with_adapter_merged(const NamedTensor& weight, const NamedTensors& parameters, const LoraOptions& lora);
 bool is_of_adapter(const std::string& parameter);
+
+inline bool holds_only_adapters(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder / kAdapterConfigName, ignored) &&
+         !std::filesystem::exists(folder / "config.json", ignored);
+}
 
 // A folder of PEFT's. A setting that heed does not implement is refused by name.
 class StoredAdapter {

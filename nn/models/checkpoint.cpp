@@ -135,10 +135,7 @@ void save_model(const Model& model, const std::filesystem::path& folder) {
   for (NamedTensor& parameter : parameters) parameter.name.erase(0, model.path().empty() ? 0 : model.path().size() + 1);
   NamedTensors weights = parameters;
   std::erase_if(weights, [](const NamedTensor& parameter) { return is_of_adapter(parameter.name); });
-  const auto whole = [&](const NamedTensor& weight) {
-    const kernel::Adapter adapter = adapter_of(parameters, weight.name, model.lora());
-    return adapter.a ? merged(weight.tensor, adapter) : weight.tensor;
-  };
+  const auto whole = [&](const NamedTensor& weight) { return with_adapter_merged(weight, parameters, model.lora()); };
   std::vector<PlannedTensor> stored;
   for (const auto& group : TensorNames(config).group(weights)) {
     const Tensor& first = group.second[0].tensor;

@@ -59,6 +59,20 @@ nn::GenerationOptions generation_options(const WritingOptions& given, const nn::
   return options;
 }
 
+nn::GenerationOptions chat_options(const WritingOptions& given, const nn::Config& model,
+                                   const data::Tokenizer& tokenizer, const std::string& generation_config,
+                                   const data::ChatTemplate& layout) {
+  constexpr int64_t kUsualReplyTokens = 1024;
+  WritingOptions with_length = given;
+  if (!given.max_tokens && generation_config.find("\"max_new_tokens\"") == std::string::npos)
+    with_length.max_tokens = std::min(kUsualReplyTokens, model.context);
+  nn::GenerationOptions options = generation_options(with_length, model, tokenizer, generation_config);
+  if (options.end_tokens.empty() && model.end_token >= 0) options.end_tokens = {model.end_token};
+  options.end_tokens.push_back(layout.end_of_turn());
+  std::erase(options.banned_tokens, options.end_tokens.back());
+  return options;
+}
+
 bool replies(const data::Tokenizer& tokenizer) {
   const std::vector<int32_t> frame = tokenizer.with_template(std::vector<int32_t>{-1});
   return frame.back() == tokenizer.end_id();

@@ -1,7 +1,8 @@
 // Between texts and a model that writes: a GPT that continues a text or replies to it, or an encoder-decoder.
 #pragma once
 
-#include <heed/data/tokenizer.h>
+#include <heed/data/chat.h>
+#include <heed/data/table.h>
 #include <heed/nn/generation/decoding.h>
 
 namespace heed::train {
@@ -24,6 +25,16 @@ struct WritingOptions {
 
 nn::GenerationOptions generation_options(const WritingOptions& given, const nn::Config& model,
                                          const data::Tokenizer& tokenizer, const std::string& generation_config);
+
+// The same for a reply in a chat, which ends with its turn.
+nn::GenerationOptions chat_options(const WritingOptions& given, const nn::Config& model,
+                                   const data::Tokenizer& tokenizer, const std::string& generation_config,
+                                   const data::ChatTemplate& layout);
+
+// Whether a GPT that has learned from these columns did so through its chat template.
+inline bool replies_in_template(const data::Tokenizer& tokenizer, const data::Columns& learned) {
+  return !tokenizer.chat_template().empty() && !learned.second.empty();
+}
 
 // Whether the GPT that has this tokenizer replies to a prompt: then the template puts the end token between the two.
 bool replies(const data::Tokenizer& tokenizer);

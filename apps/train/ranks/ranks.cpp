@@ -1,5 +1,5 @@
 #include <heed/apps/train/ranks/ranks.h>
-#include <heed/autograd/detail/tensor_data.h>
+#include <heed/autograd/detail/narrow.h>
 
 namespace heed::train {
 namespace {
@@ -17,6 +17,7 @@ void share_sequence(Ranks& ranks, auto& values) {
 }
 
 void share_tensor(Ranks& ranks, Tensor& values) {
+  if (ranks.leads()) values = heed::detail::stored_form(values);
   Shape shape = ranks.leads() ? values.shape() : Shape();
   share_sequence(ranks, shape);
   const auto dtype = static_cast<DType>(share_size(ranks, ranks.leads() ? static_cast<size_t>(values.dtype()) : 0));

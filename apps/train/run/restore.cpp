@@ -22,8 +22,7 @@ Record identity_of(const Task& task) {
   Fingerprint frozen;
   for (const nn::Parameter& parameter : task.objective().model().describe_parameters()) {
     if (parameter.trains) continue;
-    const std::vector<float> values = parameter.tensor.to_vector();
-    frozen.add({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)});
+    for_each_piece(parameter.tensor, DType::f32, [&](std::string_view bytes) { frozen.add(bytes); });
   }
   if (frozen.text() != Fingerprint().text()) identity["frozen body"] = frozen.text();
   return identity;

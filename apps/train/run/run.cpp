@@ -58,7 +58,8 @@ Run::Run(const Task& task, const Settings& settings, RunFolder& folder, Observer
       valid_every_(state_.settings.valid_every.value_or(100)),
       save_every_(options.save_every > 0 ? options.save_every : valid_every_),
       sample_tokens_(validation_sample(!task.score_name().empty())),
-      closing_(task.objective().model().parameter_count(), task.valid_tokens(), !task.score_name().empty()) {
+      closing_(task.objective().model().parameter_count() / (state_.settings.has_adapters() ? 4 : 1),
+               task.valid_tokens(), !task.score_name().empty()) {
   if (folder_.saved() != nullptr) restore(*folder_.saved());
   if (ranks_.count() > 1) brief_followers();
   folder_.begin();

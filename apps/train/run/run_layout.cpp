@@ -30,6 +30,7 @@ constexpr std::string_view kOwnFiles[] = {kWeights,
                                           "modules.json",
                                           "sentence_bert_config.json",
                                           "1_Pooling",
+                                          kAdapterFolder,
                                           kCheckpoint,
                                           kStaging,
                                           kMetrics};

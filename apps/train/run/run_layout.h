@@ -10,6 +10,7 @@ namespace heed::train {
 inline constexpr const char* kCheckpoint = "resume.safetensors";
 inline constexpr const char* kMetrics = "metrics.jsonl";
 inline constexpr const char* kWeights = "model.safetensors";
+inline constexpr const char* kAdapterFolder = "adapter";
 // Files are written here, and moved up once they are whole. While it exists, the model may lag behind the checkpoint.
 inline constexpr const char* kStaging = ".saving";
 // The folder of a run that is to replace the one around it.

@@ -29,6 +29,7 @@ Defaults pairs_defaults(const Start& start, const PairsShape& pairs);
 // Either of those, from a pretrained model. The context is enough for a paragraph: a model's own, of 512 or 1,024,
 // would leave room for only one example in a batch.
 inline constexpr int64_t kTunedContext = 128;
+inline constexpr double kPretrainedWriter = 2e7;  // parameters, or more
 bool is_pretrained_writer(const Start& start);
 Defaults tuning_defaults(const Start& start, const std::function<Load(Settings&)>& load);
 

@@ -40,7 +40,8 @@ class SentenceObjective final : public ExampleObjective {
         pooling_(pooling),
         by_class_(rows_.table->labels.size()) {
     for (int64_t i = 0; i < rows_.size() && !has_pairs(); ++i) by_class_[class_of(i)].push_back(i);
-    if (!plan.starts_fresh) used_rows_.emplace(model, tokenizer, texts_.token_counts());
+    if (!plan.starts_fresh && model.body().tokens().weight().requires_grad())
+      used_rows_.emplace(model, tokenizer, texts_.token_counts());
   }
 
   const ScoreRange& range() const { return range_; }

@@ -82,13 +82,6 @@ data::Corpus EvalRequest::running_text(RowsAre form) const {
   return text;
 }
 
-void EvalRequest::answer(const Rows& read, const std::vector<std::string>& names,
-                         const std::function<std::vector<NewCell>(int64_t)>& cells) const {
-  output.begin(read.grid(), names);
-  for (int64_t row = 0; row < read.size() && output.path; ++row) output.add(read.in_grid()[row], cells(row));
-  announce(output.finish());
-}
-
 void EvalRequest::announce(const std::string& description, const std::vector<std::string>& warnings) const {
   if (!description.empty()) observer.noted(description);
   for (const std::string& warning : warnings)

@@ -25,8 +25,13 @@ struct EvalRequest {
   // Plain text, or the texts of a table. Neither has answers for `output`.
   data::Corpus running_text(data::RowsAre form) const;
   // Writes the answer to each of `rows`.
-  void answer(const data::Rows& rows, const std::vector<std::string>& names,
-              const std::function<std::vector<NewCell>(int64_t row)>& cells) const;
+  template <typename Rows>
+  void answer(const Rows& rows, const std::vector<std::string>& names,
+              const std::function<std::vector<NewCell>(int64_t row)>& cells) const {
+    output.begin(rows.grid(), names);
+    for (int64_t row = 0; row < rows.size() && output.path; ++row) output.add(rows.in_grid()[row], cells(row));
+    announce(output.finish());
+  }
 
   void announce(const std::string& description, const std::vector<std::string>& warnings = {}) const;
   void warn(const std::string& message) const { announce("", {message}); }

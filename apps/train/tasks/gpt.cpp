@@ -2,6 +2,7 @@
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/setting_table.h>
+#include <heed/apps/train/tasks/chats.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/initial_weights.h>
@@ -54,8 +55,17 @@ class GptTask final : public ModelTask {
   double validate(int64_t most_tokens) const override { return held_out_.loss(model_, most_tokens); }
   int64_t valid_tokens() const override { return held_out_.targets(); }
 
-  // The sample ends at a line break once it is long enough.
   Findings findings(double seconds) const override {
+    const Stopwatch stopwatch;
+    Findings::Sample sample{.input = summary_.example, .output = sample_of(model_, seconds), .continues = true};
+    if (const std::optional<nn::Model> first = first_model(); first && stopwatch.seconds() < seconds)
+      sample.before = sample_of(*first, seconds - stopwatch.seconds());
+    return {.samples = {sample}};
+  }
+
+ private:
+  // It ends at a line break once it is long enough.
+  std::string sample_of(const nn::Model& model, double seconds) const {
     constexpr int64_t kCharacters = 400;
     const Stopwatch stopwatch;
     nn::GenerationOptions options{
@@ -72,11 +82,10 @@ class GptTask final : public ModelTask {
       sample += piece;
       return length < kCharacters * 5 / 4 && stopwatch.seconds() < seconds;
     };
-    nn::generate(model_, tokenizer_.encode(summary_.example), options);
-    return {.samples = {{.input = summary_.example, .output = sample, .continues = true}}};
+    nn::generate(model, tokenizer_.encode(summary_.example), options);
+    return sample;
   }
 
- private:
   NextToken objective_;
   HeldOutText held_out_;
 };
@@ -114,10 +123,11 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
         "replies, name theirs with --target; or use `train classifier`",
         files.train);
   }
-  if (lesson == data::Lesson::pairs) {
+  if (lesson == data::Lesson::pairs || lesson == data::Lesson::chats) {
     if (const char* flag = flag_for_running_text(request.settings))
-      fail("{} is for text, and {} is a table of pairs; leave it out", flag, files.train);
-    return make_pairs_task(request);
+      fail("{} is for text, and {} is a table of {}; leave it out", flag, files.train,
+           lesson == data::Lesson::pairs ? "pairs" : "chats");
+    return lesson == data::Lesson::pairs ? make_pairs_task(request) : make_chat_task(request);
   }
   const bool holds_out = files.valid.empty();
   const TextData text = read_text_data(request, data::RowsAre::documents);
@@ -152,6 +162,8 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
 
 Evaluation evaluate_gpt(const EvalRequest& request) {
   const data::Tokenizer& tokenizer = request.tokenizer;
+  if (request.input.has_chats() || (!tokenizer.chat_template().empty() && request.has_pairs()))
+    return evaluate_chats(request);
   if (replies(tokenizer) || request.has_pairs()) return evaluate_seq2seq(request);
   const data::Corpus text = request.running_text(data::RowsAre::documents);
   const data::TokenIds ids = text.encode(tokenizer);

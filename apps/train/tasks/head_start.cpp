@@ -12,7 +12,8 @@ namespace heed::train {
 
 bool wants_pooling_layer(const std::filesystem::path& folder, const nn::Config& config) try {
   return std::filesystem::exists(folder / "modules.json") && config.body() == nn::BodyKind::encoder &&
-         config.norm == nn::Norm::post && nn::load_sentence_recipe(folder).pooling == nn::Pooling::mean;
+         config.norm == nn::Norm::post && !config.adds_distances &&
+         nn::load_sentence_recipe(folder).pooling == nn::Pooling::mean;
 } catch (const Error&) {
   return false;  // its body is of use, however it makes its vectors
 }

@@ -1,9 +1,11 @@
 #include <heed/apps/train/run/migration.h>
 #include <heed/apps/train/setting_table.h>
 #include <heed/apps/train/tasks/class_scores.h>
+#include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/memory.h>
 #include <heed/apps/train/tasks/start.h>
+#include <heed/nn/nn.h>
 
 namespace heed::train {
 
@@ -15,6 +17,7 @@ Evaluate evaluate_gpt, evaluate_bert, evaluate_classifier, evaluate_tagger, eval
 namespace {
 
 using enum nn::HeadKind;
+constexpr int64_t kUsualRank = 16;
 constexpr TaskKind kKinds[] = {
     {"gpt", &nn::kGpt2, next_token, "generate", "nats a token", make_gpt_task, evaluate_gpt},
     {"t5", &nn::kT5, next_token, "generate", "nats a token", make_t5_task, evaluate_seq2seq},
@@ -42,6 +45,17 @@ void check_settings_suit(const TaskKind& kind, Settings given) {
     if (!kind.has_labels() && setting.heading == kLabellingHeading && !setting.text().empty())
       fail("{} is for a classifier or a tagger, not for a {}; leave it out", setting.flag, kind.name);
   }
+}
+
+// Training all the weights of a chat model on one task makes it forget the others, and takes half as long again.
+bool wants_adapters(const Request& request) {
+  const Settings& given = request.settings;
+  if (!given.from || given.lora || given.freeze || request.resumes()) return false;
+  if (nn::holds_only_adapters(*given.from)) return false;  // it is refused later
+  if (is_short_of_memory(request)) return true;
+  return request.kind.family->body == nn::BodyKind::decoder &&
+         all_parameters(nn::load_config(*given.from)) >= kPretrainedWriter &&
+         !data::Tokenizer::load(*given.from).chat_template().empty();
 }
 
 // A finished run goes on if it is given a greater length. Its learning rate then follows the schedule of that length.
@@ -94,6 +108,9 @@ std::unique_ptr<DataTask> make_task(std::string_view name, const DataFiles& file
   if (settings.from && !settings.recipe && !folder.resumes()) settings.recipe = recipe_of_run(*settings.from);
   Request request{*kind, files, settings, folder, observer, options};
   recall_labels(request, request.train.options);
+  if (wants_adapters(request)) request.settings.lora = kUsualRank;
+  if (precision() == Precision::int8 && !request.settings.freeze && !request.settings.has_adapters())
+    throw Int8Refused();
   check_least_memory(request);
   std::unique_ptr<DataTask> task = kind->make(request);
   adopt_split(request, *task);

@@ -39,7 +39,8 @@ Labelling::Labelling(const nn::Model& model, const data::Tokenizer& tokenizer, c
       shares_(label_shares()),
       token_dropout_(dropout_by_token()),
       votes_(data.votes) {
-  if (!plan.starts_fresh && !plan.freezes_body) used_rows_.emplace(model, tokenizer, examples_.token_counts());
+  if (!plan.starts_fresh && model.body().tokens().weight().requires_grad())
+    used_rows_.emplace(model, tokenizer, examples_.token_counts());
 }
 
 optim::ParameterGroups Labelling::parameter_groups(double weight_decay) const {

@@ -18,6 +18,7 @@ namespace heed::train {
 namespace {
 
 constexpr double kProgramBytes = 25e6;
+constexpr double kMostKeptBytes = 640e6;  // of activations, with adapters
 
 struct MemoryLimit {
   double bytes;
@@ -64,6 +65,8 @@ double bytes_of_model(const Workload& work, const Settings& settings) {
   const nn::Config& model = work.model;
   const double waves = settings.positions == "sinusoidal" ? static_cast<double>(position_rows(model)) * model.width : 0;
   const double all = work.stored_parameters > 0 ? work.stored_parameters : all_parameters(model) - waves;
+  if (settings.has_adapters())
+    return work.stored_bytes * all + 5 * sizeof(float) * adapter_parameters(model, settings.lora.value_or(0));
   // With labels, only the few rows of a pretrained table that the data uses are trained.
   const double unused = has_labels(work) && settings.from ? static_cast<double>(model.vocabulary) * model.width : 0;
   const double trained = settings.freeze ? 0 : std::max(0.0, all - unused);
@@ -74,18 +77,20 @@ double bytes_of_model(const Workload& work, const Settings& settings) {
 }
 
 // What the layers keep for backward, and what the layer at work needs beside.
-double bytes_of_token(const Workload& work, const Settings& settings) {
-  const nn::Config& model = work.model;
+double bytes_of_token(const nn::Config& model, bool is_frozen) {
   const double narrow = precision() == Precision::bf16 ? 2 : 4, width = model.width;
   const double operand = precision() == Precision::f32 ? 4 : 2;  // what only a weight's gradient reads
   const double sublayer = (sizeof(float) + operand) * width;     // its input, before and after the norm
-  const double attention = sublayer + 4 * narrow * width;        // queries, keys, values and output
+  const double queries = model.head_size > 0 ? static_cast<double>(model.heads) * model.head_size : width;
+  const double keys = model.key_heads > 0 ? model.key_width() : queries;
+  // Queries, keys, values and output. Norms on the heads keep their inputs, and leave the rest in f32.
+  const double attention = sublayer + (model.norms_heads ? 3 * sizeof(float) : 2 * narrow) * (queries + keys);
   const double feed_forward = sublayer + (2 * operand + (model.gated ? 2 * narrow : 0)) * model.hidden_width();
   // Cross-attention costs a source's token its keys and values, and a target's about as much.
   const double layer = attention + feed_forward + (has_two_halves(model) ? 3 * narrow * width : 0);
   const bool reads_first_only = traits_of(model.head).answers_per_text && model.body() == nn::BodyKind::encoder;
   const double kept = model.layers * layer - (reads_first_only ? feed_forward + 2 * narrow * width : 0);
-  return (settings.freeze ? 0 : kept) + 8 * sizeof(float) * width;
+  return (is_frozen ? 0 : kept) + 8 * sizeof(float) * width;
 }
 
 std::string as_size(double bytes) {
@@ -98,6 +103,7 @@ std::string what_to_lower(const Workload& work, const Settings& settings, const 
                        std::ceil(settings.batch.value_or(1) / fitting));
   }
   if (need.fixed + need.example > std::max(need.model, usable / 2)) return "lower --context";
+  if (settings.lora == 0) return "leave out --lora 0, so that only adapters train";
   if (settings.from)
     return has_labels(work) && !settings.freeze ? "start from a smaller model, or add --freeze"
                                                 : "start from a smaller model";
@@ -113,9 +119,12 @@ MemoryNeed estimate_memory(const Workload& work, const Settings& settings) {
   const double logits = logit_rows * work.model.vocabulary * (precision() == Precision::bf16 ? 6 : 4);
   // For each pair of positions: its bucket twice, and by head the bias as looked up, as laid out, and its gradient.
   const double pairs = settings.positions == "relative" ? work.longest * work.longest : 0;
+  const double example = work.example_tokens * bytes_of_token(work.model, settings.freeze);
+  const double recomputed = kMostKeptBytes / examples_at_once(work, settings) + example / work.model.layers +
+                            work.example_tokens * sizeof(float) * work.model.width * work.model.layers;
   return {.model = bytes_of_model(work, settings),
           .fixed = kProgramBytes + logits + pairs * sizeof(float) * (2 + 3 * settings.heads.value_or(1)),
-          .example = work.example_tokens * bytes_of_token(work, settings)};
+          .example = settings.has_adapters() ? std::min(example, recomputed) : example};
 }
 
 // Nothing if the model's weights do not bear its config.json out: loading it will say what is wrong.
@@ -186,7 +195,31 @@ void check_least_memory(const Request& request) {
   if (!settings.optimizer && settings.is_modern()) settings.optimizer = "muon";
   const bool may_take_parts = settings.from && request.kind.head != nn::HeadKind::next_token;
   if (!settings.accumulate && may_take_parts) settings.accumulate = settings.batch;
-  check_memory(request, settings, {*model, least_example_tokens(request)}, "at least");
+  if (!settings.accumulate && settings.has_adapters()) settings.accumulate = settings.batch;
+  check_memory(request, settings, {.model = *model, .example_tokens = least_example_tokens(request), .stored_bytes = 2},
+               "at least");
+}
+
+bool is_short_of_memory(const Request& request) {
+  const std::optional<nn::Config> model = least_model(request);
+  const MemoryLimit limit = memory_limit(or_alone(request.options.ranks).count_on_this_machine());
+  return model && bytes_of_model({*model, 1}, request.settings) > 0.6 * limit.bytes;
+}
+
+int64_t most_kept_tokens(const nn::Config& model) {
+  return std::llround(kMostKeptBytes / bytes_of_token(model, false));
+}
+
+void check_weights_fit(const std::filesystem::path& folder) {
+  const Json file = Json::read(folder / "config.json");
+  const bool is_narrow = file["torch_dtype"].scalar == "bfloat16" || file["dtype"].scalar == "bfloat16";
+  const double parameters = all_parameters(nn::load_config(folder)), bytes = parameters * (is_narrow ? 2 : 4);
+  if (const MemoryLimit limit = memory_limit(1); bytes + kProgramBytes > limit.bytes) {
+    fail(
+        "the model has {:.1f} billion parameters, which need {} of memory, and {} {}; its weights were not downloaded. "
+        "Choose a smaller model",
+        parameters / 1e9, as_size(bytes), limit.source, as_size(limit.bytes));
+  }
 }
 
 }  // namespace heed::train

@@ -11,17 +11,11 @@
 namespace heed::train {
 namespace {
 
-int64_t count_targets(const TableData& rows) { return rows.train.size() + rows.valid.size(); }
-
-std::string target_at(const TableData& rows, int64_t i) {
-  return data::to_nfc((i < rows.train.size() ? rows.train[i] : rows.valid[i - rows.train.size()]).second);
-}
-
 // Those that are unknown, dropped as white space, or normalized into others.
-std::vector<std::string> lost_characters(const data::Tokenizer& tokenizer, const TableData& rows) {
+std::vector<std::string> lost_characters(const data::Tokenizer& tokenizer, const WrittenTargets& targets) {
   std::set<char32_t> codes;
-  for (int64_t i = 0; i < count_targets(rows); ++i) {
-    data::for_each_character(target_at(rows, i),
+  for (int64_t i = 0; i < targets.count; ++i) {
+    data::for_each_character(data::to_nfc(targets.at(i)),
                              [&](const data::Character& character) { codes.insert(character.code); });
   }
   std::vector<std::string> lost;
@@ -42,11 +36,11 @@ struct RoundTrips {
   std::string example;
 };
 
-RoundTrips try_round_trips(const data::Tokenizer& tokenizer, const TableData& rows) {
+RoundTrips try_round_trips(const data::Tokenizer& tokenizer, const WrittenTargets& targets) {
   constexpr int64_t kMostTried = 2000;
-  RoundTrips trips{std::min(count_targets(rows), kMostTried), 0, ""};
+  RoundTrips trips{std::min(targets.count, kMostTried), 0, ""};
   for (int64_t i = 0; i < trips.tried; ++i) {
-    const std::string target = target_at(rows, evenly_spread(i, trips.tried, count_targets(rows)));
+    const std::string target = data::to_nfc(targets.at(evenly_spread(i, trips.tried, targets.count)));
     const std::string written = tokenizer.decode(tokenizer.encode(target));
     if (is_same_writing(target, written)) continue;
     std::string example = fmt::format("{} becomes {}", Json(target).text(), Json(written).text());
@@ -102,18 +96,22 @@ std::string with_bans_for(int64_t first_added, const data::Tokenizer& tokenizer,
 
 }  // namespace
 
-std::string add_missing_tokens(const Request& request, const TableData& rows, Start& start) {
+std::string add_missing_tokens(const Request& request, const WrittenTargets& targets, Start& start) {
   data::Tokenizer& tokenizer = start.tokenizer;
-  const std::vector<std::string> lost = lost_characters(tokenizer, rows);
-  if (lost.empty() && try_round_trips(tokenizer, rows).failed == 0) return {};
+  if (request.resumes() || !start.settings.from) return {};
+  const std::vector<std::string> lost = lost_characters(tokenizer, targets);
+  if (lost.empty() && try_round_trips(tokenizer, targets).failed == 0) return {};
 
   const int64_t first = tokenizer.size();
-  tokenizer = tokenizer.with_characters(lost);
-  if (const auto [tried, failed, example] = try_round_trips(tokenizer, rows); failed > 0) {
+  const bool is_frozen = start.settings.has_adapters();
+  if (!is_frozen) tokenizer = tokenizer.with_characters(lost);
+  if (const auto [tried, failed, example] = try_round_trips(tokenizer, targets); failed > 0) {
     const std::string fault = fmt::format("{}: the tokenizer of {} cannot write {} of {} tried: {}",
                                           request.files.train, request.settings.from.value_or(""),
                                           data::with_commas(failed), data::count_of(tried, "target"), example);
     constexpr int64_t kRowsPerOddity = 100;
+    if (is_frozen && !lost.empty() && failed * kRowsPerOddity > tried)
+      fail("{}. Adapters cannot learn new tokens; give --lora 0", fault);
     if (!lost.empty() && failed * kRowsPerOddity > tried) {
       fail(
           "{}. More tokens would not help; start from a model that reads bytes, such as facebook/bart-base with `train "
@@ -122,7 +120,7 @@ std::string add_missing_tokens(const Request& request, const TableData& rows, St
     }
     request.warn(fault);
   }
-  if (lost.empty()) return {};
+  if (lost.empty() || is_frozen) return {};
 
   const int64_t end = tokenizer.size();
   if (end == first) return describe_added(lost);  // it had the tokens, but never gave them

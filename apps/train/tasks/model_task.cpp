@@ -1,6 +1,9 @@
+#include <heed/apps/train/run/run_layout.h>
 #include <heed/apps/train/tasks/memory.h>
 #include <heed/apps/train/tasks/model_task.h>
+#include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/io/files.h>
+#include <heed/data/hub.h>
 #include <heed/data/tables/input.h>
 #include <heed/nn/families/config_keys.h>
 #include <heed/nn/nn.h>
@@ -9,17 +12,20 @@ namespace heed::train {
 
 // A parameter that `weights` lacks starts fresh.
 static nn::Model make_model(const nn::Config& config, uint64_t seed, const NamedTensors& weights,
-                            nn::Builder::Stored how) {
+                            nn::Builder::Stored how, const nn::LoraOptions& lora) {
   const auto stored = [&weights](const std::string& path, const Shape&) { return find_tensor(weights, path); };
-  return nn::Model(config, nn::Builder(seed, DType::f32, stored, how));
+  return nn::Model(config, nn::Builder(seed, DType::f32, stored, how).with_lora(lora));
 }
 
 Plan plan_run(const Request& request, const Start& start, const Defaults& defaults, double example_tokens,
               double longest) {
   Plan plan = request.resumes() ? plan_of(start) : make_plan(start, defaults, request.options, request.observer);
+  if (plan.flags.has_adapters()) plan.model.most_kept_tokens = most_kept_tokens(plan.model);
   Workload work{plan.model, example_tokens > 0 ? example_tokens : std::min<double>(plan.context, longest), longest};
-  for (const NamedTensor& weight : start.weights)
+  for (const NamedTensor& weight : start.weights) {
     work.stored_parameters += plan.starts_fresh ? 0 : weight.tensor.size();
+    if (heed::detail::stored_form(weight.tensor).dtype() == DType::bf16) work.stored_bytes = 2;
+  }
   check_memory(request, plan.flags, work);
   return plan;
 }
@@ -43,9 +49,18 @@ ModelTask::ModelTask(const Request& request, const Start& start, Plan plan, cons
 }
 
 nn::Model ModelTask::make_copy(const NamedTensors& weights) const {
-  nn::Model model = make_model(plan_.model, plan_.seed, weights, nn::Builder::Stored::copied);
+  nn::Model model =
+      make_model(plan_.model, plan_.seed, weights, nn::Builder::Stored::copied, {plan_.flags.lora.value_or(0)});
   if (plan_.freezes_body) model.freeze([](const nn::Parameter& parameter) { return !parameter.in_head; });
   return model;
+}
+
+std::optional<nn::Model> ModelTask::first_model() const try {
+  if (!plan_.flags.from) return std::nullopt;
+  if (!plan_.flags.has_adapters()) return nn::load_model(*plan_.flags.from);
+  return make_model(plan_.model, plan_.seed, model_.parameters(), nn::Builder::Stored::shared, {});
+} catch (const Error&) {
+  return std::nullopt;  // a resumed run does not need it to be there
 }
 
 void ModelTask::summarize(int64_t train_examples, int64_t valid_examples, std::string example, std::string counts) {
@@ -59,15 +74,30 @@ void ModelTask::summarize(int64_t train_examples, int64_t valid_examples, std::s
                          labels > 1 ? fmt::format("with {} labels and", data::with_commas(labels)) : "from");
   }
   summary_.lines.push_back(fmt::format("{} a vocabulary of {}", counts, data::with_commas(tokenizer_.size())));
+  if (plan_.flags.has_adapters()) {
+    int64_t trained = 0;
+    for (const NamedTensor& parameter : model_.trained_parameters()) trained += parameter.tensor.size();
+    summary_.lines.push_back(
+        fmt::format("LoRA of rank {}: {} parameters train, and the rest are frozen. --lora 0 trains all",
+                    model_.lora().rank, data::with_commas(trained)));
+  }
   for (const std::string& line : {inheritance_, plan_.advice})
     if (!line.empty()) summary_.lines.push_back(line);
 }
 
 void ModelTask::save_model(const NamedTensors& weights, const std::filesystem::path& folder) const {
   const nn::Config& config = plan_.model;
-  nn::save_model(make_model(config, kDefaultSeed, weights, nn::Builder::Stored::shared), folder);
-  data::remember_columns(folder, summary_.read.columns);
-  tokenizer_.save(folder, config.context, config.segments > 0);
+  const nn::Model model = make_model(config, kDefaultSeed, weights, nn::Builder::Stored::shared, model_.lora());
+  const auto add_tokenizer = [&](const std::filesystem::path& to) {
+    tokenizer_.save(to, config.context, config.segments > 0);
+    data::remember_columns(to, summary_.read.columns);
+  };
+  nn::save_model(model, folder);
+  add_tokenizer(folder);
+  if (plan_.flags.has_adapters()) {
+    nn::save_adapter(model, data::name_or_path_of(plan_.flags.from.value_or("")), folder / kAdapterFolder);
+    add_tokenizer(folder / kAdapterFolder);
+  }
   if (!generation_config_.empty()) replace_file(folder / nn::kGenerationConfigName, generation_config_);
 }
 

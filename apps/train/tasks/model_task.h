@@ -29,6 +29,7 @@ class ModelTask : public DataTask {
   // Completes the summary. `example` is an input to try the trained model on.
   void summarize(int64_t train_examples, int64_t valid_examples, std::string example, std::string counts = {});
   nn::Model make_copy(const NamedTensors& weights) const;  // a model like this one, as ready to train
+  std::optional<nn::Model> first_model() const;            // that of --from
 
   Plan plan_;
   data::Tokenizer tokenizer_;
@@ -41,8 +42,12 @@ class ModelTask : public DataTask {
   std::string inheritance_;
 };
 
-// What a GPT on a table shares with an encoder-decoder: seq2seq.cpp.
+// What a GPT on a table shares with an encoder-decoder, and with one on chats: seq2seq.cpp.
+struct TextPart;
 std::unique_ptr<DataTask> make_pairs_task(const Request& request);
+Start find_pairs_start(const Request& request, const TextPart& train, const TextPart& valid, int64_t sentinels = 0);
+void warn_of_lost_characters(const Request& request, const data::Tokenizer& tokenizer, const TextPart& train,
+                             const TextPart& valid);
 void warn_of_wordpiece(const Request& request);  // of what it cannot write back
 
 }  // namespace heed::train

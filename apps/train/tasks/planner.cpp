@@ -89,6 +89,11 @@ double choose_length(Settings& settings, const Load& load, double work, Observer
   return settings.time ? std::min(affordable, most_steps) : most_steps;
 }
 
+// Adapters start at zero, and take steps ten times or more those of whole matrices. Labels are soon overfitted.
+double adapter_rate(const nn::Config& model) {
+  return two_digits(std::min(0.003, (model.head == nn::HeadKind::next_token ? 0.576 : 0.2) / model.width));
+}
+
 }  // namespace
 
 Plan make_plan(const Start& start, const Defaults& defaults, const LoopOptions& options, Observer& observer) {
@@ -97,7 +102,7 @@ Plan make_plan(const Start& start, const Defaults& defaults, const LoopOptions& 
   choose(given.seed, kDefaultSeed);
   // On the few tokens of fine-tuning, Muon would cost more than the gradients.
   const std::string optimizer =
-      choose(given.optimizer, given.is_modern() && !defaults.is_pretrained ? "muon" : "adamw");
+      choose(given.optimizer, given.is_modern() && !defaults.is_pretrained && !given.has_adapters() ? "muon" : "adamw");
 
   const double work = affordable_work(given, options, defaults.work);
   Settings settings = with_size(given, defaults.sizes.front());
@@ -106,12 +111,14 @@ Plan make_plan(const Start& start, const Defaults& defaults, const LoopOptions& 
     if (defaults.can_feed(with_settings(start.config, sized), work)) settings = sized;
   }
 
-  const Load load = defaults.load(settings, work);
-  choose(settings.accumulate, 1);
+  Load load = defaults.load(settings, work);
+  if (settings.has_adapters()) load.work_per_example *= 0.7;  // frozen weights need no gradients
+  choose(settings.accumulate, settings.has_adapters() ? parts_with_adapters(load.batch, load.tokens_per_example) : 1);
   if (settings.is_modern()) end_when_learned(settings, load, work, observer);
   const double steps = choose_length(settings, load, work, observer);
 
   const Tuning tuning = defaults.tune(settings, load, steps / (static_cast<double>(load.examples) / load.batch));
+  if (settings.has_adapters() && optimizer != "sgd") choose(settings.lr, adapter_rate(start.config));
   choose(settings.lr, two_digits(tuning.learning_rate));
   choose(settings.dropout, tuning.dropout);
   choose(settings.weight_decay, optimizer == "adamw" || optimizer == "muon" ? tuning.weight_decay : 0);

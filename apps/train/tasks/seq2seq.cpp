@@ -1,12 +1,14 @@
 // A T5, a BART or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/metrics/writing.h>
+#include <heed/apps/train/tasks/chats.h>
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/apps/train/tasks/pairs.h>
 #include <heed/apps/train/tasks/table_data.h>
 #include <heed/apps/train/tasks/text_data.h>
+#include <heed/apps/train/tasks/trial_writing.h>
 #include <heed/nn/generation/generation_config.h>
 
 #include <algorithm>
@@ -41,51 +43,18 @@ void warn_of_long_minimum(const Request& request, const std::string& generation_
                   least, mean));
 }
 
-// Outputs for an even sample of the validation pairs, in a few batches, for as long as there is time. They are
-// written and scored as by `eval`. Of a text there are only samples: many spans would fit a gap.
-Findings write_and_score(const nn::Model& model, const data::Tokenizer& tokenizer, const Lessons& lessons,
-                         const std::string& generation_config, int64_t tokens, double seconds) {
-  constexpr int64_t kMostPairs = 256, kMostTokens = 16384, kBatches = 4, kShown = 3;
-  const Stopwatch stopwatch;
-  const PairList& pairs = lessons.valid;
-  const int64_t all = pairs.count();
-  const int64_t count =
-      std::clamp<int64_t>(all * kMostTokens / tokens, 1, std::min(all, pairs.is_text() ? kShown : kMostPairs));
-  const auto text_of_ids = [&](std::span<const int32_t> ids) { return text_of_written(tokenizer, ids); };
-
-  nn::GenerationOptions options = generation_options({.temperature = 0}, model.config(), tokenizer, generation_config);
-  options.goes_on = [&](int32_t) { return stopwatch.seconds() < seconds; };
-  if (std::isfinite(seconds)) options.beams = 1;  // a beam search cannot be stopped in time
-
-  std::vector<std::optional<Findings::Sample>> samples(count);
-  for (int64_t batch = 0; batch < std::min(kBatches, count) && stopwatch.seconds() < seconds; ++batch) {
-    std::vector<std::vector<int32_t>> sources;
-    for (int64_t i = batch; i < count; i += kBatches) {
-      sources.push_back(pairs.at(i * all / count).source);
-      // An inherited limit that a prompt alone exceeds must not end the run in an error.
-      if (!has_two_halves(model.config()) && std::ssize(sources.back()) >= options.max_length)
-        options.max_length = INT64_MAX;
-    }
-    const std::vector<nn::Generation> written = nn::generate_each(model, sources, options);
-    if (stopwatch.seconds() >= seconds) break;  // its texts may be unfinished
-    for (int64_t i = batch; i < count; i += kBatches) {
-      const data::SourceAndTarget pair = pairs.at(i * all / count);
-      const auto [source, target] = pairs.is_text() ? data::TextPair{text_of_ids(pair.source), text_of_ids(pair.target)}
-                                                    : lessons.valid_rows[i * all / count];
-      samples[i] = {source, text_of_ids(written[i / kBatches].ids), target};
-    }
+// An even sample of the validation pairs.
+std::vector<Trial> trials_of(const Lessons& lessons, const data::Tokenizer& tokenizer, int64_t count) {
+  std::vector<Trial> trials;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t row = i * lessons.valid.count() / count;
+    const data::SourceAndTarget pair = lessons.valid.at(row);
+    const auto [source, target] = lessons.valid.is_text() ? data::TextPair{text_of_written(tokenizer, pair.source),
+                                                                           text_of_written(tokenizer, pair.target)}
+                                                          : lessons.valid_rows[row];
+    trials.push_back({pair.source, source, target});
   }
-
-  Findings findings;
-  std::vector<std::string> references, outputs;
-  for (const std::optional<Findings::Sample>& sample : samples) {
-    if (!sample) continue;
-    references.push_back(sample->expected);
-    outputs.push_back(sample->output);
-    if (std::ssize(findings.samples) < kShown) findings.samples.push_back(*sample);
-  }
-  if (!outputs.empty() && !pairs.is_text()) findings.scores = score_outputs(references, outputs);
-  return findings;
+  return trials;
 }
 
 // A short held-out source, without its end token.
@@ -132,7 +101,14 @@ class Seq2SeqTask final : public ModelTask {
   }
   int64_t valid_tokens() const override { return valid_tokens_; }
   Findings findings(double seconds) const override {
-    return write_and_score(model_, tokenizer_, lessons_, generation_config_, valid_tokens_, seconds);
+    const bool is_text = lessons_.valid.is_text();  // then there are no scores: many spans would fit a gap
+    const int64_t count =
+        std::min(trials_among(lessons_.valid.count(), valid_tokens_), is_text ? kTrialsShown : INT64_MAX);
+    Findings found =
+        write_and_score(model_, first_model(), tokenizer_, trials_of(lessons_, tokenizer_, count),
+                        generation_options({.temperature = 0}, plan_.model, tokenizer_, generation_config_), seconds);
+    if (is_text) found.scores.clear();
+    return found;
   }
 
  private:
@@ -140,28 +116,6 @@ class Seq2SeqTask final : public ModelTask {
   int64_t valid_tokens_ = 0;
   SourceToTarget objective_;
 };
-
-// Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
-Start find_pairs_start(const Request& request, const TextPart& train, const TextPart& valid, int64_t sentinels) {
-  return find_start(request, [&](Settings& settings) {
-    // A token must occur often to be learned, so the vocabulary grows as the root of the text's size.
-    if (choose(settings.tokenizer, "bpe") != "char")
-      choose(settings.vocab, std::llround(two_digits(std::clamp(3.2 * std::sqrt(train.corpus.size()), 500.0, 8000.0))));
-    data::TokenizerOptions options;
-    if (request.kind.family->body == nn::BodyKind::encoder_decoder)
-      options.family = data::TokenizerFamily::t5, options.sentinels = sentinels;
-    const bool takes_all = !settings.vocab && request.files.valid.empty();
-    return train_tokenizer(settings, takes_all ? train.sample + valid.sample : train.sample, options);
-  });
-}
-
-void warn_of_lost_characters(const Request& request, const data::Tokenizer& tokenizer, const TextPart& train,
-                             const TextPart& valid) {
-  const DataFiles& files = request.files;
-  request.warn(describe_lost_text(tokenizer, train.sample, files.train));
-  request.warn(describe_lost_text(tokenizer, valid.sample, files.valid.empty() ? files.train : files.valid));
-  warn_of_wordpiece(request);
-}
 
 // Room for the longest row, within bounds. Batches are packed, so room that goes unused costs nothing.
 int64_t context_for(const Lessons& lessons, bool has_encoder) {
@@ -222,14 +176,38 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
 
 }  // namespace
 
+// Characters come from the whole file, so that none is unknown. Merges come from its training part alone.
+Start find_pairs_start(const Request& request, const TextPart& train, const TextPart& valid, int64_t sentinels) {
+  return find_start(request, [&](Settings& settings) {
+    // A token must occur often to be learned, so the vocabulary grows as the root of the text's size.
+    if (choose(settings.tokenizer, "bpe") != "char")
+      choose(settings.vocab, std::llround(two_digits(std::clamp(3.2 * std::sqrt(train.corpus.size()), 500.0, 8000.0))));
+    data::TokenizerOptions options;
+    if (request.kind.family->body == nn::BodyKind::encoder_decoder)
+      options.family = data::TokenizerFamily::t5, options.sentinels = sentinels;
+    const bool takes_all = !settings.vocab && request.files.valid.empty();
+    return train_tokenizer(settings, takes_all ? train.sample + valid.sample : train.sample, options);
+  });
+}
+
+void warn_of_lost_characters(const Request& request, const data::Tokenizer& tokenizer, const TextPart& train,
+                             const TextPart& valid) {
+  const DataFiles& files = request.files;
+  request.warn(describe_lost_text(tokenizer, train.sample, files.train));
+  request.warn(describe_lost_text(tokenizer, valid.sample, files.valid.empty() ? files.train : files.valid));
+  warn_of_wordpiece(request);
+}
+
 std::unique_ptr<DataTask> make_pairs_task(const Request& request) {
   const TableData table = read_table_data(request, data::Wanted::text_pairs);
   const TextPart train(table.train.corpus(data::RowsAre::lines)), valid(table.valid.corpus(data::RowsAre::lines));
-  Start start = find_pairs_start(request, train, valid, /*sentinels=*/0);
+  Start start = find_pairs_start(request, train, valid);
   const bool has_encoder = has_two_halves(start.config);
+  if (!has_encoder && !start.tokenizer.chat_template().empty()) return make_chat_task(request, std::move(start), table);
   if (!has_encoder && !replies(start.tokenizer)) start.tokenizer = start.tokenizer.with_end_after_text(true);
   if (!has_encoder) start.config.end_token = start.tokenizer.end_id().value_or(-1);
-  const std::string added = request.resumes() || !start.settings.from ? "" : add_missing_tokens(request, table, start);
+  const std::string added = add_missing_tokens(
+      request, {table.train.size() + table.valid.size(), [&](int64_t i) { return table.at(i).second; }}, start);
   warn_of_lost_characters(request, start.tokenizer, train, valid);
 
   const auto pair_of = [](const data::LabelledText& row) { return data::TextPair{row.text, row.second}; };

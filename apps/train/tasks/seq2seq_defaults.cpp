@@ -66,7 +66,9 @@ Defaults pairs_defaults(const Start& start, const PairsShape& pairs) {
                       double epochs) { return tune_pairs(settings, load, epochs, has_encoder); }};
 }
 
-bool is_pretrained_writer(const Start& start) { return start.settings.from && all_parameters(start.config) >= 2e7; }
+bool is_pretrained_writer(const Start& start) {
+  return start.settings.from && all_parameters(start.config) >= kPretrainedWriter;
+}
 
 // 5e-5 for GPT-2 and 3e-5 for BART-large, which is post-norm. T5's weights are far larger than theirs.
 static double tuning_rate(const Settings& settings) {
@@ -80,7 +82,10 @@ Defaults tuning_defaults(const Start& start, const std::function<Load(Settings&)
     Load data = load_of(settings);
     data.most_epochs = 3, data.least_steps = Load{}.least_steps;
     // With fewer tokens in a step, updating the weights would take as long as finding their gradients.
-    choose_batch(settings, data, std::llround(std::clamp(512 / data.tokens_per_example, 2.0, 32.0)));
+    choose_batch(settings, data,
+                 std::llround(std::clamp(512 / data.tokens_per_example, settings.has_adapters() ? 4.0 : 2.0, 32.0)));
+    // Adapters take large steps, and have learned most of what they will after a few hundred.
+    if (settings.has_adapters()) data.most_epochs = std::clamp(200.0 * data.batch / data.examples, 1.0, 3.0);
     return data;
   };
   const auto tune = [&](const Settings& settings, const Load& /*load*/, double epochs) {

@@ -59,6 +59,11 @@ Start start_fresh(const Request& request, const std::function<data::Tokenizer(Se
 }
 
 void check_can_start(const TaskKind& kind, const std::string& from) {
+  if (nn::holds_only_adapters(from))
+    fail(
+        "--from: {} holds only adapters. Start from a whole model: the folder of its run, or what PEFT's "
+        "merge_and_unload() gives",
+        from);
   const nn::Config stored = nn::load_config(from, nn::HeadKind::none);
   const nn::HeadKind head = nn::stored_head(from);
   if (kind.head != nn::HeadKind::next_token) {
@@ -98,8 +103,8 @@ Start start_from(const Request& request, const std::string& from, const std::vec
   const nn::Model model = nn::load_model(
       from, {.head = request.kind.head, .labels = rows ? std::vector<std::string>() : labels, .problem = problem});
   nn::Config config = model.config();
-  const bool pools = config.head == nn::HeadKind::classifier && !rows && request.settings.layers != config.layers &&
-                     wants_pooling_layer(from, config);
+  const bool pools = config.head == nn::HeadKind::classifier && !rows && !request.settings.has_adapters() &&
+                     request.settings.layers != config.layers && wants_pooling_layer(from, config);
   if (pools) ++config.layers;
   if (request.settings.is_modern() && !config.gated && recipe_of_run(from) != "modern")
     request.warn(fmt::format("--from keeps the classic blocks of {}, whatever --recipe says", from));
@@ -126,6 +131,8 @@ Start start_from(const Request& request, const std::string& from, const std::vec
           {parameter.name, is_by_label ? lookup(parameter.tensor.detach(), *rows) : parameter.tensor});
     }
   }
+  if (request.settings.has_adapters() && traits_of(config.head).scores_tokens && !fresh.empty())
+    fail("{} lacks {}, and adapters cannot learn that; give --lora 0", from, fresh[0]);
   if (config.head == nn::HeadKind::next_token) {
     start.generation_config = nn::read_generation_config(from);
   } else if (pools) {
@@ -146,6 +153,25 @@ nn::ConfigFile saved_config(const Checkpoint& saved) {
   return nn::ConfigFile(Json::parse(note == saved.notes.end() ? "{}" : note->second, kConfigNote));
 }
 
+// They are not in the checkpoint. The run's own model has them, once that is saved, unless adapters were merged in.
+void add_frozen_weights(const Request& request, const std::vector<std::string>& labels, Start& start) {
+  const std::filesystem::path home = request.folder.files().home();
+  const bool has_own = request.settings.freeze && std::filesystem::exists(home / kWeights);
+  const std::string folder = has_own ? home.string() : request.settings.from.value_or("");
+  if (!std::filesystem::exists(folder))
+    fail(
+        "cannot resume {}: its frozen weights are those of {}, which is gone; put it back, or start a new run --from "
+        "this one",
+        home.string(), folder);
+  const nn::Model frozen =
+      nn::load_model(folder, {.head = request.kind.head, .labels = labels, .problem = request.kind.problem});
+  NamedTensors weights = frozen.parameters();
+  if (frozen.config().layers < start.config.layers)
+    std::ranges::copy(pooling_layer(start.config), std::back_inserter(weights));
+  for (const NamedTensor& weight : weights)
+    if (!find_tensor(start.weights, weight.name)) start.weights.push_back(weight);
+}
+
 Start resume(const Request& request, const std::vector<std::string>& labels) {
   const RunFiles& files = request.folder.files();
   const std::string source = "the checkpoint in " + files.path().string();
@@ -159,26 +185,16 @@ Start resume(const Request& request, const std::vector<std::string>& labels) {
 
   // What config.json leaves to the weights, or to the recipe.
   start.config.zero_outputs = request.settings.is_modern() && !request.settings.from;
-  start.config.tied = !find_tensor(start.weights, "output.weight");
   if (!notes[kLogitsBiasNote].empty()) {
     const Json bias = Json::parse(notes[kLogitsBiasNote], source, INT32_MAX);
     for (const Json& value : JsonView(bias, kLogitsBiasNote).array())
       start.config.logits_bias.push_back(static_cast<float>(JsonView(value, kLogitsBiasNote).number()));
   }
 
-  // Frozen weights are not in the checkpoint. The run's own model has them, once that is saved.
   const auto is_tokens = [](const NamedTensor& weight) { return weight.name.ends_with("tokens.weight"); };
-  if (request.settings.freeze && std::ranges::none_of(start.weights, is_tokens)) {
-    const bool has_model = std::filesystem::exists(files.home() / kWeights);
-    const nn::Model frozen =
-        nn::load_model(has_model ? files.home().string() : request.settings.from.value_or(""),
-                       {.head = request.kind.head, .labels = labels, .problem = request.kind.problem});
-    for (const NamedTensor& weight :
-         frozen.config().layers < start.config.layers ? pooling_layer(start.config) : NamedTensors())
-      if (!find_tensor(start.weights, weight.name)) start.weights.push_back(weight);
-    for (const nn::Parameter& parameter : frozen.describe_parameters())
-      if (!parameter.in_head) start.weights.push_back({parameter.name, parameter.tensor});
-  }
+  if ((request.settings.freeze || request.settings.has_adapters()) && std::ranges::none_of(start.weights, is_tokens))
+    add_frozen_weights(request, labels, start);
+  start.config.tied = !find_tensor(start.weights, "output.weight");
   const auto tokens = std::ranges::find_if(start.weights, is_tokens);
   if (tokens != start.weights.end() &&
       (tokens->tensor.rank() != 2 || tokens->tensor.shape(0) != start.config.vocabulary)) {
