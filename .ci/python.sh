@@ -15,5 +15,5 @@ make_venv() {
 # Sets `python` to an interpreter that has PyTorch.
 find_peer_python() {
   python=${HEED_PYTHON:-$build/venv/peer/bin/python}
-  [[ -n ${HEED_PYTHON:-} ]] || in_turn make_venv peer torch transformers sentence-transformers pytest
+  [[ -n ${HEED_PYTHON:-} ]] || in_turn make_venv peer torch transformers sentence-transformers peft gguf trl pytest
 }

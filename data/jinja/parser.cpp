@@ -217,7 +217,9 @@ class Parser {
       return literal(Value::of_text(text));
     }
     if (next().kind == Lexeme::Kind::number) {
-      if (!is_digits(next().text) || next().text.size() > 9) unexpected("a whole number of up to 9 digits");
+      if (!is_digits(next().text) || next().text.size() > 9)
+        fail("line {}: it has the number {:.20}, and heed does not implement fractions or more than 9 digits",
+             next().line, next().text);
       return literal(Value::of_number(std::stol(all_[at_++].text)));
     }
     if (accept("[")) return with_arguments(make(list, ""), "]");

@@ -95,15 +95,17 @@ class Renderer {
     scopes_.emplace_back();
     std::erase_if(items,
                   [&](const Value& one) { return start_round(node.names, one), !evaluate(node.parts[1]).is_true(); });
+    bool has_finished_one = false;
     for (int64_t i = 0; i < std::ssize(items); ++i) {
       spend(10);
       start_round(node.names, items[i]);
       scopes_.back()["loop"] = loop_variable(items, i);
       run(node.parts[2]);
+      has_finished_one = has_finished_one || jump_.empty();
       if (std::exchange(jump_, {}) == "break") break;
     }
     scopes_.pop_back();
-    if (items.empty() && node.parts.size() > 3) run(node.parts[3]);
+    if (!has_finished_one && node.parts.size() > 3) run(node.parts[3]);
   }
 
   Value find(std::string_view word) const {

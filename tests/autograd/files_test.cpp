@@ -141,7 +141,10 @@ TEST_CASE("a file is read and replaced whole") {
   const std::string longer(200'000, 'x');
   replace_file(folder / "a", longer);
   CHECK(read_file(folder / "a") == longer);
-  replace_file(folder / "a", std::vector<std::string_view>{"one", "", " two"});
+  replace_file_in_pieces(folder / "a", [](const AppendBytes& append) { append("one"), append(""), append(" two"); });
+  check_error(
+      [&] { replace_file_in_pieces(folder / "a", [](const AppendBytes& append) { append("half"), fail("no more"); }); },
+      {"no more"});
   CHECK(read_file(folder / "a") == "one two");
   CHECK(read_file(folder / "a", 7) == "one two");
   check_error([&] { read_file(folder / "a", 6); }, {"is larger than"});

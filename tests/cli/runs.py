@@ -19,6 +19,7 @@ KINDS = {
     "gpt": ("gpt", "toy:stories", *SMALL, "--context", 16),
     "modern gpt": ("gpt", "toy:stories", *SMALL, "--context", 16, "--recipe", "modern", "--short-windows", 0.3),
     "gpt on a table": ("gpt", "toy:translate-test", *SMALL),
+    "gpt on chats": ("gpt", "toy:chats-test", *SMALL),
     "bert": ("bert", "toy:sentences-test", *SMALL),
     "t5 on text": ("t5", "toy:sentences-test", *SMALL),
     "t5 on a table": ("t5", "toy:translate-test", *SMALL),
@@ -26,6 +27,7 @@ KINDS = {
     "tagger": ("tagger", "toy:names-test", *SMALL, "--patience", 10000),
     "embedder": ("embedder", "toy:reviews-test", *SMALL, "--patience", 10000),
     "fine-tuning": ("classifier", "toy:reviews-test", "--from", START, "--patience", 10000),
+    "adapters": ("classifier", "toy:reviews-test", "--from", START, "--lora", 2, "--patience", 10000),
 }
 
 

@@ -226,7 +226,8 @@ TEST_CASE("a part that heed does not implement is refused by name") {
   CHECK_FAILS(load_changed("/normalizer/type", R"("Nmt")"), "Nmt");
   CHECK_FAILS(load_changed("/normalizer", R"({"type": "Replace", "pattern": {"Regex": "a|b"}, "content": ""})"), "a|b");
   CHECK_FAILS(load_changed("/pre_tokenizer/type", R"("Digits")"), "Digits");
-  CHECK_FAILS(load_changed("/post_processor", R"({"type": "Sequence"})"), "post_processor.type");
+  CHECK_FAILS(load_changed("/post_processor", R"({"type": "Sequence", "processors": []})"),
+              "post_processor.processors");
   CHECK_FAILS(load_changed("/decoder", "null"), "decoder = null");
   CHECK_FAILS(Tokenizer::from_files({library_file("bpe").dump(), R"({"add_prefix_space": true})"}, "x"),
               "add_prefix_space");

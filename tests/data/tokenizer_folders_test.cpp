@@ -113,7 +113,7 @@ TEST_CASE("a stage that a family's class lacks, and heed too, is refused and not
   CHECK_FAILS(with("pre_tokenizer/pretokenizers/2/type", "Split"), "Split");
   CHECK_FAILS(with("pre_tokenizer/pretokenizers/1/add_prefix_space", true), "add_prefix_space");
   CHECK_FAILS(with("normalizer/type", "Nmt"), "Nmt");
-  CHECK_FAILS(with("model/ignore_merges", true), "ignore_merges");
+  CHECK_FAILS(with("model/fuse_unk", true), "fuse_unk");
   CHECK_FAILS(load_folder_with("t5", "/tokenizer.json/pre_tokenizer/type", "Whitespace"), "Whitespace");
 }
 

@@ -21,6 +21,9 @@ NAMES = [
     "google-t5/t5-small",
     "google/flan-t5-small",
     "facebook/bart-large-cnn",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "answerdotai/ModernBERT-base",
+    "sentence-transformers/all-mpnet-base-v2",
 ]
 VIETNAMESE = "Trăm năm trong cõi người ta, chữ tài chữ mệnh khéo là ghét nhau. ĐƯỜNG Ở ẤP ẵm quỹ"
 SPACES = "\t\x0b\x0c\x1c\x85\xa0\u1680\u180e\u2003\u2009\u200b\u200d\u2028\u2029\u202f\u2060\u3000\ufeff\u2581"

@@ -18,7 +18,8 @@ std::vector<int32_t> first_ids(int64_t count) { return arange(count).to_vector<i
 std::vector<int32_t> slice_of(const PageAxis& axis, int64_t keep) {
   if (is_one_of(axis.kind, "tokens written questions heads")) keep = axis.size;
   const int64_t halves = axis.is_paired ? 2 : 1, runs = axis.heads * halves;
-  const int64_t each = axis.size / runs, taken = std::min(each, (axis.heads > 1 ? keep / 2 : keep) / halves);
+  const int64_t each = axis.size / runs,
+                taken = std::min(each, (axis.kind == "head_channels" ? keep / 2 : keep) / halves);
   std::set<int32_t> kept = axis.needed;
   for (int64_t i = 0; i < runs * taken; ++i) kept.insert(static_cast<int32_t>(i / taken * each + i % taken));
   return {kept.begin(), kept.end()};
@@ -123,6 +124,9 @@ std::optional<PageNode> PageGraph::of_primitive(int64_t place) {
 
   if (op == "lookup" && shape.size() == 2 && last.value.rank() == 1) return lookup_of(place, place);
   if (first.kind != Value::Kind::operation) return {};
+  if (op == "reshape" && first.region.op.name == kernel::RmsNorm::op.name && shape.size() == 2 &&
+      first.value.rank() == 3)
+    return head_norm(place);
   if (const int64_t source = behind_views(place); source != place && trace_[source].name == "lookup") {
     const Shape& read = trace_[source].value.shape();  // relative positions: [queries, keys, heads]
     if (read.size() == 3 && shape == Shape{read[2], read[0], read[1]}) return lookup_of(place, source);
@@ -211,20 +215,34 @@ PageNode PageGraph::norm(int64_t place, const std::vector<int64_t>& operations, 
   return node;
 }
 
+// The norm reads each head's columns as a row of their own. On the page they stay side by side.
+PageNode PageGraph::head_norm(int64_t place) {
+  const int64_t end = trace_[place].inputs[0], heads = trace_[end].value.shape(1), size = trace_[end].value.shape(2);
+  const std::vector<int64_t> operations = region_to(end), inputs = inputs_of(operations);
+  const int64_t root = *std::ranges::find_if(operations, [&](int64_t at) { return trace_[at].name == "sqrt"; });
+  const int64_t x = with_heads_of(size, node_at(behind_views(inputs[0])));
+  PageNode node = like_first("norm", place, {nodes[x].place, inputs[1]});
+  nodes[node.inputs[1]].columns = axis("head_channels", size);
+  node.constant = trace_[trace_[trace_[root].inputs[0]].inputs.back()].value.item();
+  node.parts = {add({.op = "deviation", .place = root, .rows = node.rows, .columns = axis("heads", heads)})};
+  return node;
+}
+
 // x * cosines + (x, a quarter turn on) * sines
 PageNode PageGraph::rotary(int64_t place, int64_t sum) {
   const Value &along = trace_[trace_[sum].inputs[0]], &across = trace_[trace_[sum].inputs[1]];
-  const int64_t x = split_among_heads(along.inputs[0], along.value.shape(1));
+  const int64_t x = split_among_heads(along.inputs[0], along.value.shape(3));
   PageNode node = like_first("rotary", place, {nodes[x].place, along.inputs[1], across.inputs[1]});
   for (const int64_t input : node.inputs) nodes[input].rows = node.rows, nodes[input].columns = node.columns;
   axes[node.columns].is_paired = true;
+  if (nodes[x].op == "norm") axes[nodes[nodes[x].inputs[1]].columns].is_paired = true;
   return node;
 }
 
 PageNode PageGraph::scores(int64_t place, int64_t product) {
-  const int64_t heads = trace_[product].value.shape(1);
-  const int64_t query = split_among_heads(trace_[product].inputs[0], heads);
-  const int64_t key = split_among_heads(trace_[product].inputs[1], heads);
+  const int64_t heads = trace_[product].value.shape(1), size = trace_[trace_[product].inputs[0]].value.shape(3);
+  const int64_t query = split_among_heads(trace_[product].inputs[0], size);
+  const int64_t key = split_among_heads(trace_[product].inputs[1], size);
   return {.op = "scores",
           .place = place,
           .inputs = {query, key},
@@ -235,19 +253,24 @@ PageNode PageGraph::scores(int64_t place, int64_t product) {
 
 PageNode PageGraph::weighted_sum(int64_t place, int64_t product) {
   const int64_t weights = node_at(trace_[product].inputs[0]);
-  const int64_t value = split_among_heads(trace_[product].inputs[1], nodes[weights].heads);
+  const int64_t heads = nodes[weights].heads, size = trace_[product].value.shape(3);
+  const int64_t value = split_among_heads(trace_[product].inputs[1], size);
   return {.op = "mix",
           .place = place,
           .inputs = {weights, value},
           .rows = nodes[weights].rows,
-          .columns = nodes[value].columns};
+          .columns = axis("head_channels", heads * size, heads)};
 }
 
-// Q, K and V stay whole matrices, of which each head reads its own columns.
-int64_t PageGraph::split_among_heads(int64_t place, int64_t heads) {
+// Q, K and V stay whole matrices, of which each head reads its own columns. K and V may have fewer heads.
+int64_t PageGraph::split_among_heads(int64_t place, int64_t head_size) {
   const int64_t region = trace_[place].region.id;
   while (region >= 0 && trace_[place].region.id == region) place = trace_[place].inputs[0];
-  const int64_t node = node_at(place), columns = axis("head_channels", axes[nodes[node].columns].size, heads);
+  return with_heads_of(head_size, node_at(place));
+}
+
+int64_t PageGraph::with_heads_of(int64_t head_size, int64_t node) {
+  const int64_t size = axes[nodes[node].columns].size, columns = axis("head_channels", size, size / head_size);
   nodes[node].columns = columns;
   if (nodes[node].op == "linear") set_columns(nodes[node], columns);
   return node;

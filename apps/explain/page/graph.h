@@ -56,6 +56,7 @@ class PageGraph {
   PageNode plain(int64_t place, const Op& op, const std::vector<int64_t>& operations);
   PageNode linear(int64_t place, int64_t product);
   PageNode norm(int64_t place, const std::vector<int64_t>& operations, int64_t root);
+  PageNode head_norm(int64_t place);
   PageNode rotary(int64_t place, int64_t sum);
   PageNode scores(int64_t place, int64_t product);
   PageNode weighted_sum(int64_t place, int64_t product);
@@ -67,7 +68,8 @@ class PageGraph {
   std::vector<int64_t> inputs_of(const std::vector<int64_t>& operations) const;
   int64_t behind_views(int64_t place) const;
   void fit_axes(PageNode& node);
-  int64_t split_among_heads(int64_t place, int64_t heads);
+  int64_t split_among_heads(int64_t place, int64_t head_size);
+  int64_t with_heads_of(int64_t head_size, int64_t node);
   void set_columns(PageNode& linear, int64_t columns);
   int64_t axis(std::string_view kind, int64_t size, int64_t heads = 1);
   int64_t axis_of(int64_t place, int64_t dimension);

@@ -55,19 +55,21 @@ const BACKWARD = {
 
   norm: [
     ({ row, column }, node, dy, x, gain) => {
-      const [deviation, mean] = node.parts, sigma = deviation.value.at(row, 0), n = x.columns.size;
+      const [deviation, mean] = node.parts, head = x.columns.headOf(column), sigma = deviation.value.at(row, head);
+      const n = gain.columns.size, own = gain.at(0, column % gain.columns.length);
       const terms = [
-        term("{0} × {1} ÷ {2}", [dy.at(row, column), gain.at(0, column), sigma], (d, g, s) => (d * g) / s),
-        extended(centred(node, row, column), " × {a} ÷ ({b} × {c})", [deviation.gradient.at(row, 0), n, sigma],
+        term("{0} × {1} ÷ {2}", [dy.at(row, column), own, sigma], (d, g, s) => (d * g) / s),
+        extended(centred(node, row, column), " × {a} ÷ ({b} × {c})", [deviation.gradient.at(row, head), n, sigma],
           (c, ds, count, s) => (c * ds) / (count * s)),
       ];
       if (mean) terms.push(term("{0} ÷ {1}", [mean.gradient.at(row, 0), n], (dm, count) => dm / count));
       return { terms };
     },
     ({ column }, node, dy) => ({
-      series: over(dy.rows, (k) =>
-        extended(centred(node, k, column), " ÷ {a} × {b}", [node.parts[0].value.at(k, 0), dy.at(k, column)],
-          (c, s, d) => (c / s) * d)),
+      series: overHeads(dy.rows, range(0, dy.columns.heads), (k, head) => {
+        const channel = dy.columns.ofHead(head)[column], both = [node.parts[0].value.at(k, head), dy.at(k, channel)];
+        return extended(centred(node, k, channel), " ÷ {a} × {b}", both, (c, s, d) => (c / s) * d);
+      }),
     }),
     ({ column }, _, dy) => ({ series: over(dy.rows, (k) => product(dy.at(k, column))) }),
   ],
@@ -75,11 +77,13 @@ const BACKWARD = {
   rotary: [(dx, node, dy) => turnWorking(dx, node, dy, true)],
   scores: [
     ({ row, column, value }, node, dy, q, keys) => {
-      const series = over(keys.rows, (k) => product(dy.at(row, k, q.columns.headOf(column)), keys.at(k, column)));
+      const head = q.columns.headOf(column), channel = keys.columns.channelFor(column, head);
+      const series = over(keys.rows, (k) => product(dy.at(row, k, head), keys.at(k, channel)));
       return scaled(series, node.data.constant, value);
     },
-    ({ row, column, value }, node, dy, q) => {
-      const series = over(q.rows, (k) => product(dy.at(k, row, q.columns.headOf(column)), q.at(k, column)));
+    ({ row, column, value }, node, dy, q, keys) => {
+      const series = overHeads(q.rows, keys.columns.groupOf(column), (k, head) =>
+        product(dy.at(k, row, head), q.at(k, q.columns.channelFor(column, head))));
       return scaled(series, node.data.constant, value);
     },
   ],
@@ -100,10 +104,11 @@ const BACKWARD = {
   ],
   mix: [
     ({ row, column, head }, _, dy, a, v) => ({
-      series: over(v.columns, (k) => product(dy.at(row, k), v.at(column, k)), head),
+      series: over(dy.columns, (k) => product(dy.at(row, k), v.at(column, v.columns.channelFor(k, head))), head),
     }),
     ({ row, column }, _, dy, a, v) => ({
-      series: over(a.rows, (k) => product(a.at(k, row, v.columns.headOf(column)), dy.at(k, column))),
+      series: overHeads(a.rows, v.columns.groupOf(column), (k, head) =>
+        product(a.at(k, row, head), dy.at(k, dy.columns.channelFor(column, head)))),
     }),
   ],
 
@@ -123,13 +128,13 @@ const BACKWARD = {
  * @param {Cell} cell
  * @returns {Working}
  */
-function statisticWorking({ matrix: { node }, row, value }) {
-  const norm = node.owner, dy = norm.gradient, gain = norm.inputs[1].value, sigma = norm.parts[0].value.at(row, 0);
+function statisticWorking({ matrix: { node }, row, column: head, value }) {
+  const norm = node.owner, dy = norm.gradient, gain = norm.inputs[1].value, sigma = norm.parts[0].value.at(row, head);
   const isMean = node.op === "mean", divisor = isMean ? sigma.value : sigma.value ** 2;
   const series = over(dy.columns, (k) => {
-    const both = [dy.at(row, k), gain.at(0, k)];
+    const both = [dy.at(row, k), gain.at(0, k === ANY ? k : k % gain.columns.length)];
     return isMean ? product(...both) : extended(centred(norm, row, k), " × {a} × {b}", both, (c, d, g) => c * d * g);
-  });
+  }, head);
   const form = isMean ? "−{s} ÷ {0}" : "−{s} ÷ {0}²";
   return { series, total: -value * divisor, finish: { form, operands: [sigma], of: (s) => -s / divisor } };
 }

@@ -22,7 +22,7 @@ function blanksOf(node) {
     f: node.op in ACTIVATIONS ? ACTIVATIONS[node.op].name : "",
     bias: c ? ` + ${c}` : "",
     centred: node.role === "norm" ? `(${a} − μ)` : a,
-    n: node.op === "loss" ? source.rows.size : source.columns.size,
+    n: node.op === "loss" ? source.rows.size : size,
     constant: formatNumber(constant),
     scale: constant === 1 ? "" : isUsual ? ` / √${size}` : ` × ${formatNumber(constant)}`,
     shares: TEXTS.plain("walk.shares"),

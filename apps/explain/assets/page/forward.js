@@ -62,6 +62,20 @@ function over(axis, termAt, head) {
 }
 
 /**
+ * The same, and over some heads too.
+ * @param {Axis} axis
+ * @param {number[]} heads
+ * @param {(k: number, head: number) => Term} termAt
+ * @returns {Series}
+ */
+function overHeads(axis, heads, termAt) {
+  const each = heads.map((head) => over(axis, (k) => termAt(k, head)));
+  const terms = each.flatMap((series, i) => series.terms.map((one) =>
+    ({ ...one, label: heads.length > 1 ? `${one.label} · ${TEXTS.plain("head", { head: heads[i] })}` : one.label })));
+  return { ...each[0], terms };
+}
+
+/**
  * @param {Series} series
  * @param {number} scale
  * @param {number} result
@@ -198,29 +212,32 @@ const FORWARD = {
     total: value * x.columns.size,
     finish: { form: "{s} ÷ {0}", operands: [x.columns.size], of: (s) => s / x.columns.size },
   }),
-  deviation: ({ row, value }, { owner }, x) => {
-    const n = x.columns.size, epsilon = owner.data.constant;
+  deviation: ({ row, column: head, value }, { owner }, x) => {
+    const n = x.columns.size / x.columns.heads, epsilon = owner.data.constant;
     return {
-      series: over(x.columns, (k) => extended(centred(owner, row, k), "²", [], (c) => c * c)),
+      series: over(x.columns, (k) => extended(centred(owner, row, k), "²", [], (c) => c * c), head),
       total: (value * value - epsilon) * n,
       finish: { form: "√({s} ÷ {0} + {1})", operands: [n, epsilon], of: (s) => Math.sqrt(s / n + epsilon) },
     };
   },
-  norm: ({ row, column }, node, _, gain, bias) => {
-    const operands = [node.parts[0].value.at(row, 0), gain.at(0, column)];
+  norm: ({ row, column }, node, x, gain, bias) => {
+    const operands = [node.parts[0].value.at(row, x.columns.headOf(column)), gain.at(0, column % gain.columns.length)];
     const first = extended(centred(node, row, column), " ÷ {a} × {b}", operands, (c, s, g) => (c / s) * g);
     return { terms: bias ? [first, product(bias.at(0, column))] : [first] };
   },
 
   rotary: (y, node, x) => turnWorking(y, node, x, false),
-  scores: ({ row, column, head, value }, node, q, k) =>
-    scaled(over(q.columns, (i) => product(q.at(row, i), k.at(column, i)), head), node.data.constant, value),
+  scores: ({ row, column, head, value }, node, q, k) => {
+    const series = over(q.columns, (i) => product(q.at(row, i), k.at(column, k.columns.channelFor(i, head))), head);
+    return scaled(series, node.data.constant, value);
+  },
   mask: ({ row, column, head, value }, _, x) =>
     value === -Infinity ? { note: "working.masked" } : { terms: [product(x.at(row, column, head))] },
   softmax: (y, _, x) => softmaxWorking(y, x),
-  mix: ({ row, column }, _, a, v) => ({
-    series: over(v.rows, (k) => product(a.at(row, k, v.columns.headOf(column)), v.at(k, column))),
-  }),
+  mix: ({ row, column }, node, a, v) => {
+    const head = node.columns.headOf(column), channel = v.columns.channelFor(column, head);
+    return { series: over(v.rows, (k) => product(a.at(row, k, head), v.at(k, channel))) };
+  },
 
   probabilities: (y, _, logits) => softmaxWorking(y, logits),
   surprise: ({ row }) => ({

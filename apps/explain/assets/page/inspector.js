@@ -177,7 +177,7 @@ class Board {
   /** @param {[AxisWindow, number][]} places  Each along its window's order. */
   bringIntoView(places) {
     for (const [{ axis }, place] of places) {
-      if (axis.heads > 1 && axis.headOf(place) !== STATE.head) return go({ head: axis.headOf(place) });
+      if (axis.heads > 1 && !axis.groupOf(place).includes(STATE.head)) return go({ head: axis.groupOf(place)[0] });
     }
     for (const [view, place] of places) view.moveTo(place - Math.floor(view.count / 2));
     this.redraw();

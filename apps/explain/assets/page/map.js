@@ -47,7 +47,7 @@ function sublayerMap(stages) {
   if (!weights) return el("div", { class: "sublayer" }, title, stages.map(stageButton));
 
   const own = stages.filter((_, i) => stages.slice(i).some(({ node }) => HEAD_ROLES.includes(node.role)));
-  const rows = ["linear", "rotary"].map((op) => own.filter(({ node }) => node.op === op));
+  const rows = ["linear", "norm", "rotary"].map((op) => own.filter(({ node }) => node.op === op));
   const isInside = own.some((stage) => stage === currentStage());
   const choose = (/** @type {number} */ head) =>
     go({ head, step: isInside ? STATE.step : stepOf(own[isBackward() ? own.length - 1 : 0], isBackward()) });

@@ -93,6 +93,32 @@ class Axis {
   }
 
   /**
+   * Its head that serves a head of queries. Keys and values may have fewer, each shared by a group.
+   * @param {number} head
+   */
+  headFor(head) {
+    return Math.floor((head * this.heads) / QUERY_HEADS);
+  }
+
+  /**
+   * The heads of queries that the head at this position serves.
+   * @param {number} position
+   */
+  groupOf(position) {
+    return range(0, QUERY_HEADS).filter((head) => this.headFor(head) === this.headOf(position));
+  }
+
+  /**
+   * In the head that serves `head`, the channel that another axis has at `position` within its own head.
+   * @param {number} position
+   * @param {number} head
+   */
+  channelFor(position, head) {
+    const each = this.length / this.heads;
+    return position === ANY ? ANY : this.headFor(head) * each + (position % each);
+  }
+
+  /**
    * Rotary positions pair a channel in the first half of a head with its like in the second.
    * @param {number} position
    */
@@ -200,6 +226,7 @@ class GraphNode {
 }
 
 const AXES = DATA.axes.map((axis) => new Axis(axis));
+const QUERY_HEADS = Math.max(...AXES.map((axis) => axis.heads));
 /** @type {GraphNode[]} */
 const NODES = [];
 for (const node of DATA.nodes) NODES.push(new GraphNode(node, NODES));

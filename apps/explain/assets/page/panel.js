@@ -85,7 +85,7 @@ class AxisWindow {
     this.each = axis.length / axis.heads; // it stays within one head
     this.count = Math.min(count, this.each);
     this.start = 0;
-    this.moveTo(axis.heads > 1 ? STATE.head * this.each : 0);
+    this.moveTo(0);
   }
 
   get shown() {
@@ -98,7 +98,7 @@ class AxisWindow {
 
   /** @param {number} start */
   moveTo(start) {
-    const least = this.axis.heads > 1 ? STATE.head * this.each : 0;
+    const least = this.axis.headFor(STATE.head) * this.each;
     this.start = Math.max(least, Math.min(start, least + this.each - this.count));
   }
 

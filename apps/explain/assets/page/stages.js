@@ -21,7 +21,10 @@
 const BLOCKS = { attend: "attention", consult: "cross_attention", transform: "feed_forward" };
 
 /** The stages that one head does on its own. */
-const HEAD_ROLES = ["query", "key", "value", "query_rotary", "key_rotary", "scores", "bias", "mask", "softmax", "mix"];
+const HEAD_ROLES = [
+  "query", "key", "value", "query_norm", "key_norm", "query_rotary", "key_rotary", "scores", "bias", "mask", "softmax",
+  "mix",
+];
 
 // Of a role's value. Any other is the stream of vectors: X~0~, X~1~ and so on.
 /** @type {Record<string, string>} */
@@ -29,7 +32,7 @@ const SYMBOLS = {
   tokens: "E~tok~", positions: "E~pos~", segments: "E~seg~", distances: "B", norm: "N", rms: "N", query: "Q", key: "K",
   value: "V", scores: "S", bias: "S′", mask: "M", softmax: "A", mix: "Z", output: "O", up: "U", gate: "G",
   activation: "H", gating: "C", down: "F", dense: "D", logits: "Y", loss: "L", mean: "μ", deviation: "σ",
-  probabilities: "P", surprise: "ℓ", query_rotary: "Q′", key_rotary: "K′",
+  probabilities: "P", surprise: "ℓ", query_rotary: "Q′", key_rotary: "K′", query_norm: "N~Q~", key_norm: "N~K~",
 };
 /** @type {Record<string, string>} */
 const TABLE_SYMBOLS = { tokens: "W~tok~", positions: "W~pos~", segments: "W~seg~", distances: "W~rel~" };
@@ -43,6 +46,7 @@ function layerOf(node) {
 function roleOf(node) {
   const module = node.path.slice(node.path.lastIndexOf(".") + 1), rule = ruleOf(node);
   if (rule === "lookup") return module in TABLE_SYMBOLS ? module : "positions";
+  if (rule === "norm" && HEAD_ROLES.includes(module)) return module;
   if (rule === "norm") return node.parts.length > 1 ? "norm" : "rms";
   if (rule === "add") return node.heads > 0 ? "bias" : layerOf(node) ? "residual" : "sum";
   if (rule === "rotary") return module;
@@ -167,6 +171,8 @@ function nameWithPlace(node, from) {
  */
 function maskKindOf({ section, block }) {
   if (block === "cross_attention") return "cross";
-  const hides = section.stages.some(({ node }) => node.op === "mask" && node.value.numbers(0).includes(-Infinity));
-  return hides || (section.stack === "decoder" && DATA.kind !== "embedder") ? "causal" : "open";
+  const masks = section.stages.filter(({ node }) => node.op === "mask").map(({ node }) => node.value.numbers(0));
+  if (masks.some((mask) => mask[1] === -Infinity) || (section.stack === "decoder" && DATA.kind !== "embedder"))
+    return "causal";
+  return masks.some((mask) => mask.includes(-Infinity)) ? "window" : "open";
 }

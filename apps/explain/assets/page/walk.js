@@ -98,9 +98,11 @@ function stacked(matrices) {
  */
 function headNote({ op, inputs }) {
   if (op !== "scores" && op !== "mix") return undefined;
-  const size = inputs[1].columns.size / inputs[1].columns.heads, { head } = STATE;
+  const { columns } = inputs[1], size = columns.size / columns.heads, { head } = STATE, shared = columns.headFor(head);
   const blanks = { head, first: head * size, last: (head + 1) * size - 1 };
-  return el("span", { class: "note" }, TEXTS.plain("walk.columns", blanks));
+  const ofKeys = { from: shared * size, to: (shared + 1) * size - 1, group: QUERY_HEADS / columns.heads };
+  const key = ofKeys.group > 1 ? "walk.shared_columns" : "walk.columns";
+  return el("span", { class: "note" }, TEXTS.plain(key, { ...blanks, ...ofKeys }));
 }
 
 /**
