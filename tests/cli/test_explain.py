@@ -193,16 +193,18 @@ def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
     [
         ("flan", "decoder.layers.0.feed_forward", ["gate", "activation", "up", "gating", "down"]),
         ("bart", "encoder.", ["positions", "sum", "norm"]),
+        ("qwen3", "layers.0.attention", ["query", "key", "value", "query_norm", "query_rotary", "key_norm", "key_rotary"]),
     ],
 )
 def test_the_stages_that_only_published_models_have(heed, browser, tmp_path, name, module, stages):
-    heed("explain", FIXTURES / name, "ab", "--target", "c", "--out", tmp_path / "page.html")
+    example = ["abca"] if name == "qwen3" else ["ab", "--target", "c"]
+    heed("explain", FIXTURES / name, *example, "--out", tmp_path / "page.html")
     browser.open(tmp_path / "page.html")
     assert sorted(stages_of(browser, module)[: len(stages)]) == sorted(stages)
     count, wrong = browser.execute_script(CHECK_EVERY_NUMBER)
     assert count > 5_000
     assert wrong == []
-    assert_every_sum_adds_up(browser, r"encoder.layers|layers.1|layers.0.(?!feed_forward)")
+    assert_every_sum_adds_up(browser, rf"encoder.layers|layers.1|layers.0.(?!{module.split('.')[-1] or 'feed_forward'})")
 
 
 def test_a_step_that_the_page_has_no_rules_for_shows_its_formula_and_numbers(browser, explain):

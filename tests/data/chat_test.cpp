@@ -68,7 +68,7 @@ TEST_CASE("a template is bounded in work, output and depth") {
   CHECK_FAILS(rendered("{% set n = namespace(s=[]) %}{% for a in range(99) %}{% set n.s = [n.s] %}{% endfor %}"),
               "nests lists");
   CHECK_FAILS(rendered("{{ 'a' * 999999999 }}"), "more steps");
-  CHECK_FAILS(layout_of("{{ " + std::string(9999, '(')), "nests more than");
+  CHECK_FAILS(layout_of("{{ " + std::string(9999, '(') + " }}"), "nests more than");
   CHECK_FAILS(layout_of(std::string(1 << 20, 'a')), "the most that heed reads");
   CHECK_FAILS(rendered(kSimpleChatTemplate, std::string(kMostChatBytes + 1, 'a')), "the most that heed reads");
   CHECK(layout_of(kSimpleChatTemplate).ids(Chat(5000, {"user", "a"})).size() == 5000 * 7);

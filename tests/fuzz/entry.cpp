@@ -22,6 +22,8 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   const std::map<std::string_view, decltype(chosen_target)> targets = {{"--target=safetensors", fuzz_safetensors},
                                                                        {"--target=config", fuzz_config},
                                                                        {"--target=tokenizer", fuzz_tokenizer},
+                                                                       {"--target=template", fuzz_template},
+                                                                       {"--target=adapter", fuzz_adapter},
                                                                        {"--target=table", fuzz_table},
                                                                        {"--target=conll", fuzz_conll},
                                                                        {"--target=workbook", fuzz_workbook},

@@ -31,6 +31,8 @@ PARSERS = {
         "nn/models/sentence_recipe.cpp",
     ],
     "tokenizer": ["data/tokenizers/*"],
+    "adapter": ["nn/models/adapter_files.cpp", "nn/families/llama.cpp"],
+    "template": ["data/jinja/*", "data/chat.cpp"],
     "table": ["data/tables/*.cpp", "tests/data/table_test.cpp"],
     "conll": ["data/conll.cpp", "data/tables/word_*.cpp"],
     "workbook": ["data/tables/workbook.cpp"],
@@ -104,9 +106,43 @@ def config_seeds() -> Iterator[bytes]:
 def tokenizer_seeds() -> Iterator[bytes]:
     for file in sorted(ROOT.glob("tests/data/fixtures/*/tokenizer.json")):
         yield sections(TEXT, json_files(file.parent, "*.json"))
+    stored = json.loads((ROOT / "tests/data/fixtures/bpe/tokenizer.json").read_bytes())
+    split = {"type": "Split", "pattern": {"Regex": r"\p{L}+|\p{N}{1,3}|\s+(?!\S)"}, "behavior": "Isolated"}
+    steps = [split, stored["pre_tokenizer"] | {"use_regex": False}]
+    stored |= {"pre_tokenizer": {"type": "Sequence", "pretokenizers": steps}}
+    stored["model"]["ignore_merges"] = True
+    yield sections(TEXT, {"tokenizer.json": stored})
     for line in (ROOT / "tests/data/fixtures/folders.jsonl").read_bytes().splitlines():
         yield sections(TEXT, json.loads(line)["files"])
         yield b"a\x80 \xe1\xbb\xcc\x81\xff e\xcc" + sections("", json.loads(line)["files"])
+
+
+def adapter_seeds() -> Iterator[bytes]:
+    """The weights have 512 bytes."""
+    config = {"peft_type": "LORA", "base_model_name_or_path": "a", "lora_alpha": 8, "alpha_pattern": {"q_proj": 2}}
+    for name, task, shapes in [
+        ("llama", "CAUSAL_LM", {"model.layers.0.self_attn.q_proj.lora_A": [4, 16], "model.layers.0.self_attn.q_proj.lora_B": [16, 4]}),
+        ("gpt2_untied", None, {"transformer.h.1.attn.c_attn.lora_A": [2, 16], "transformer.h.1.attn.c_attn.lora_B": [48, 2]}),
+        ("qwen3", "SEQ_CLS", {"score": [8, 16]}),
+    ]:
+        header, end = {}, 0
+        for module, shape in shapes.items():
+            offsets = [end, end := end + 4 * shape[0] * shape[1]]
+            header[f"base_model.model.{module}.weight"] = {"dtype": "F32", "shape": shape, "data_offsets": offsets}
+        yield sections(name, {"adapter_config.json": config | {"task_type": task}, "header": header})
+
+
+def template_seeds() -> Iterator[bytes]:
+    turns = "{% for m in messages %}{{ m.role + '\\n' + m['content']|trim + eos_token }}{% endfor %}"
+    for source in [
+        turns + "{%- if add_generation_prompt -%} a {# note #}\n{% elif tools is not none %}b{% else %}c{% endif %}",
+        "{% set n = namespace(a=[]) %}{% for i in range(3, 0, -1) if i != 2 %}{% set n.a = n.a + [loop.index] %}"
+        "{% break %}{% else %}{% endfor %}{{ n.a|join(',') ~ 7 // 2 % 3 }}" + turns,
+        "{{ messages[::-1]|selectattr('role', 'eq', 'user')|list|tojson }}{{ {'a': 1}.get('b', '\\u00e9' * 2) }}",
+        "{% set s %}{{ messages[-1].content.split('</think>')[-1].lstrip('\\n')[1:] }}{% endset %}{{ s|default(1) }}"
+        "{{ strftime_now('%d %b') if 'a' not in s else raise_exception('no') }}{{ eos_token }}",
+    ]:
+        yield sections(source, {"user": TEXT, "assistant": " <think>a</think>\nxin chào "})
 
 
 def starts_of_cases(*patterns: str) -> Iterator[bytes]:
@@ -131,6 +167,8 @@ def table_seeds() -> Iterator[bytes]:
     yield sections(compact({"sentence1": "a b", "sentence2": "c\u0301", "score": 1.5}), {"jsonl": ""})
     for whole in (objects, {"data": objects}, {"text": {"0": "a", "1": "b"}, "label": [1, 0]}, [["a b", 1], ["c", 0]]):
         yield sections(compact(whole), {"json": ""})
+    chat = [{"from": "human", "value": "a"}, {"role": "assistant", "content": [{"type": "text", "text": "b"}]}]
+    yield sections(compact({"system": "s", "messages": chat}), {"jsonl": ""})
     yield from starts_of_cases("*.csv", "*.tsv", "*.jsonl", "fasttext.txt", "pairs-*")
 
 
@@ -186,6 +224,8 @@ def main(out: Path) -> None:
         "safetensors": safetensors_seeds(),
         "config": config_seeds(),
         "tokenizer": tokenizer_seeds(),
+        "adapter": adapter_seeds(),
+        "template": template_seeds(),
         "table": table_seeds(),
         "conll": conll_seeds(),
         "workbook": workbook_seeds(),

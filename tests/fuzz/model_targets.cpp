@@ -66,4 +66,16 @@ void fuzz_config(std::string_view input) {
   open_and_use(folder);
 }
 
+// The name of a model in tests/fixtures, an adapter_config.json, and the header of weights that are all zero.
+void fuzz_adapter(std::string_view input) {
+  constexpr std::string_view kNames[] = {nn::kAdapterConfigName};
+  Sections sections = split_sections(input);
+  const std::filesystem::path& folder = folder_of(sections, kNames);
+  const uint64_t length = sections["header"].size();
+  write_file(folder / nn::kAdapterWeightsName, std::string(reinterpret_cast<const char*>(&length), sizeof length) +
+                                                   sections["header"] + std::string(512, '\0'));
+  for (const auto& fixture : std::filesystem::directory_iterator(HEED_TESTS_DIR "/fixtures"))
+    if (fixture.path().filename() == sections[""]) nn::load_model(fixture.path(), {.adapter = folder});
+}
+
 }  // namespace heed::fuzz

@@ -8,6 +8,8 @@ namespace heed::fuzz {
 void fuzz_safetensors(std::string_view input);
 void fuzz_config(std::string_view input);
 void fuzz_tokenizer(std::string_view input);
+void fuzz_template(std::string_view input);
+void fuzz_adapter(std::string_view input);
 void fuzz_table(std::string_view input);
 void fuzz_conll(std::string_view input);
 void fuzz_workbook(std::string_view input);

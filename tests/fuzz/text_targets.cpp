@@ -62,6 +62,18 @@ void fuzz_tokenizer(std::string_view input) {
   });
 }
 
+// A chat template, and then what the user and the assistant say.
+void fuzz_template(std::string_view input) {
+  static const auto bytes = data::Tokenizer::train_bpe("a", 257);
+  Sections sections = split_sections(input);
+  const data::ChatTemplate layout(bytes.with_chat_template(sections[""]));
+  const data::Chat chat{{"user", sections["user"]}, {"assistant", sections["assistant"]}};
+  may_refuse([&] { layout.prompt({chat[0]}); });
+  const data::Example example = layout.encode(chat);
+  for (size_t i = 0; i < example.ids.size(); ++i)
+    expect(example.targets[i] == example.ids[i] || example.targets[i] == kNoTarget, "a target is its own token");
+}
+
 // The table, and then perhaps its flags. What a model would read is also written again, and must read back.
 void fuzz_table(std::string_view input) {
   Sections sections = split_sections(input);
@@ -81,6 +93,10 @@ void fuzz_table(std::string_view input) {
     read_table(data::read_labelled_texts, file, told);
   }
   may_refuse([&] { data::Input(file, options).likeness(); });
+  may_refuse([&] {
+    const data::Input chats(file, options);
+    if (chats.has_chats()) expect(std::ranges::any_of(chats.chats()[0], data::is_reply), "a chat has a reply");
+  });
   for (const auto wanted : {data::Wanted::scored_pairs, data::Wanted::texts}) {
     may_refuse([&] {
       const data::Rows rows(file, wanted, options);

@@ -161,7 +161,8 @@ TEST_CASE("a setting that heed does not implement is refused by name") {
 TEST_CASE("a Llama or a ModernBERT with a setting that heed does not implement is refused by name") {
   const json yarn = {{"rope_type", "yarn"}, {"factor", 2.0}};
   const std::vector<std::tuple<std::string, std::string, json, std::string>> settings = {
-      {"llama", "head_dim", 4, "head_dim"},
+      {"qwen3", "use_sliding_window", true, "use_sliding_window"},
+      {"llama", "rope_scaling", {{"rope_type", "llama3"}, {"factor", 0}}, "a factor above 0"},
       {"llama", "rope_parameters", yarn, "yarn"},
       {"llama", "rope_scaling", {{"type", "linear"}, {"factor", 2.0}}, "rope scaling"},
       {"llama", "rope_parameters", {{"partial_rotary_factor", 0.5}}, "partial_rotary_factor"},
@@ -169,14 +170,13 @@ TEST_CASE("a Llama or a ModernBERT with a setting that heed does not implement i
       {"llama", "rope_parameters", 3, "rope_parameters"},
       {"llama", "mlp_bias", true, "mlp_bias"},
       {"llama", "architectures", json::array({"LlamaForQuestionAnswering"}), "LlamaForQuestionAnswering"},
-      {"modernbert", "layer_types", {"full_attention", "sliding_attention"}, "sliding window"},
-      {"modernbert", "layer_types", nullptr, "global_attn_every_n_layers is 3"},
+      {"modernbert", "layer_types", {"sliding_attention", "full_attention"}, "every n-th layer"},
       {"modernbert", "rope_parameters", {{"full_attention", yarn}}, "yarn"},
       {"modernbert", "classifier_bias", true, "classifier_bias"},
       {"modernbert", "classifier_activation", "relu", "classifier_activation"},
       {"modernbert", "decoder_bias", false, "decoder_bias"},
       {"modernbert", "tie_word_embeddings", false, "tie_word_embeddings"},
-      {"modernbert_classifier", "classifier_pooling", "mean", "classifier_pooling"}};
+      {"modernbert_classifier", "classifier_pooling", "max", "classifier_pooling"}};
   for (const auto& [fixture, key, value, words] : settings) {
     const HubFolder folder(fixture);
     folder.set(key, value);

@@ -198,7 +198,7 @@ TEST_CASE("Flan-T5, BART, Llama and an untied GPT-2 equal PyTorch's, once loaded
       return model(source, Tokens{Fixture(name)["written"], source.sequences});
     });
   }
-  for (const char* name : {"gpt2_untied", "llama"})
+  for (const char* name : {"gpt2_untied", "llama", "qwen3"})
     check_writer(name, [](const Model& model, const Tokens& text) { return model(text); });
 }
 
