@@ -21,11 +21,13 @@ struct Extents {
   int64_t outer, reduced, inner;
 };
 
-// A second, shallow product. The rows of `left` are contiguous.
+// A second, shallow product. The rows of `left` are contiguous; in bf16 they are whole pairs, and `right` is rounded
+// too.
 struct LowRank {
   Matrix left = {}, right = {};
 
   explicit operator bool() const { return static_cast<bool>(left); }
+  Precision precision() const { return left.data.dtype == DType::bf16 ? Precision::bf16 : Precision::f32; }
 };
 
 // c = activation(a b + bias), or c += a b. The operands a and b may be transposed.
@@ -40,7 +42,7 @@ struct Product {
   Matrix slope = {};           // receives the activation's derivative; laid out like c, and in f32 or bf16
   Matrix a_sums = {};          // receives the sum of each row of a transposed a: the gradient of a bias
   PackedMatrix packed_b = {};  // in this precision. It takes the place of b's values, and int8 needs it
-  LowRank low_rank = {};       // is added to a b, unrounded, while c is in the cache: an adapter's part
+  LowRank low_rank = {};       // is added to a b while c is in the cache: an adapter's part
 };
 
 // A product with at most this many rows waits for memory, not for arithmetic.

@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-TRAINING = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2"]
+TRAINING = ["gpt-tiny", "gpt-baby", "bert-mini", "t5-tiny", "cls-base", "gpt2", "lora-135m"]
 INFERENCE = ["write-baby", "write-gpt2", "read-135m", "write-135m", "classify", "classify-int8", "start"]
 GROUPS = {"training": TRAINING, "inference": INFERENCE}
 
 GPT2 = "openai-community/gpt2"
+SMOL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 WORDS = "the a film story is was very not good bad long and but with little great music ending actors time"
 LINES, TOKENS_IN_LINE = 2048, 24
@@ -82,9 +83,10 @@ class Sides:
 
 def compare_training(sides: Sides, name: str) -> tuple[Result, Result]:
     ours, theirs = [], []
+    script, weights = (["peft_step.py"], ["--from", SMOL]) if name == "lora-135m" else (["torch_step.py", name], [])
     for _ in range(sides.rounds):
-        ours.append(result_of(sides.heed("bench", name, *sides.seconds)))
-        theirs += sides.peer("torch_step.py", name, *sides.seconds)
+        ours.append(result_of(sides.heed("bench", name, *weights, *sides.seconds)))
+        theirs += sides.peer(*script, *sides.seconds)
     heed, peer = (min(results, key=lambda result: result["step_ms"]) for results in (ours, theirs))
     if heed["parameters"] != peer["parameters"]:
         sys.exit(f"error: {name} has {heed['parameters']} parameters in heed, and {peer['parameters']} in PyTorch")
@@ -116,15 +118,20 @@ def rates_row(work: str, unit: str, rates: list[float], peer_name: str, theirs: 
 
 
 def compare_writing(sides: Sides, name: str) -> list[str]:
-    rates, theirs, is_quantized = [], [], name.endswith("135m")
+    rates, theirs = [], []
     for _ in range(sides.rounds):
-        rates.append(result_of(sides.heed("bench", name, *sides.seconds, *(INT8 if is_quantized else ())))["tokens_s"])
-        theirs += (
-            [sides.runtime("llama_generate.py", name)] if is_quantized else sides.peer("transformers_use.py", name)
-        )
-    if is_quantized:
-        return rates_row(f"{name} in int8", "tokens", rates, "llama.cpp", theirs)
+        rates.append(result_of(sides.heed("bench", name, *sides.seconds))["tokens_s"])
+        theirs += sides.peer("transformers_use.py", name)
     return rates_row(name, "tokens", rates, "`transformers`", theirs)
+
+
+def compare_quantized_writing(sides: Sides, name: str, gguf: Path) -> list[str]:
+    result_of(sides.heed("export", SMOL, "--out", str(gguf), "--type", "q8_0"))
+    rates, theirs = [], []
+    for _ in range(sides.rounds):
+        rates.append(result_of(sides.heed("bench", name, "--from", SMOL, *sides.seconds, *INT8))["tokens_s"])
+        theirs.append(sides.runtime("llama_generate.py", name, str(gguf)))
+    return rates_row(f"{name} in int8", "tokens", rates, "llama.cpp", theirs)
 
 
 def compare_classifying(sides: Sides, file: Path) -> list[str]:
@@ -150,9 +157,11 @@ def compare_quantized_classifying(sides: Sides, file: Path) -> list[str]:
 
 
 def compare_inference(sides: Sides, name: str, lines: Path | None) -> list[str]:
-    if not name.startswith("classify"):
+    if name in ("start", "write-baby", "write-gpt2"):
         return compare_starts(sides) if name == "start" else compare_writing(sides, name)
     with tempfile.TemporaryDirectory() as folder:
+        if name.endswith("135m"):
+            return compare_quantized_writing(sides, name, Path(folder, "model.gguf"))
         even = even_lines(sides, Path(folder, "random-words.txt"))
         if name == "classify":
             return compare_classifying(sides, even)

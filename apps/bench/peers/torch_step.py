@@ -156,17 +156,53 @@ def step_flop(work: Workload) -> float:
     return 3 * work.length * work.batch * per_token
 
 
-def measure(work: Workload, bf16: bool, compiled: bool, seconds: float) -> dict[str, float]:
+def time_steps(
+    step: Callable[[], float], model: nn.Module, flop: float, args: argparse.Namespace
+) -> dict[str, float | str]:
+    """`step` takes one step, and gives its seconds."""
+    for _ in range(WARM_UP_STEPS):
+        step()
+    times: list[float] = []
+    while sum(times) < args.seconds or len(times) < FEWEST_STEPS:
+        times.append(step())
+    median = statistics.median(times)
+    return {
+        "torch": torch.__version__,
+        "precision": args.precision,
+        "threads": torch.get_num_threads(),
+        "parameters": sum(parameter.numel() for parameter in model.parameters()),
+        "step_ms": median * 1e3,
+        "gflops": flop / median / 1e9,
+        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
+    }
+
+
+def parse_with_common_flags(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
+    parser.add_argument("--seconds", type=float, default=6)
+    parser.add_argument("--threads", type=int, help="default: PyTorch's choice")
+    args = parser.parse_args()
+    if args.threads:
+        torch.set_num_threads(args.threads)
+    return args
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("workload", choices=WORKLOADS)
+    parser.add_argument("--compile", action="store_true", help="use torch.compile")
+    args = parse_with_common_flags(parser)
+    work = WORKLOADS[args.workload]
     model = Model(work)
     optimizer = torch.optim.AdamW(model.parameters(), 3e-4, fused=True)
-    run = torch.compile(model, options={"cpp_wrapper": True}) if compiled else model
+    run = torch.compile(model, options={"cpp_wrapper": True}) if args.compile else model
     tokens = work.length * work.batch
 
     def step() -> float:
         ids, labels = torch.randint(work.vocabulary, (2, work.batch, work.length))
         masked = torch.randperm(tokens)[: int(MASKED_SHARE * tokens)]
         start = time.perf_counter()
-        with torch.autocast("cpu", torch.bfloat16, bf16):
+        with torch.autocast("cpu", torch.bfloat16, args.precision == "bf16"):
             loss = run(ids, labels, masked)
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
@@ -174,37 +210,7 @@ def measure(work: Workload, bf16: bool, compiled: bool, seconds: float) -> dict[
         optimizer.zero_grad()
         return time.perf_counter() - start
 
-    for _ in range(WARM_UP_STEPS):
-        step()
-    times: list[float] = []
-    while sum(times) < seconds or len(times) < FEWEST_STEPS:
-        times.append(step())
-    median = statistics.median(times)
-    return {
-        "parameters": sum(parameter.numel() for parameter in model.parameters()),
-        "step_ms": median * 1e3,
-        "gflops": step_flop(work) / median / 1e9,
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32")
-    parser.add_argument("--compile", action="store_true", help="use torch.compile")
-    parser.add_argument("--seconds", type=float, default=6)
-    parser.add_argument("--threads", type=int, help="default: PyTorch's choice")
-    args = parser.parse_args()
-    if args.threads:
-        torch.set_num_threads(args.threads)
-    setup = {
-        "workload": args.workload,
-        "torch": torch.__version__,
-        "precision": args.precision,
-        "threads": torch.get_num_threads(),
-    }
-    print(json.dumps(setup | measure(WORKLOADS[args.workload], args.precision == "bf16", args.compile, args.seconds)))
+    print(json.dumps({"workload": args.workload} | time_steps(step, model, step_flop(work), args)))
 
 
 if __name__ == "__main__":

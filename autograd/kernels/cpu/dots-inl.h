@@ -75,10 +75,7 @@ void multiply_dots(const Product& product, Rows sums) {
   }
 }
 
-inline void multiply_by_dots(const Product& product) {
-  const Matrix& c = product.c;
-  const int64_t stride = round_up(c.columns, kDotColumns);
-  const Rows sums{scratch(2 * c.rows * stride), stride}, more{sums.data + c.rows * stride, stride};
+inline void write_dots(const Product& product, Rows sums) {
   with_source(product.b, product.precision, [&]<typename Source>(Source) {
     if constexpr (Source::kPerWord == 1) {
       multiply_dots<Source, F32>(product, sums);
@@ -86,8 +83,15 @@ inline void multiply_by_dots(const Product& product) {
       (has_native_bf16() ? multiply_dots<Source, NativeBf16> : multiply_dots<Source, WidenedBf16>)(product, sums);
     }
   });
+}
+
+inline void multiply_by_dots(const Product& product) {
+  const Matrix& c = product.c;
+  const int64_t stride = round_up(c.columns, kDotColumns);
+  const Rows sums{scratch(2 * c.rows * stride), stride}, more{sums.data + c.rows * stride, stride};
+  write_dots(product, sums);
   if (const LowRank& low = product.low_rank) {
-    multiply_dots<PlainFloats, F32>({c, low.left, low.right}, more);
+    write_dots({c, low.left, low.right, low.precision()}, more);
     add_row(sums.data, more.data, c.rows * stride);
   }
   for (int64_t i = 0; (product.accumulate || product.bias) && i < c.rows; ++i)

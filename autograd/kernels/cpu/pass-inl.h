@@ -58,7 +58,7 @@ class Pass {
     const int64_t rank = is_first_ ? product.low_rank.left.columns : 0, low_size = panels_size(rank, columns);
     float* memory = scratch(b_size + low_size + a_size);
     b_ = {memory, stride}, spare_ = memory + b_size + low_size;
-    if (rank > 0) low_right_ = pack_panels(memory + b_size, product.low_rank.right, Precision::f32);
+    if (rank > 0) low_right_ = pack_panels(memory + b_size, product.low_rank.right, product.low_rank.precision());
     if (product.packed_b) {
       b_ = {product.packed_b.header(first, 0), product.packed_b.stride};
     } else if (is_integer(precision)) {
@@ -141,18 +141,14 @@ class Pass {
   // Writes the strip's addend plus its part of the low-rank product to `sums`.
   Rows add_low_rank(const Strip& strip, int64_t row, int64_t column, Rows sums) const {
     const Matrix& left = product_.low_rank.left;
+    const Precision precision = product_.low_rank.precision();
     const auto from_row = [](Rows rows, int64_t i) {
       return rows.data ? Rows{rows.data + i * rows.stride, rows.stride} : rows;
     };
     for (int64_t i = 0; i < strip.rows; i += kTileRows) {
-      multiply({{left.f32(row + i), left.row_stride, 1},
-                low_right_.from_column(column),
-                from_row(sums, i),
-                std::min(kTileRows, strip.rows - i),
-                strip.columns,
-                left.columns,
-                Precision::f32,
-                from_row(strip.addend, i)});
+      multiply({word_rows(nullptr, left.take_rows(row + i, 1), precision), low_right_.from_column(column),
+                from_row(sums, i), std::min(kTileRows, strip.rows - i), strip.columns,
+                words_in(left.columns, precision), precision, from_row(strip.addend, i)});
     }
     return sums;
   }

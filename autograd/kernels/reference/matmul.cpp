@@ -141,7 +141,9 @@ void Kernels::matmul(const Product& product) const {
   const std::vector<double> rows = values_of(product.a, precision);
   const std::vector<double> columns =
       product.packed_b ? columns_of(product.packed_b) : values_of(product.b.transposed(), precision);
-  const int64_t depth = product.a.columns;
+  const LowRank& low = product.low_rank;
+  const std::vector<double> low_columns = values_of(low.right.transposed(), low.precision());
+  const int64_t depth = product.a.columns, rank = low.left.columns;
   for (int64_t i = 0; i < c.rows; ++i) {
     if (product.a_sums) {
       double sum = 0;
@@ -151,8 +153,7 @@ void Kernels::matmul(const Product& product) const {
     for (int64_t j = 0; j < c.columns; ++j) {
       double sum = product.accumulate ? c(i, j) : product.bias ? product.bias(0, j) : 0;
       for (int64_t k = 0; k < depth; ++k) sum += rows[i * depth + k] * columns[j * depth + k];
-      for (int64_t k = 0; k < product.low_rank.left.columns; ++k)
-        sum += product.low_rank.left(i, k) * product.low_rank.right(k, j);
+      for (int64_t k = 0; k < rank; ++k) sum += low.left(i, k) * low_columns[j * rank + k];
       const auto [value, slope] = activated(product.activation, sum);
       c.set(i, j, value);
       if (product.slope) product.slope.set(i, j, slope);

@@ -67,16 +67,22 @@ constexpr size_t kAdapterA = 3, kAdapterB = 4;  // among the inputs
 // A product with so few columns, or rows, is no faster for rounding its operands to integers.
 Precision thin_precision(Precision rounding) { return rounding == Precision::i16 ? Precision::f32 : rounding; }
 
-Tensor thin_product(const kernels::Matrix& a, const kernels::Matrix& b, Precision rounding, double scale = 1) {
-  const Tensor c = uninitialized({a.rows, b.columns}, real_dtype(b.data.dtype));
+// a b, as the left of a LowRank: in bf16 where its rows are whole pairs.
+Tensor low_rank_left(const kernels::Matrix& a, const kernels::Matrix& b, Precision rounding) {
+  const bool is_narrow = rounding == Precision::bf16 && b.columns % 2 == 0;
+  const Tensor c = uninitialized({a.rows, b.columns}, is_narrow ? DType::bf16 : b.data.dtype);
   run_product({rows(c), a, b, thin_precision(rounding)});
-  return scale == 1 ? c : binary(Linear::op.name, Binary::multiply, c, scalar(scale, c.dtype()));
+  return c;
+}
+
+Tensor scaled(const Tensor& factor, double scale) {
+  return binary(Linear::op.name, Binary::multiply, factor, scalar(scale, factor.dtype()));
 }
 
 // Gives the gradient of x A^T.
 Tensor adapter_backward(const KeptInput& x, const KeptAdapter& adapter, const Tensor& dz, Precision rounding,
                         Gradients& d) {
-  Tensor dh = thin_product(rows(dz), rows(adapter.b()), rounding, adapter.scale);
+  Tensor dh = low_rank_left(rows(dz), rows(scaled(adapter.b(), adapter.scale)), rounding);
   if (d.wants(kAdapterA)) {
     const auto [da, accumulate] = d.sink(kAdapterA);
     run_product({.c = rows(da),
@@ -87,8 +93,11 @@ Tensor adapter_backward(const KeptInput& x, const KeptAdapter& adapter, const Te
                  .packed_b = x.rounded.matrix});
   }
   // As its transpose, so that it is the thin operand that is read across its rows.
-  if (d.wants(kAdapterB))
-    d.set(kAdapterB, clone(transpose(thin_product(rows(adapter.h).transposed(), rows(dz), rounding))));
+  if (d.wants(kAdapterB)) {
+    const Tensor db = uninitialized({adapter.b().shape(1), adapter.b().shape(0)}, adapter.b().dtype());
+    run_product({rows(db), rows(adapter.h).transposed(), rows(dz), thin_precision(rounding)});
+    d.set(kAdapterB, clone(transpose(db)));
+  }
   return dh;
 }
 
@@ -143,7 +152,7 @@ Tensor linear(const Linear& layer) {
   kernels::Product product{rows(y), rows(input), {}, rounding, false, rows(bias), activation, rows(slope)};
   const Packed copy = multiply_by_weight(product, weight, generates);
   const Tensor h =
-      adapter.a ? thin_product(rows(input), rows(adapter.a).transposed(), rounding, adapter.scale) : Tensor();
+      adapter.a ? low_rank_left(rows(input), rows(scaled(adapter.a, adapter.scale)).transposed(), rounding) : Tensor();
   if (h) product.low_rank = {rows(h), rows(adapter.b).transposed()};
   run_product(product);
   if (!trains) return record_joint(Linear::op, y, inputs, nullptr);
