@@ -216,8 +216,9 @@ void read_roles(const JsonView& config, const Ids& added, Stages& pipeline) {
     }
     return std::nullopt;
   };
-  pipeline.begin_id = role("bos_token", {kEndToken, "<s>"});
-  pipeline.end_id = role("eos_token", {kEndToken, kT5EndToken});
+  const bool is_of_encoder = !config["cls_token"].absent();  // ModernBERT's has a GPT's end token, and no use for it
+  pipeline.begin_id = role("bos_token", {is_of_encoder ? "<s>" : kEndToken, "<s>"});
+  pipeline.end_id = role("eos_token", {is_of_encoder ? kT5EndToken : kEndToken, kT5EndToken});
   pipeline.pad_id = role("pad_token", {kBertPadToken, kT5PadToken});
   pipeline.cls_id = role("cls_token", {kClsToken, "<s>"});
   pipeline.sep_id = role("sep_token", {kSepToken, pipeline.cls_id ? kT5EndToken : kSepToken});

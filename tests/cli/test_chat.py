@@ -67,7 +67,11 @@ def test_a_full_context_forgets_the_oldest_turns(heed, talker):
 
 def test_at_a_terminal_an_error_does_not_end_the_conversation(heed, talker):
     terminal = pexpect.spawn(str(heed.binary), ["chat", str(talker), "--temperature", "0"], env=heed.env, timeout=60)
-    for typed, answer in [("I am Ben.", "Hello, Ben!"), ("the bear " * 100, "shorten it"), ("Who am I?", "You are Ben.")]:
+    for typed, answer in [
+        ("I am Ben.", "Hello, Ben!"),
+        ("the bear " * 100, "shorten it"),
+        ("Who am I?", "You are Ben."),
+    ]:
         terminal.expect_exact("> ")
         terminal.sendline(typed)
         terminal.expect_exact(answer)
@@ -90,7 +94,14 @@ def test_other_spellings_of_a_chat_give_the_same_tokens(heed, talker, tmp_path):
     system, user, assistant = {"role": "system", "content": "s"}, *chat_of("Tớ là ai?", "b")["messages"]
     rows = [
         {"messages": [system, user, assistant]},
-        {"id": 1, "conversations": [{"from": "system", "value": "s"}, {"from": "human", "value": "Tơ\u0301 là ai?"}, {"from": "gpt", "value": "b"}]},
+        {
+            "id": 1,
+            "conversations": [
+                {"from": "system", "value": "s"},
+                {"from": "human", "value": "Tơ\u0301 là ai?"},
+                {"from": "gpt", "value": "b"},
+            ],
+        },
         {"prompt": [system, user], "completion": [assistant]},
         {"system": "s", "messages": [user, {"role": "Assistant", "content": [{"type": "text", "text": "b"}]}]},
     ]
@@ -116,7 +127,9 @@ def test_a_row_that_is_no_chat_is_named_by_its_line(heed, row, cause, tmp_path):
 def test_a_chat_with_no_reply_is_named_by_its_line(heed, tmp_path):
     file = write_rows(tmp_path / "a.jsonl", chat_of("a", "b"), chat_of("c"), chat_of("e", "f"), chat_of("g", " "))
     assert "lines 2, 4: left out 2 chats" in heed("train", "gpt", file, "--dry-run").stderr
-    assert "line 1: there is no assistant turn" in heed.error("train", "gpt", write_rows(file, chat_of("c")), "--dry-run")
+    assert "line 1: there is no assistant turn" in heed.error(
+        "train", "gpt", write_rows(file, chat_of("c")), "--dry-run"
+    )
 
 
 def test_a_chat_that_is_too_long_keeps_its_reply(heed, talker, tmp_path):
@@ -146,7 +159,18 @@ def test_adapters_learn_a_table_through_the_template(heed, talker, tmp_path):
 def test_a_killed_run_of_adapters_resumes_to_the_same_bits(heed, talker, precision, tmp_path):
     base = shutil.copytree(talker, tmp_path / "base")
     command = ("train", "gpt", "toy:chats-vi-test", "--from", base, "--lora", 2, "--precision", precision)
-    command += ("--batch", 4, "--accumulate", 2, "--steps", 300, "--valid-every", 5, "--valid", write_rows(tmp_path / "v.jsonl", chat_of("Tớ là Lan.", "Chào Lan nhé.")))
+    command += (
+        "--batch",
+        4,
+        "--accumulate",
+        2,
+        "--steps",
+        300,
+        "--valid-every",
+        5,
+        "--valid",
+        write_rows(tmp_path / "v.jsonl", chat_of("Tớ là Lan.", "Chào Lan nhé.")),
+    )
     heed(*command, "--out", tmp_path / "whole")
     with held_run(heed, command, tmp_path / "killed") as (process, _):
         process.kill()
@@ -162,7 +186,9 @@ def test_a_killed_run_of_adapters_resumes_to_the_same_bits(heed, talker, precisi
 
 def test_flags_that_do_not_go_with_adapters(heed, reader):
     assert "name one with --from" in heed.error("train", "gpt", "toy:chats", "--lora", 4, "--dry-run", status=2)
-    assert "--lora 16" in heed.error("train", "gpt", "toy:chats", "--from", reader, "--precision", "int8", "--dry-run", status=2)
+    assert "--lora 16" in heed.error(
+        "train", "gpt", "toy:chats", "--from", reader, "--precision", "int8", "--dry-run", status=2
+    )
 
 
 def test_export_keeps_what_exists_and_refuses_other_families(heed, talker, char_model, small_bert, tmp_path):

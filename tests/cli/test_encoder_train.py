@@ -56,8 +56,10 @@ def train(heed, files, tmp_path):
 
 @pytest.mark.parametrize("kind", ["bert", "classifier", "tagger"])
 def test_valid_loss_is_what_eval_measures_and_the_flags_repeat_the_run(heed, train, files, tmp_path, kind):
-    result = train(kind, "--valid", files[kind], "--steps", 20, "--seed", 5)
-    assert heed.json("eval", tmp_path / "model", files[kind])["loss"] == pytest.approx(result["valid_loss"], rel=1e-6)
+    exact = ("--precision", "f32")  # a classifier's temperature is folded into its weights, which then round otherwise
+    result = train(kind, "--valid", files[kind], "--steps", 20, "--seed", 5, *exact)
+    measured = heed.json("eval", tmp_path / "model", files[kind], *exact)
+    assert measured["loss"] == pytest.approx(result["valid_loss"], rel=1e-6, abs=1e-8)
     train(kind, "--valid", files[kind], *result["flags"].split(), out="again")
     assert tensors(tmp_path / "again") == tensors(tmp_path / "model")
 

@@ -193,7 +193,11 @@ def test_every_stage_writes_out_sums_that_add_up(browser, explain, name):
     [
         ("flan", "decoder.layers.0.feed_forward", ["gate", "activation", "up", "gating", "down"]),
         ("bart", "encoder.", ["positions", "sum", "norm"]),
-        ("qwen3", "layers.0.attention", ["query", "key", "value", "query_norm", "query_rotary", "key_norm", "key_rotary"]),
+        (
+            "qwen3",
+            "layers.0.attention",
+            ["query", "key", "value", "query_norm", "query_rotary", "key_norm", "key_rotary"],
+        ),
     ],
 )
 def test_the_stages_that_only_published_models_have(heed, browser, tmp_path, name, module, stages):
@@ -204,7 +208,9 @@ def test_the_stages_that_only_published_models_have(heed, browser, tmp_path, nam
     count, wrong = browser.execute_script(CHECK_EVERY_NUMBER)
     assert count > 5_000
     assert wrong == []
-    assert_every_sum_adds_up(browser, rf"encoder.layers|layers.1|layers.0.(?!{module.split('.')[-1] or 'feed_forward'})")
+    assert_every_sum_adds_up(
+        browser, rf"encoder.layers|layers.1|layers.0.(?!{module.split('.')[-1] or 'feed_forward'})"
+    )
 
 
 def test_a_step_that_the_page_has_no_rules_for_shows_its_formula_and_numbers(browser, explain):

@@ -356,3 +356,25 @@ def test_a_run_from_a_name_resumes_without_the_hub_or_the_cache(online, hub, cac
     assert "has finished already" in online(*command, "org/tiny").stderr
     assert "cannot resume" in online.error(*command, "org/other")
     assert hub.hub.requests == []
+
+
+def test_a_model_too_large_for_the_machine_is_refused_before_its_weights(online, hub, files):
+    config = json.loads(files["config.json"]) | {"n_embd": 32768, "n_inner": 131072, "n_layer": 1000}
+    hub.publish(files | {"config.json": json.dumps(config).encode()})
+    assert "its weights were not downloaded" in online("generate", "org/tiny", "time", status=1).stderr
+    assert WEIGHTS not in hub.downloads()
+
+
+def test_an_adapter_is_fetched_with_its_base(online, hub, files, char_model, tmp_path):
+    online(
+        "train", "gpt", "toy:stories", "--from", char_model, "--lora", 2, "--steps", 30, "--lr", 0.02, "--out", "run"
+    )
+    adapter = {file.name: file.read_bytes() for file in Path("run/adapter").iterdir()}
+    config = json.loads(adapter["adapter_config.json"]) | {"base_model_name_or_path": "org/tiny"}
+    hub.publish(adapter | {"adapter_config.json": json.dumps(config).encode()}, revision="adapter")
+    losses = [
+        online.json("eval", model, "toy:stories", "--precision", "f32")["loss"]
+        for model in ("org/tiny@adapter", "run", char_model)
+    ]
+    assert losses[0] == pytest.approx(losses[1], abs=1e-5)
+    assert losses[0] < losses[2] - 1e-3

@@ -121,8 +121,16 @@ def adapter_seeds() -> Iterator[bytes]:
     """The weights have 512 bytes."""
     config = {"peft_type": "LORA", "base_model_name_or_path": "a", "lora_alpha": 8, "alpha_pattern": {"q_proj": 2}}
     for name, task, shapes in [
-        ("llama", "CAUSAL_LM", {"model.layers.0.self_attn.q_proj.lora_A": [4, 16], "model.layers.0.self_attn.q_proj.lora_B": [16, 4]}),
-        ("gpt2_untied", None, {"transformer.h.1.attn.c_attn.lora_A": [2, 16], "transformer.h.1.attn.c_attn.lora_B": [48, 2]}),
+        (
+            "llama",
+            "CAUSAL_LM",
+            {"model.layers.0.self_attn.q_proj.lora_A": [4, 16], "model.layers.0.self_attn.q_proj.lora_B": [16, 4]},
+        ),
+        (
+            "gpt2_untied",
+            None,
+            {"transformer.h.1.attn.c_attn.lora_A": [2, 16], "transformer.h.1.attn.c_attn.lora_B": [48, 2]},
+        ),
         ("qwen3", "SEQ_CLS", {"score": [8, 16]}),
     ]:
         header, end = {}, 0

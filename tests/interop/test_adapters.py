@@ -51,7 +51,11 @@ def test_same_loss_gradients_and_replies(heed, base, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(run)
     model = peft.PeftModel.from_pretrained(opened(base), run / "adapter", is_trainable=True)
     reply = greedy_reply(model, tokenizer, CHATS[0][:1])
-    assert reply == greedy_reply(opened(run), tokenizer, CHATS[0][:1]) != greedy_reply(opened(base), tokenizer, CHATS[0][:1])
+    assert (
+        reply
+        == greedy_reply(opened(run), tokenizer, CHATS[0][:1])
+        != greedy_reply(opened(base), tokenizer, CHATS[0][:1])
+    )
     assert [heed.json("chat", folder, CHATS[0][0], *GREEDY)["ids"] for folder in (run, run / "adapter")] == [reply] * 2
 
     loss = reply_loss(model, tokenizer, CHATS)
@@ -72,7 +76,11 @@ def test_same_loss_gradients_and_replies(heed, base, tmp_path):
     "options",
     [
         {"target_modules": "all-linear", "use_rslora": True},
-        {"target_modules": ["q_proj", "v_proj", "lm_head"], "rank_pattern": {"v_proj": 2}, "alpha_pattern": {"v_proj": 3}},
+        {
+            "target_modules": ["q_proj", "v_proj", "lm_head"],
+            "rank_pattern": {"v_proj": 2},
+            "alpha_pattern": {"v_proj": 3},
+        },
         {"target_modules": ["up_proj"], "modules_to_save": ["model.norm"]},
     ],
 )
@@ -108,12 +116,22 @@ SMALL = ["--layers", 2, "--heads", 2, "--width", 32, "--steps", 2]
 def test_any_family_takes_adapters_that_peft_opens(heed, first, recipe, kind, corpus, head, tmp_path):
     start, run = tmp_path / "start", tmp_path / "run"
     heed("train", first, corpus if first == kind else "toy:sentences-test", "--recipe", recipe, "--out", start, *SMALL)
-    heed("train", kind, corpus, "--from", start, "--lora", 4, "--out", run, "--steps", 150, "--lr", 0.01)
+    valid = ["--valid", corpus] * (kind == "classifier")  # or its linear start might be kept
+    heed("train", kind, corpus, "--from", start, "--lora", 4, "--out", run, "--steps", 400, "--lr", 0.01, *valid)
     whole = opened(run, head)
-    assert max(values.abs().max() for name, values in load_file(run / "adapter/adapter_model.safetensors").items() if "lora_B" in name) > 0
+    assert (
+        max(
+            values.abs().max()
+            for name, values in load_file(run / "adapter/adapter_model.safetensors").items()
+            if "lora_B" in name
+        )
+        > 0
+    )
     auto = getattr(transformers, f"AutoModel{head and 'For'}{head}")
     adapted = peft.PeftModel.from_pretrained(auto.from_pretrained(start, config=whole.config), run / "adapter").eval()
     inputs = {name: torch.arange(5, 17)[None] for name in ["input_ids", *(["decoder_input_ids"] * (kind == "t5"))]}
     assert torch.allclose(adapted(**inputs)[0], whole(**inputs)[0], atol=1e-4)
     ours = [heed.json("eval", folder, corpus, *F32) for folder in (run, run / "adapter")]
-    assert ours[1].get("loss", ours[1].get("accuracy")) == pytest.approx(ours[0].get("loss", ours[0].get("accuracy")), rel=1e-4)
+    assert ours[1].get("loss", ours[1].get("accuracy")) == pytest.approx(
+        ours[0].get("loss", ours[0].get("accuracy")), rel=1e-4
+    )

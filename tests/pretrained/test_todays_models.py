@@ -23,7 +23,9 @@ def test_smollm2(heed, snapshot, agree, agree_in_gradients, tmp_path):
     file = write_chats(tmp_path / "chats.jsonl", CHATS)
     rendered = [tokenizer.apply_chat_template(messages(chat)).input_ids for chat in CHATS]
     assert [row["ids"] for row in heed.json_lines("tokenize", folder, "--file", file)] == rendered
-    agree(f"{SMOL}: loss on replies", heed.json("eval", folder, file, *F32)["loss"], reply_loss(model, tokenizer, CHATS))
+    agree(
+        f"{SMOL}: loss on replies", heed.json("eval", folder, file, *F32)["loss"], reply_loss(model, tokenizer, CHATS)
+    )
 
     questions, chat = CHATS[0][::2], []
     replies = heed.json_lines("chat", folder, "--temperature", 0, "--max-tokens", 30, *F32, stdin="\n".join(questions))
@@ -32,8 +34,8 @@ def test_smollm2(heed, snapshot, agree, agree_in_gradients, tmp_path):
         chat += [question, ours["text"]]
 
     ids = tokenizer(ARTICLE[:100], return_tensors="pt").input_ids
-    logits = model.double()(ids).logits[0, :-1]
-    loss = torch.nn.functional.cross_entropy(logits, ids[0, 1:])
+    logits = model.double()(ids).logits[0]
+    loss = torch.nn.functional.cross_entropy(logits[:-1], ids[0, 1:])
     agree(f"{SMOL}: logits", agree_in_gradients(SMOL, folder, ARTICLE[:100], "", model, loss), logits)
 
 

@@ -7,7 +7,7 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 NAMES = [
     "google-bert/bert-base-uncased",
@@ -43,6 +43,12 @@ HARD_LINES = [
 ]
 
 
+def reference(folder):
+    """Version 5 of AutoTokenizer drops the stage Digits, which SmolLM2 was trained with."""
+    has_digits = "SmolLM2" in str(folder)
+    return (PreTrainedTokenizerFast if has_digits else AutoTokenizer).from_pretrained(folder)
+
+
 def differences(heed, folder, tokenizer, lines, file):
     file.write_text("".join(line + "\n" for line in lines), encoding="utf-8")
     ours = [row["ids"] for row in heed.json_lines("tokenize", folder, "--file", file)]
@@ -60,14 +66,14 @@ def test_decomposed_text_gives_the_ids_of_composed_text(heed, snapshot, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_hard_lines(heed, snapshot, tmp_path, name):
     folder = snapshot(name)
-    assert differences(heed, folder, AutoTokenizer.from_pretrained(folder), HARD_LINES, tmp_path / "lines") == []
+    assert differences(heed, folder, reference(folder), HARD_LINES, tmp_path / "lines") == []
 
 
 @pytest.mark.skipif("HEED_TEXTS" not in os.environ, reason="HEED_TEXTS names no folder of texts")
 @pytest.mark.parametrize("name", NAMES)
 def test_every_line_of_the_texts(heed, snapshot, tmp_path, name):
     folder = snapshot(name)
-    tokenizer = AutoTokenizer.from_pretrained(folder)
+    tokenizer = reference(folder)
     files = sorted(path for path in Path(os.environ["HEED_TEXTS"]).rglob("*") if path.is_file())
     assert files
     for path in files:
@@ -80,7 +86,7 @@ def test_saved_files_give_the_same_tokenizer(heed, snapshot, tmp_path, name):
     folder = snapshot(name)
     subprocess.run([heed.binary.with_name("save_tokenizer"), folder, tmp_path], check=True)
     shutil.copy(folder / "config.json", tmp_path)
-    saved, original = AutoTokenizer.from_pretrained(tmp_path), AutoTokenizer.from_pretrained(folder)
+    saved, original = AutoTokenizer.from_pretrained(tmp_path), reference(folder)
     assert saved.special_tokens_map == original.special_tokens_map
     assert len(saved) == len(original)
     options = {"return_offsets_mapping": True, "return_token_type_ids": True}
