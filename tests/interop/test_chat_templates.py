@@ -65,13 +65,18 @@ def test_any_other_is_right_or_refused_by_name(heed, folder, tmp_path):
     [
         "  {% if true %}\n  a\n  {%+ endif +%}\n{# note #}\n b {#- note -#} c {{- 'd' -}} \n e\n\n",
         "{% for m in messages if m.role != 'system' %}{{ loop.index }}/{{ loop.length }}{{ loop.revindex0 }}"
-        "{{ loop.previtem is defined }}{% set x = 1 %}{% if loop.last %}{% break %}{% endif %}{% else %}none{% endfor %}{{ x }}",
-        "{{ -7 // 2 }} {{ -7 % 3 }} {{ 1 + 2 * 3 - 4 }} {{ 'ab' * 2 ~ 1 }} {{ not 1 in [1] or none }} {{ 'a' if false }}",
+        "{{ loop.previtem is defined }}{% set x = 1 %}{% if loop.last %}{% break %}{% endif %}"
+        "{% else %}none{% endfor %}{{ x }}",
+        "{{ -7 // 2 }} {{ -7 % 3 }} {{ 1 + 2 * 3 - 4 }} {{ 'ab' * 2 ~ 1 }} "
+        "{{ not 1 in [1] or none }} {{ 'a' if false }}",
         "{{ messages[-1].content[::-1] }}{{ messages[0]['content'][1:-1] }}{{ (messages[9:] + [1, 2])|join('-') }}",
-        "{{ messages|tojson }} {{ {'a': {'b': none}}|tojson }} {% for k, v in messages[0].items() %}{{ k }}{% endfor %}",
+        "{{ messages|tojson }} {{ {'a': {'b': none}}|tojson }} "
+        "{% for k, v in messages[0].items() %}{{ k }}{% endfor %}",
         "{% set n = namespace(a=0) %}{% for i in range(5, 0, -2) %}{% set n.a = n.a + i %}{% endfor %}{{ n.a }}",
-        "{% set s %} x\\y {% endset %}{{ s|trim|upper }}{{ 'a,b,,c'.split(',', 2)|last }}{{ '\\u00e9\\n'.rstrip('\\n') }}",
-        "{{ messages|selectattr('role', 'equalto', 'user')|list|length }}{{ nothing|default('d') }}{{ messages[0].get('x', 3) }}",
+        "{% set s %} x\\y {% endset %}{{ s|trim|upper }}{{ 'a,b,,c'.split(',', 2)|last }}"
+        "{{ '\\u00e9\\n'.rstrip('\\n') }}",
+        "{{ messages|selectattr('role', 'equalto', 'user')|list|length }}"
+        "{{ nothing|default('d') }}{{ messages[0].get('x', 3) }}",
     ],
 )
 def test_the_language(heed, folder, source, tmp_path):
