@@ -20,6 +20,8 @@ libpugixml-dev        pugixml-devel     pugixml          pugixml
 libcurl4-openssl-dev  libcurl-devel     curl             curl
 libssl-dev            openssl-devel     openssl          openssl@3
 libedit-dev           libedit-devel     libedit          libedit
+libcpp-httplib-dev    cpp-httplib-devel aur:cpp-httplib  cpp-httplib
+pkgconf               pkgconf           pkgconf          pkgconf
 doctest-dev           doctest-devel     doctest          doctest
 python3-venv          python3           python           python
 graphviz              graphviz          graphviz         graphviz

@@ -1,14 +1,18 @@
 find_package(ICU 72 REQUIRED COMPONENTS uc)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-list(FILTER sources EXCLUDE REGEX "^(cli|examples|train/ranks/mpi)/")
+list(FILTER sources EXCLUDE REGEX "^(cli|examples|explain/assets|train/ranks/mpi)/")
 
 # The pages' scripts and styles, and the texts in each language, are built into the library.
 file(GLOB_RECURSE assets CONFIGURE_DEPENDS explain/assets/*)
+set(quoted autograd/ops/arithmetic.cpp nn/attention.cpp nn/decoder_layer.cpp nn/feed_forward.cpp nn/positions.cpp
+           nn/residual.cpp nn/transformer_layer.cpp nn/models/bert.cpp nn/models/gpt2.cpp)
+list(TRANSFORM quoted PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE quoted_files)
 add_custom_command(
   OUTPUT assets.inc
-  COMMAND ${CMAKE_COMMAND} -DOUT=assets.inc -P ${CMAKE_CURRENT_SOURCE_DIR}/explain/embed_assets.cmake
-  DEPENDS ${assets} explain/embed_assets.cmake)
+  COMMAND ${CMAKE_COMMAND} -DOUT=assets.inc "-DSOURCES=${quoted}" -P ${CMAKE_CURRENT_SOURCE_DIR}/explain/embed_assets.cmake
+  DEPENDS ${assets} ${quoted_files} explain/embed_assets.cmake
+  VERBATIM)
 add_custom_target(heed_assets DEPENDS assets.inc)
 set_source_files_properties(
   explain/detail/assets.cpp PROPERTIES OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/assets.inc INCLUDE_DIRECTORIES

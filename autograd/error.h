@@ -1,8 +1,7 @@
 #pragma once
 
+#include <heed/autograd/translation.h>
 #include <heed/autograd/utility.h>
-
-#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>
@@ -17,7 +16,7 @@ class Error : public std::runtime_error {
 
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> message, Args&&... args) {
-  throw Error(fmt::format(message, std::forward<Args>(args)...));
+  throw Error(tr(message, std::forward<Args>(args)...));
 }
 
 }  // namespace heed

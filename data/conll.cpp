@@ -52,7 +52,8 @@ void read_word_rows(Sentences& sentences, const WordColumns& at) {
       wordless.push_back(row.line());
     } else if (tag.empty() || (grid.separator == ' ' && row.size() < grid.names.size())) {
       fail("{}, line {}: expected {} columns with a tag in {}, but found {}, starting with {}. {}", grid.source,
-           row.line(), grid.names.size(), grid.title(at.tag), row.width(), excerpt(row.cell(0)), kWordLayout);
+           row.line(), grid.names.size(), grid.title(at.tag), row.width(), excerpt(row.cell(0)),
+           translated(kWordLayout));
     } else {
       if (std::exchange(begins, false)) rows.emplace_back();
       rows.back().words.push_back(word);
@@ -168,12 +169,13 @@ Sentences::Sentences(Grid read, const TableOptions& options) : grid(std::move(re
   are_lists = at.has_value();
   if (!are_lists && !grid.lists.empty()) {
     fail("{}: {} holds lists, but no other column has as many items. heed does not read spans. {}", grid.source,
-         grid.title(*grid.lists.begin()), kWordLayout);
+         grid.title(*grid.lists.begin()), translated(kWordLayout));
   }
-  if (has_tags_within_words(grid)) fail("{} has its tags after slashes, as in cat/NN. {}", grid.source, kWordLayout);
+  if (has_tags_within_words(grid))
+    fail("{} has its tags after slashes, as in cat/NN. {}", grid.source, translated(kWordLayout));
   if (!at) {
     keep_word_rows(grid, options);
-    if (grid.size() == 0) fail("{} holds no tagged words. {}", grid.source, kWordLayout);
+    if (grid.size() == 0) fail("{} holds no tagged words. {}", grid.source, translated(kWordLayout));
     at = choose_word_columns(grid, options);
   }
   table.warnings = grid.warnings;
@@ -191,8 +193,9 @@ Sentences::Sentences(Grid read, const TableOptions& options) : grid(std::move(re
       if (options.form == TextForm::composed) word = to_nfc(word);
     }
   }
-  if (words == 0) fail("{} holds no tagged words. {}", grid.source, kWordLayout);
-  if (phrases * 2 > words) fail("{} has whole sentences in {}. {}", grid.source, grid.title(at->word), kWordLayout);
+  if (words == 0) fail("{} holds no tagged words. {}", grid.source, translated(kWordLayout));
+  if (phrases * 2 > words)
+    fail("{} has whole sentences in {}. {}", grid.source, grid.title(at->word), translated(kWordLayout));
   if (untagged * 2 > words)
     fail("{} has '_' for most tags in {}; choose another with --label", grid.source, grid.title(at->tag));
   if (bracketed * 2 > words)
@@ -201,8 +204,8 @@ Sentences::Sentences(Grid read, const TableOptions& options) : grid(std::move(re
 
   table.columns = {to_remember(grid, {at->word}), {}, to_remember(grid, {at->tag}), std::ssize(grid.names)};
   table.description =
-      fmt::format("{}: {}, {}; words from {}, tags from {}", grid.source, count_of(table.rows.size(), "sentence"),
-                  count_of(words, "word"), grid.title(at->word), grid.title(at->tag));
+      tr("{}: {}, {}; words from {}, tags from {}", grid.source, count_of(table.rows.size(), "sentence"),
+         count_of(words, "word"), grid.title(at->word), grid.title(at->tag));
 }
 
 Table<TaggedSentence> read_tagged_words(const File& file, const TableOptions& options) {

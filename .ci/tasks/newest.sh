@@ -31,7 +31,7 @@ borrow_libcsv() {
 }
 
 say "Fetching the newest compilers and libraries"
-in_turn fetch "$tools" gxx clangxx libcxx-devel cmake ninja fmt cli11 nlohmann_json libhwy icu libarchive pugixml \
+in_turn fetch "$tools" gxx clangxx libcxx-devel cmake ninja fmt cli11 cpp-httplib nlohmann_json libhwy icu libarchive pugixml \
   zlib libcurl openssl libedit doctest
 in_turn fetch "$newest/spdlog" --no-deps spdlog  # beside fmt, one of the two would be held back
 in_turn borrow_libcsv

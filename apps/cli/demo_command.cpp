@@ -4,6 +4,7 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/explain/language.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/run/run_files.h>
 #include <heed/autograd/io/files.h>
@@ -58,9 +59,8 @@ class Demo final : public Command {
   Usage usage() override {
     return {.name = "demo",
             .section = Section::training,
-            .summary = "Start here: train a GPT, a BERT, a classifier and a T5, and see what each learns",
-            .flags = {{"--lang", &language_, "Of the corpora and of the output", one_of({"en", "vi"})},
-                      {"--out DIR", &out_,
+            .summary = "Train a GPT, a BERT, a classifier and a T5, and see what each learns",
+            .flags = {{"--out DIR", &out_,
                        "The folder for the models: new, empty, or an earlier demo's. Default: runs/demo, or "
                        "runs/demo-vi"}},
             .examples = {"demo", "demo --lang vi"}};
@@ -128,7 +128,7 @@ class Demo final : public Command {
 
   void print_as_text(const Shown& shown, std::string_view verdict) const {
     const auto& [answers, score, baseline, vocabulary] = shown.result;
-    print_line("   ({})\n", fmt::format(fmt::runtime(words().cost), local(with_commas(shown.parameters)),
+    print_line("   ({})\n", fmt::format(fmt::runtime(words().cost), with_commas(shown.parameters),
                                         decimal(shown.seconds), std::string(data::kToyPrefix) + shown.toy.corpus));
     const bool is_story = score.name == "perplexity";
     int64_t width = 0;
@@ -143,18 +143,19 @@ class Demo final : public Command {
     }
     print_line("\n   {}\n",
                fmt::format(fmt::runtime(verdict), decimal(is_story ? score.value : 100 * score.value),
-                           local(with_commas(score.count)), decimal(100 * baseline), decimal(100 * score.interval.low),
-                           decimal(100 * score.interval.high), local(with_commas(vocabulary))));
+                           with_commas(score.count), decimal(100 * baseline), decimal(100 * score.interval.low),
+                           decimal(100 * score.interval.high), with_commas(vocabulary)));
   }
 
-  const DemoWords& words() const { return language_ == "vi" ? kVietnameseDemo : kEnglishDemo; }
+  static const DemoWords& words() {
+    return explain::language_in_use() == explain::Language::vi ? kVietnameseDemo : kEnglishDemo;
+  }
   std::string decimal(double number) const { return local(fmt::format("{:.1f}", number)); }
   std::string local(std::string number) const {
-    for (char& c : number) c = c == '.' ? words().decimal_mark : c == ',' ? words().thousands_mark : c;
+    for (char& c : number) c = c == '.' ? words().decimal_mark : c;
     return number;
   }
 
-  std::string language_ = "en";
   std::optional<std::string> out_;
 };
 

@@ -13,7 +13,7 @@ struct DemoWords {
   // the interval, and the size of the vocabulary.
   std::array<std::string_view, 4> headings, verdicts;
   std::string_view cost, closing, own_file;
-  char decimal_mark, thousands_mark;
+  char decimal_mark;
 };
 
 inline constexpr DemoWords kEnglishDemo{
@@ -33,8 +33,7 @@ inline constexpr DemoWords kEnglishDemo{
     .cost = "{} parameters, {} s on {}",
     .closing = "Try them yourself. They know only the toy corpora's words; `{} toy` shows those.",
     .own_file = "Each folder has a report.html with its curves. Then train on a file of your own:",
-    .decimal_mark = '.',
-    .thousands_mark = ','};
+    .decimal_mark = '.'};
 
 inline constexpr DemoWords kVietnameseDemo{
     .suffix = "-vi",
@@ -54,7 +53,6 @@ inline constexpr DemoWords kVietnameseDemo{
     .cost = "{} tham số, học {} giây trên {}",
     .closing = "Mời bạn tự thử. Chúng chỉ biết các từ trong dữ liệu mẫu; xem bằng lệnh `{} toy`.",
     .own_file = "Mỗi thư mục có tệp report.html vẽ quá trình học. Rồi hãy huấn luyện với tệp của bạn:",
-    .decimal_mark = ',',
-    .thousands_mark = '.'};
+    .decimal_mark = ','};
 
 }  // namespace heed::cli

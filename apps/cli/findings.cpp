@@ -99,7 +99,8 @@ void print_findings(const train::Findings& found) {
     if (classification && score.name == "majority_baseline") {
       print_line("baseline       {}, by always answering the majority label, {}", text, classification->majority_label);
     } else {
-      print_line("{:<15}{}{}", score.name, text, score.tokenizer == "char" ? ", by characters" : "");
+      print_line("{:<15}{}{}", translated(score.name), text,
+                 score.tokenizer == "char" ? translated(", by characters") : "");
     }
   }
   if (!findings.label_scores.empty()) print_class_scores(findings.label_scores);
@@ -112,7 +113,8 @@ void print_findings(const train::Findings& found) {
     print_line("  {} ({:.2f}), not {}: {}", predicted, confidence, expected, shortened(text));
   }
 
-  if (!findings.samples.empty()) print_line("\n{}:\n", findings.samples.size() == 1 ? "A sample" : "Samples");
+  if (!findings.samples.empty())
+    print_line("\n{}:\n", findings.samples.size() == 1 ? translated("A sample") : translated("Samples"));
   for (const train::Findings::Sample& sample : findings.samples) {
     if (sample.continues) {
       print_line("{}{}\n", sample.input, sample.output);

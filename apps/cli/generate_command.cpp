@@ -64,7 +64,8 @@ class Generate final : public ModelCommand {
 
   static void note_stop(const nn::Generation& written) {
     note("[stopped at token {}: {}]", written.ids.size(),
-         written.stop_reason == nn::StopReason::end_token ? "the model ended the text" : "the limit of --max-tokens");
+         written.stop_reason == nn::StopReason::end_token ? translated("the model ended the text")
+                                                          : translated("the limit of --max-tokens"));
   }
 
   WritingFlags writing_;

@@ -72,9 +72,8 @@ void Inputs::check(const CommonFlags& common) {
   if (text_ && columns_.are_given())
     throw UsageError("a column is part of a table; give that with --file, not as TEXT");
   if (text_ && names_a_file(*text_)) {
-    throw UsageError(
-        fmt::format("{0} looks like a file. To read it, give --file {0}; to use the name as a text, pipe it in",
-                    shell_path(*text_)));
+    throw UsageError(tr("{0} looks like a file. To read it, give --file {0}; to use the name as a text, pipe it in",
+                        shell_path(*text_)));
   }
   output_.check_flags();
   if (text_) {

@@ -12,6 +12,7 @@ class JobDisplay final : public data::JobWatcher {
   void job_began() override { since_shown_ = {}; }
   void job_advanced(std::string_view what, int64_t done, int64_t total) override {
     if (since_shown_.seconds() < (redraws_ ? 0.5 : 10)) return;
+    what = translated(what);
     const std::string line = total > 0 ? fmt::format("{}: {}%", what, 100 * done / total)
                                        : fmt::format("{}: {} MB", what, with_commas(done / 1'000'000));
     redraws_ ? show_status(line) : note("{}", line);

@@ -48,19 +48,21 @@ void erase_status() {
 void report(Level level, std::string_view message) {
   erase_status();
   static spdlog::logger plain = make_logger("%v");
-  static spdlog::logger labelled = make_logger("%^%l:%$ %v");
+  static spdlog::logger warnings = make_logger(fmt::format("%^{}%$ %v", translated("warning:")));
+  static spdlog::logger errors = make_logger(fmt::format("%^{}%$ %v", translated("error:")));
+  message = translated(message);
   const std::string shown = level == Level::note ? data::printable(message) : data::on_one_line(message);
   const spdlog::string_view_t text(shown.data(), shown.size());
   switch (level) {
     case Level::note: return plain.log(spdlog::level::info, text);
-    case Level::warning: return labelled.log(spdlog::level::warn, text);
-    case Level::error: return labelled.log(spdlog::level::err, text);
+    case Level::warning: return warnings.log(spdlog::level::warn, text);
+    case Level::error: return errors.log(spdlog::level::err, text);
   }
 }
 
 void announce(const std::string& description, const std::vector<std::string>& warnings) {
-  if (!description.empty()) note("{}", description);
-  for (const std::string& warning : warnings) warn("{}", warning);
+  if (!description.empty()) report(Level::note, description);
+  for (const std::string& warning : warnings) report(Level::warning, warning);
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
@@ -78,6 +80,11 @@ bool takes_colour(std::FILE* stream) {
 int64_t terminal_columns(std::FILE* stream) {
   winsize size{};
   return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+int64_t terminal_rows(std::FILE* stream) {
+  winsize size{};
+  return ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_row > 0 ? size.ws_row : 24;
 }
 
 }  // namespace heed::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/autograd/io/json.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text.h>
 #include <heed/data/text/strings.h>
 
@@ -21,7 +22,7 @@ void print_text(std::string_view text);
 // Control characters are spelled out, here and in all notes: they may come from a file or a model.
 template <typename... Args>
 void print_line(fmt::format_string<Args...> line, Args&&... args) {
-  print_text(data::printable(fmt::format(line, std::forward<Args>(args)...)) + '\n');
+  print_text(data::printable(tr(line, std::forward<Args>(args)...)) + '\n');
 }
 
 std::string escape_line_breaks(std::string_view text);  // as "\n"
@@ -30,16 +31,16 @@ std::string escape_line_breaks(std::string_view text);  // as "\n"
 void print_json(const std::vector<JsonField>& fields);
 
 enum class Level { note, warning, error };
-void report(Level level, std::string_view message);
+void report(Level level, std::string_view message);  // a message with no blanks is translated here
 
 template <typename... Args>
 void note(fmt::format_string<Args...> message, Args&&... args) {
-  report(Level::note, fmt::format(message, std::forward<Args>(args)...));
+  report(Level::note, tr(message, std::forward<Args>(args)...));
 }
 
 template <typename... Args>
 void warn(fmt::format_string<Args...> message, Args&&... args) {
-  report(Level::warning, fmt::format(message, std::forward<Args>(args)...));
+  report(Level::warning, tr(message, std::forward<Args>(args)...));
 }
 
 // What was read, and the warnings.
@@ -54,6 +55,7 @@ bool is_terminal(std::FILE* stream);
 bool is_smart_terminal(std::FILE* stream);
 bool takes_colour(std::FILE* stream);         // such a terminal, unless NO_COLOR is set
 int64_t terminal_columns(std::FILE* stream);  // 80 for what is no terminal
+int64_t terminal_rows(std::FILE* stream);     // and 24
 
 using data::with_commas;
 

@@ -1,6 +1,7 @@
 // The one file that includes CLI11, which takes ten seconds to compile.
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/parser.h>
+#include <heed/apps/explain/language.h>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -25,8 +26,8 @@ template <typename T>
 T value_type_of(std::optional<T>*);
 
 std::string describe_range(const Allowed& allowed) {
-  if (allowed.most != Allowed::kNoLimit) return fmt::format(" from {} to {}", allowed.least, allowed.most);
-  return allowed.least != -Allowed::kNoLimit ? fmt::format(" of at least {}", allowed.least) : "";
+  if (allowed.most != Allowed::kNoLimit) return tr(" from {} to {}", allowed.least, allowed.most);
+  return allowed.least != -Allowed::kNoLimit ? tr(" of at least {}", allowed.least) : "";
 }
 
 // CLI11's own conversion would read "010" as eight and let "nan" through.
@@ -34,14 +35,15 @@ template <typename T>
 T parse_value(const std::string& name, const std::string& text, const Allowed& allowed) {
   if constexpr (std::is_same_v<T, std::string>) {
     if (allowed.words.empty() || std::count(allowed.words.begin(), allowed.words.end(), text) > 0) return text;
-    throw CLI::ValidationError(name, fmt::format("expected {}, got \"{}\"", fmt::join(allowed.words, " or "), text));
+    throw CLI::ValidationError(name,
+                               tr("expected {}, got \"{}\"", data::joined(allowed.words, translated(" or ")), text));
   } else {
     T number{};
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     const bool is_number = error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
     if (is_number && number >= allowed.least && number <= allowed.most) return number;
-    throw CLI::ValidationError(name, fmt::format("expected a {}number{}, got \"{}\"",
-                                                 std::is_integral_v<T> ? "whole " : "", describe_range(allowed), text));
+    const char* kind = translated(std::is_integral_v<T> ? "a whole number" : "a number");
+    throw CLI::ValidationError(name, tr("expected {}{}, got \"{}\"", kind, describe_range(allowed), text));
   }
 }
 
@@ -76,7 +78,7 @@ CLI::Option* add_flag(CLI::App& app, const Flag& flag, Variable* variable) {
   if constexpr (std::is_same_v<Variable, T>) {
     const std::string initial = fmt::format("{}", *variable);
     option->required(initial.empty());
-    if (!initial.empty()) option->description(fmt::format("{} (default: {})", flag.help, initial));
+    if (!initial.empty()) option->description(tr("{} (default: {})", translated(flag.help), initial));
   }
   return option;
 }
@@ -87,13 +89,14 @@ void add_flags(CLI::App& app, const std::vector<Flag>& flags) {
 }
 
 // The help is laid out here: CLI11's own layout differs between its releases, and newer ones break the examples' lines.
-std::string help_row(const std::string& name, const std::string& text) {
+std::string help_row(const std::string& name, const std::string& english) {
+  const std::string_view text = translated(english);
   if (name.size() < 28) return fmt::format("  {:<28}{}\n", name, text);
   return fmt::format("  {}\n{:30}{}\n", name, "", text);
 }
 
 std::string help_examples(const std::vector<std::string>& examples) {
-  std::string text = "\nExamples:\n";
+  std::string text = translated("\nExamples:\n");
   for (const std::string& example : examples) text += fmt::format("  {} {}\n", program_name(), example);
   return text;
 }
@@ -109,10 +112,10 @@ std::string command_help(const CLI::App& app) {
       if (!option->get_type_name().empty()) name += ' ' + option->get_type_name();
       (option->get_positional() ? arguments : rows) += help_row(name, option->get_description());
     }
-    if (!rows.empty()) flags += fmt::format("\n{}:\n{}", group, rows);
+    if (!rows.empty()) flags += fmt::format("\n{}:\n{}", translated(group), rows);
   }
-  return fmt::format("{}\nUsage: {}\n{}{}{}", app.get_description(), usage, arguments.empty() ? "" : "\nArguments:\n",
-                     arguments, flags);
+  return tr("{}\nUsage: {}\n{}{}{}", translated(app.get_description()), usage,
+            arguments.empty() ? "" : translated("\nArguments:\n"), arguments, flags);
 }
 
 struct Entry {
@@ -130,16 +133,16 @@ std::vector<Entry> commands_in_order() {
 }
 
 std::string program_help(const std::vector<Entry>& entries) {
-  std::string text = fmt::format(
-      "heed trains small Transformers from scratch on your own text.\nUsage: {} [OPTIONS] COMMAND\n\nOptions:\n{}{}",
-      program_name(), help_row("-h,--help", "Show this help"), help_row("--version", "Show the version"));
+  std::string text =
+      tr("heed trains small Transformers from scratch on your own text.\nUsage: {} [OPTIONS] COMMAND\n\nOptions:\n{}{}",
+         program_name(), help_row("-h,--help", "Show this help"), help_row("--version", "Show the version"));
   for (size_t i = 0; i < entries.size(); ++i) {
     const Usage& usage = entries[i].usage;
     if (i == 0 || usage.section != entries[i - 1].usage.section)
-      text += fmt::format("\n{}:\n", kSectionHeadings[static_cast<int>(usage.section)]);
+      text += fmt::format("\n{}:\n", translated(kSectionHeadings[static_cast<int>(usage.section)]));
     text += help_row(usage.name, usage.summary);
   }
-  return text + help_examples({"train gpt toy:stories --out runs/stories",
+  return text + help_examples({"lab", "train gpt toy:stories --out runs/stories",
                                R"(generate runs/stories "Once upon a time")", "generate --help"});
 }
 
@@ -150,6 +153,8 @@ std::vector<Flag> common_flags(Invocation& invocation, int64_t& seed) {
       {"--precision", &invocation.precision, "Of matrix products; int8 is for frozen weights. `info` shows the default",
        one_of({kPrecisionNames.begin(), kPrecisionNames.end()}), kCommonHeading},
       {"--encoding NAME", &invocation.common.encoding, "Of the files that are read", {}, kCommonHeading},
+      {"--lang", &invocation.language, "English or Vietnamese. Default: the locale's", one_of({"en", "vi"}),
+       kCommonHeading},
       {"--json", &invocation.common.json, "Print results as JSON Lines", {}, kCommonHeading},
   };
 }
@@ -182,10 +187,13 @@ Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
   } catch (const CLI::ExtrasError&) {
     const std::vector<std::string> extras = app.remaining();
     const bool is_flag = extras.front().starts_with('-');
-    throw UsageError(fmt::format("did not expect \"{}\". {}See `{} --help`", fmt::join(extras, " "),
-                                 is_flag ? "" : "A text or a path with spaces needs quotes. ", app.get_name()));
+    throw UsageError(tr("did not expect \"{}\". {}See `{} --help`", fmt::join(extras, " "),
+                        is_flag ? "" : translated("A text or a path with spaces needs quotes. "), app.get_name()));
+  } catch (const CLI::RequiredError& error) {
+    const std::string_view what = error.what();
+    throw UsageError(tr("{} is required. See `{} --help`", what.substr(0, what.find(' ')), app.get_name()));
   } catch (const CLI::ParseError& error) {
-    throw UsageError(fmt::format("{}. See `{} --help`", error.what(), app.get_name()));
+    throw UsageError(tr("{}. See `{} --help`", error.what(), app.get_name()));
   }
   invocation.common.seed = seed;
   invocation.common.seed_given = app.count("--seed") > 0;
@@ -194,9 +202,22 @@ Invocation parse_flags(const Entry& entry, int argc, const char* const* argv) {
   return invocation;
 }
 
+// Before the flags are parsed, since that may end in help or in an error.
+explain::Language language_asked_for(const std::vector<std::string_view>& words) {
+  explain::Language language = explain::language_of_locale();
+  for (size_t i = 0; i < words.size() && words[i] != "--"; ++i) {
+    const std::string flag =
+        words[i] == "--lang" && i + 1 < words.size() ? fmt::format("--lang={}", words[i + 1]) : std::string(words[i]);
+    if (flag.starts_with("--lang=")) language = flag == "--lang=vi" ? explain::Language::vi : explain::Language::en;
+  }
+  return language;
+}
+
 }  // namespace
 
 Invocation parse_command_line(int argc, const char* const* argv) {
+  explain::use_language(language_asked_for({argv, argv + argc}));
+  if (argc > 2 && argv[1] == std::string_view("--lang")) argc -= 2, argv += 2;  // it may come before the command
   const std::vector<Entry> entries = commands_in_order();
   const std::string_view word = argc > 1 ? argv[1] : "--help";
   std::vector<std::string> names;
@@ -212,8 +233,8 @@ Invocation parse_command_line(int argc, const char* const* argv) {
   } else if (word == "--complete") {
     print_text(answer_shell(entries, {argv + 2, argv + argc}));
   } else {
-    throw UsageError(fmt::format("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word,
-                                 program_name()));
+    throw UsageError(
+        tr("expected a command ({}), got \"{}\". See `{} --help`", fmt::join(names, ", "), word, program_name()));
   }
   return {};
 }

@@ -8,7 +8,7 @@ struct Invocation {
   Command* command = nullptr;  // with its flags filled in; none if --help or --version has been answered
   CommonFlags common = {};
   std::optional<int64_t> threads = {};
-  std::optional<std::string> precision = {};
+  std::optional<std::string> precision = {}, language = {};
 };
 
 // Throws UsageError.

@@ -17,47 +17,34 @@ class Step final : public Command {
     return {
         .name = "step",
         .summary = "Walk through the backward pass, one operation at a time",
-        .flags = {{"MODEL", &name_, "A model, or an example: " + listed_examples(), such_as(explain::example_names())},
+        .flags = {{"MODEL", &name_, model_or_example_help(), such_as(explain::example_names())},
                   {"TEXT", &text_, "What the model reads"},
-                  target_flag(target_),
-                  language_.flag()},
+                  target_flag(target_)},
         .examples = {"step", "step attention --lang vi", R"(step runs/bert "time [MASK] like an arrow" --target flies)",
                      R"(step runs/stories "Once upon a time" --json < /dev/null)"}};
   }
 
-  static std::string listed_examples() { return data::joined(explain::example_names(), ", "); }
-
   void run(const CommonFlags& common) override {
     // Under --json, what is meant for people goes to standard error.
     screen_ = common.json ? stderr : stdout;
-    const std::string example = text_ ? "" : chosen_example();
-    explain::debugger::Settings settings{.language = language_.language(),
+    const std::string example = text_ ? "" : chosen_example(name_.value_or(explain::example_names()[0]), target_);
+    explain::debugger::Settings settings{.language = explain::language_in_use(),
                                          .colour = takes_colour(screen_),
                                          .example = example,
                                          .program = program_name()};
     settings.save = [](const std::string& file, const std::string& contents) { replace_file(file, contents); };
     if (common.json) settings.on_step = print_step;
     Debugger debugger(text_ ? open_subject(name_.value_or(""), {.text = *text_, .target = target_})
-                            : explain::example_subject(example, language_.language()),
+                            : explain::example_subject(example, explain::language_in_use()),
                       settings);
 
-    debugger.set_width(terminal_columns(screen_));
-    if (!common.json || is_terminal(stdin)) show((name_ ? "" : debugger.list_examples()) + debugger.greeting());
+    debugger.set_size(terminal_columns(screen_), terminal_rows(screen_));
+    if (!common.json || is_terminal(stdin)) show(debugger.greeting(/*lists_examples=*/!name_));
     converse(debugger, common);
     if (common.json)
       debugger.finish_silently();
     else if (!debugger.has_quit())
       show(debugger.finish());
-  }
-
-  std::string chosen_example() const {
-    const std::vector<std::string> names = explain::example_names();
-    std::string name = name_.value_or(names[0]);
-    if (std::count(names.begin(), names.end(), name) == 0)
-      throw UsageError(
-          fmt::format("expected an example ({}), or a MODEL and a TEXT; got only \"{}\"", listed_examples(), name));
-    if (target_) throw UsageError("--target is for a MODEL and a TEXT; an example has its own");
-    return name;
   }
 
   void converse(Debugger& debugger, const CommonFlags& common) const {
@@ -90,7 +77,7 @@ class Step final : public Command {
     if (debugger.has_quit()) return;
     // A pipe's commands are echoed, so that the output reads as the dialogue that it is.
     if (!is_terminal(stdin)) show(kPrompt + data::on_one_line(line.substr(0, line.find('\r'))) + '\n');
-    debugger.set_width(terminal_columns(screen_));
+    debugger.set_size(terminal_columns(screen_), terminal_rows(screen_));
     const explain::debugger::Reply reply = debugger.run(line);
     reply.is_error ? note("{}", reply.text) : show(reply.text);
   }
@@ -111,7 +98,6 @@ class Step final : public Command {
   }
 
   std::optional<std::string> name_, text_, target_;
-  LanguageFlag language_;
   std::FILE* screen_ = stdout;
 };
 

@@ -9,6 +9,19 @@
 
 namespace heed::cli {
 
+std::string model_or_example_help() {
+  return tr("A model, or an example: {}", data::joined(explain::example_names(), ", "));
+}
+
+std::string chosen_example(const std::string& name, const std::optional<std::string>& target) {
+  const std::vector<std::string> names = explain::example_names();
+  if (std::ranges::count(names, name) == 0)
+    throw UsageError(
+        tr("expected an example ({}), or a MODEL and a TEXT; got only \"{}\"", data::joined(names, ", "), name));
+  if (target) throw UsageError("--target is for a MODEL and a TEXT; an example has its own");
+  return name;
+}
+
 explain::Subject open_subject(const std::string& model, const explain::SubjectText& example) {
   explain::SubjectText decoded = example;
   decoded.text = data::decode_text(example.text, "TEXT");

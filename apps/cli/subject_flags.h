@@ -3,24 +3,19 @@
 
 #include <heed/apps/cli/command.h>
 #include <heed/apps/cli/output.h>
-#include <heed/apps/explain/language.h>
+#include <heed/apps/explain/examples.h>
 #include <heed/apps/explain/trace.h>
 
 namespace heed::cli {
-
-class LanguageFlag {
- public:
-  Flag flag() { return {"--lang", &code_, "English or Vietnamese", one_of({"en", "vi"})}; }
-  explain::Language language() const { return code_ == "vi" ? explain::Language::vi : explain::Language::en; }
-
- private:
-  std::string code_ = "en";
-};
 
 inline Flag target_flag(std::optional<std::string>& target) {
   return {"--target TEXT", &target,
           "The masked words, the target, the labels or the score. Default: the model's own prediction"};
 }
+
+std::string model_or_example_help();
+// For a MODEL with no TEXT. Fails unless it names an example.
+std::string chosen_example(const std::string& name, const std::optional<std::string>& target);
 
 // Of the arguments MODEL, TEXT and --target as they were typed.
 explain::Subject open_subject(const std::string& model, const explain::SubjectText& example);

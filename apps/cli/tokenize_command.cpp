@@ -45,7 +45,7 @@ void print_chats(const data::ChatRows& chats, const data::Tokenizer& tokenizer, 
   const data::ChatTemplate layout(tokenizer);
   for (int64_t row = 0; row < chats.size(); ++row) {
     std::string line;
-    naming_file(fmt::format("{}, line {}", chats.grid().source, chats.line(row)),
+    naming_file(tr("{}, line {}", chats.grid().source, chats.line(row)),
                 [&] { printer.append_line(layout.ids(chats[row]), line); });
     print_text(line);
   }

@@ -26,7 +26,7 @@ class Toy final : public Command {
   static void list_corpora(bool json) {
     for (const data::ToyCorpus& corpus : data::toy_corpora()) {
       json ? print_json({{"name", corpus.name}, {"description", corpus.description}, {"prompt", corpus.prompt}})
-           : print_line("{}{:<18} {}", data::kToyPrefix, corpus.name, corpus.description);
+           : print_line("{}{:<18} {}", data::kToyPrefix, corpus.name, translated(corpus.description));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <heed/apps/cli/model_folder.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/explain/time_lapse.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/data_task.h>
 #include <heed/apps/train/findings.h>
@@ -33,14 +34,15 @@ std::string as_flags(const train::Settings& settings) {
 std::vector<std::string> plan_of(const train::DataTask& task) {
   const train::Settings& settings = task.settings();
   std::vector<std::string> lines = task.summary().lines;
-  const std::string length = settings.time
-                                 ? fmt::format("{} seconds", *settings.time)
-                                 : fmt::format("{}{} steps ({:.1f} epochs)", settings.plateau ? "at most " : "",
-                                               with_commas(settings.steps.value_or(0)),
-                                               settings.steps.value_or(0) / task.summary().steps_per_epoch);
-  lines.push_back(fmt::format("A {} of {} parameters, for {}", task.summary().model,
-                              with_commas(task.objective().model().parameter_count()), length));
-  lines.push_back("Settings: " + as_flags(settings));
+  for (std::string& line : lines) line = std::string(translated(line));
+  const std::string length =
+      settings.time
+          ? tr("{} seconds", *settings.time)
+          : tr("{}{} steps ({:.1f} epochs)", settings.plateau ? translated("at most ") : "",
+               with_commas(settings.steps.value_or(0)), settings.steps.value_or(0) / task.summary().steps_per_epoch);
+  lines.push_back(tr("A {} of {} parameters, for {}", task.summary().model,
+                     with_commas(task.objective().model().parameter_count()), length));
+  lines.push_back(translated("Settings: ") + as_flags(settings));
   return lines;
 }
 
@@ -69,8 +71,8 @@ void print_record(const FinishedRun& run) {
 void print_summary(const FinishedRun& run) {
   print_line("Trained to step {} in {:.1f} s. {} holds the best weights, of step {}.", run.outcome.steps, run.seconds,
              shell_quote(run.folder), run.outcome.best_step);
-  print_line("Validation loss: {} {}, on {}", train::loss_text(run.outcome.valid_loss, 4), run.task.summary().loss_unit,
-             data::count_of(run.task.summary().valid_examples, "example"));
+  print_line("Validation loss: {} {}, on {}", train::loss_text(run.outcome.valid_loss, 4),
+             translated(run.task.summary().loss_unit), data::count_of(run.task.summary().valid_examples, "example"));
   print_findings(run.findings);
 }
 
@@ -125,6 +127,31 @@ class SilentRank final : public train::Observer {
   std::optional<DeferInterrupt> defer_interrupt_;
 };
 
+// With --watch, it also takes the frames of a time-lapse.
+class WatchingDisplay final : public TrainingDisplay {
+ public:
+  using TrainingDisplay::TrainingDisplay;
+
+  void watch(const train::DataTask& task, const std::string& typed) {
+    const std::string text = data::decode_text(typed, "--watch");
+    naming_file("--watch", [&] { lapse_.emplace(task.trained_model(), task.tokenizer(), text); });
+    announce("", describe_unknown_text(task.tokenizer(), {text}));
+  }
+  std::vector<Json> frames() const { return lapse_ ? lapse_->frames() : std::vector<Json>(); }
+
+  void started(const train::Settings& settings, int64_t step) override {
+    if (lapse_ && step > 0) lapse_->start_at(step);
+    TrainingDisplay::started(settings, step);
+  }
+  void stepped(const train::Progress& progress) override {
+    if (lapse_) lapse_->stepped(progress);
+    TrainingDisplay::stepped(progress);
+  }
+
+ private:
+  std::optional<explain::TimeLapse> lapse_;
+};
+
 class Train final : public Command {
   Usage usage() override {
     const std::string saving = "Checkpoints";
@@ -134,6 +161,7 @@ class Train final : public Command {
         {"--out DIR", &given_out_, "The folder for the model; it is made if it is missing"},
         {"--valid FILE", &valid_, "The data to measure on. Default: 10% of FILE"},
         {"--dry-run", &dry_run_, "Show what is read and what would be trained, and write nothing"},
+        {"--watch TEXT", &watched_, "Put a time-lapse of every head's attention on this text into report.html"},
     };
     columns_.add_flags(flags);
     for (const train::Setting& setting : train::list_settings(settings_)) {
@@ -225,9 +253,10 @@ class Train final : public Command {
     bool was_finished = false;
     const JobDisplay progress;
     std::unique_ptr<train::DataTask> task;
-    TrainingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); },
+    WatchingDisplay display([&](int64_t step) { introduce(*task, step, was_finished, options.ranks->count()); },
                             [&] { say_how_to_go_on(/*has_saved=*/true); });
     task = train::make_task(kind_, files, settings_, folder, display, options);
+    if (watched_) display.watch(*task, *watched_);
     was_finished = folder.resumes() && folder.files().saved()->finished;
 
     const train::Outcome outcome = train::train(*task, task->settings(), folder, display, options);
@@ -241,14 +270,15 @@ class Train final : public Command {
       warn("no step beat the weights of step 0 in validation, so {} holds those; try a lower --lr, or more data",
            shell_path(out_));
     }
-    if (report::was_still_learning(out_, *task, outcome)) note("{}", report::kStillLearning);
+    if (report::was_still_learning(out_, *task, outcome)) report(Level::note, report::kStillLearning);
     if (outcome.stopped_early) note("Stopped early: validation has not improved within --patience");
     if (task->settings().time) note("To repeat this run exactly: {}", as_flags(outcome.repeat));
     const double deadline = 0.985 * task->settings().time.value_or(INFINITY) - 0.03;
     const train::Findings findings = task->findings(deadline - options.stopwatch.seconds());
     (common.json ? print_record : print_summary)({*task, outcome, findings, out_, options.stopwatch.seconds()});
     if (!findings.suspects.empty()) note("The report lists the training rows whose labels are most in doubt");
-    note("Curves and more: {}", shell_path(report::write_report(out_, *task, outcome, findings).string()));
+    note("Curves and more: {}",
+         shell_path(report::write_report(out_, *task, outcome, findings, display.frames()).string()));
     const train::TaskSummary& summary = task->summary();
     note("Try next: {} {} {} {}{}", program_name(), summary.command, shell_path(out_),
          summary.example.starts_with('-') ? "-- " : "", shell_quote(summary.example));
@@ -268,17 +298,18 @@ class Train final : public Command {
   }
 
   std::string stop_message(int64_t step, const train::RunFiles& files) const {
-    const std::string old_run = fmt::format(" The model in {} is still the earlier run's.", shell_path(out_));
-    return fmt::format("Stopped after step {}, and saved in {}.{} To go on, give the same command {} --resume.", step,
-                       shell_path(files.home().string()), files.is_beside_old_run() ? old_run : "",
-                       overwrite_ ? "without --overwrite, and with" : "with");
+    const std::string old_run = tr(" The model in {} is still the earlier run's.", shell_path(out_));
+    return tr("Stopped after step {}, and saved in {}.{} To go on, give the same command {} --resume.", step,
+              shell_path(files.home().string()), files.is_beside_old_run() ? old_run : "",
+              overwrite_ ? translated("without --overwrite, and with") : translated("with"));
   }
 
   // For a Ctrl-C that does not wait. Until this run has saved, --resume would find the one that it is to replace.
   void say_how_to_go_on(bool has_saved) const {
-    say_on_interrupt(!overwrite_ ? "\nStopped. To go on from the last save, give the same command with --resume.\n"
-                     : has_saved ? "\nStopped. To go on from the last save, give --resume in place of --overwrite.\n"
-                                 : "\nStopped before the first save. To start again, give the same command.\n");
+    say_on_interrupt(
+        !overwrite_ ? translated("\nStopped. To go on from the last save, give the same command with --resume.\n")
+        : has_saved ? translated("\nStopped. To go on from the last save, give --resume in place of --overwrite.\n")
+                    : translated("\nStopped before the first save. To start again, give the same command.\n"));
   }
 
   void introduce(const train::DataTask& task, int64_t step, bool was_finished, int64_t ranks) const {
@@ -296,7 +327,7 @@ class Train final : public Command {
   }
 
   std::string kind_, file_, out_;
-  std::optional<std::string> valid_, given_out_;
+  std::optional<std::string> valid_, given_out_, watched_;
   Columns columns_;
   train::Settings settings_;
   std::optional<int64_t> save_every_;

@@ -1,5 +1,6 @@
 #include <heed/apps/cli/training_display.h>
 #include <heed/apps/train/findings.h>
+#include <heed/data/text/unicode.h>
 
 #include <algorithm>
 #include <cmath>
@@ -39,7 +40,7 @@ void TrainingDisplay::stepped(const train::Progress& progress) {
 }
 
 void TrainingDisplay::scored(const std::string& name, double score) {
-  score_ = fmt::format("  {} {:.3f}", name, score);
+  score_ = fmt::format("  {} {:.3f}", translated(name), score);
 }
 
 void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
@@ -49,11 +50,11 @@ void TrainingDisplay::validated(int64_t step, double loss, bool is_best) {
     return;
   }
   const std::string training =
-      on_terminal_ ? fmt::format("step {}  loss {}", step, train::loss_text(smooth_loss_, 3)) : status();
+      on_terminal_ ? tr("step {}  loss {}", step, train::loss_text(smooth_loss_, 3)) : status();
   note("{}  validation {}{}{}", training, train::loss_text(loss, 3), score_,
        !is_best         ? ""
-       : score_.empty() ? " (best)"
-                        : " (kept)");
+       : score_.empty() ? translated(" (best)")
+                        : translated(" (kept)"));
   if (on_terminal_) draw_bar();
   since_shown_ = {};
 }
@@ -64,19 +65,18 @@ void TrainingDisplay::ended() {
 }
 
 std::string TrainingDisplay::status() const {
-  return fmt::format("{:3.0f}%  step {}  loss {}  {} tokens/s  {} left", std::floor(100 * progress_.share_done),
-                     progress_.step, train::loss_text(smooth_loss_, 3),
-                     with_commas(std::llround(tokens_seen_ / since_start_.seconds())),
-                     as_clock(progress_.seconds_left));
+  return tr("{:3.0f}%  step {}  loss {}  {} tokens/s  {} left", std::floor(100 * progress_.share_done), progress_.step,
+            train::loss_text(smooth_loss_, 3), with_commas(std::llround(tokens_seen_ / since_start_.seconds())),
+            as_clock(progress_.seconds_left));
 }
 
 // A line that wrapped could not be erased, so the bar shrinks to fit, and then the text loses the step and speed.
 void TrainingDisplay::draw_bar() {
   const int64_t columns = terminal_columns(stderr) - 1;
-  const std::string brief =
-      fmt::format("loss {}  {} left", train::loss_text(smooth_loss_, 3), as_clock(progress_.seconds_left));
-  const std::string text = std::ssize(status()) <= columns ? status() : brief.substr(0, columns);
-  const int64_t room = std::clamp<int64_t>((columns - std::ssize(text) - 1) / 10 * 10, 0, kWidestBar);
+  const std::string brief = tr("loss {}  {} left", train::loss_text(smooth_loss_, 3), as_clock(progress_.seconds_left));
+  const std::string text =
+      data::count_characters(status()) <= columns ? status() : std::string(data::start_of(brief, columns));
+  const int64_t room = std::clamp<int64_t>((columns - data::count_characters(text) - 1) / 10 * 10, 0, kWidestBar);
   std::string bar;
   for (int64_t cell = 0; cell < room; ++cell) bar += cell + 0.5 < progress_.share_done * room ? "█" : "░";
   show_status(bar + (room > 0 ? " " : "") + text);

@@ -17,7 +17,7 @@ class TrainingDisplay : public train::Observer {
   explicit TrainingDisplay(
       std::function<void(int64_t)> introduce = [](int64_t) {}, std::function<void()> on_save = [] {});
 
-  void warned(const std::string& message) override { warn("{}", message); }
+  void warned(const std::string& message) override { report(Level::warning, message); }
   void started(const train::Settings& settings, int64_t step) override;
   void stepped(const train::Progress& progress) override;
   void scored(const std::string& name, double score) override;

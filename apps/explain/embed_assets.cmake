@@ -1,8 +1,15 @@
-# Writes OUT: a line {"name", "contents"}, for each file in assets/.
+# Writes OUT: a line {"name", "contents"}, for each file in assets/, and for each of SOURCES, which the lessons quote.
+function(embed name file)
+  file(READ ${file} contents)
+  file(APPEND ${OUT} "{\"${name}\", R\"heed_asset(${contents})heed_asset\"},\n")
+endfunction()
+
 file(GLOB_RECURSE names RELATIVE ${CMAKE_CURRENT_LIST_DIR}/assets ${CMAKE_CURRENT_LIST_DIR}/assets/*)
-list(FILTER names INCLUDE REGEX "\\.(css|js|txt)$")
+list(FILTER names INCLUDE REGEX "\\.(css|js|json|txt|cpp)$")
 file(WRITE ${OUT} "")
 foreach(name IN LISTS names)
-  file(READ ${CMAKE_CURRENT_LIST_DIR}/assets/${name} contents)
-  file(APPEND ${OUT} "{\"${name}\", R\"heed_asset(${contents})heed_asset\"},\n")
+  embed(${name} ${CMAKE_CURRENT_LIST_DIR}/assets/${name})
+endforeach()
+foreach(name IN LISTS SOURCES)
+  embed(${name} ${CMAKE_CURRENT_LIST_DIR}/../../${name})
 endforeach()

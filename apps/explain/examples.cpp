@@ -59,6 +59,7 @@ Subject softmax_example(DType dtype, const Words& words) {
   return {.parameters = {{"logits", logits}},
           .loss = loss,
           .tokens = {words.at(0)},
+          .per_token = {"logits"},
           .questions = {{.token = 0, .answer = 1}},
           .class_name = [words](int32_t id) { return words.at(id + 1); }};
 }

@@ -51,7 +51,7 @@ std::string to_html(const HtmlPage& page) {
 <meta charset="utf-8">
 {}
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:{}">
 <link rel="icon" href="data:,">
 <title>{}</title>
 <style>
@@ -64,8 +64,9 @@ std::string to_html(const HtmlPage& page) {
 </body>
 </html>
 )",
-                     code_of(page.language), mark_of(page.generator), escape(page.title), joined_assets(page.styles),
-                     page.body, without_tags(page.data.text()), joined_assets(page.scripts));
+                     code_of(page.language), mark_of(page.generator), page.is_served ? "; connect-src 'self'" : "",
+                     escape(page.title), joined_assets(page.styles), page.body, without_tags(page.data.text()),
+                     joined_assets(page.scripts));
 }
 
 }  // namespace heed::explain

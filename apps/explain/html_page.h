@@ -15,6 +15,7 @@ struct HtmlPage {
   Json data;                                      // for the scripts: the text of the element with the id "data"
   std::string body = {};                          // HTML, in which the user's text has been escaped
   std::string_view generator = "heed";
+  bool is_served = false;  // then it may ask its own server
 };
 
 std::string to_html(const HtmlPage& page);

@@ -27,7 +27,8 @@ constexpr int64_t kLongestPredictedTarget = 24;
 void check_token_count(std::string_view what, size_t tokens, int64_t context, const SubjectText& example) {
   if (static_cast<int64_t>(tokens) <= std::min(context, example.max_tokens)) return;
   fail("the {} has {} tokens, but {} at most {}; shorten it", what, tokens,
-       context <= example.max_tokens ? "the model reads" : "this can show", std::min(context, example.max_tokens));
+       context <= example.max_tokens ? translated("the model reads") : translated("this can show"),
+       std::min(context, example.max_tokens));
 }
 
 data::Encoding read_example(const data::Tokenizer& tokenizer, const SubjectText& example, int64_t context,
@@ -38,7 +39,7 @@ data::Encoding read_example(const data::Tokenizer& tokenizer, const SubjectText&
   data::Encoding input = tab == std::string_view::npos
                              ? tokenizer.encode_input(text, kAsTyped)
                              : tokenizer.encode_pair(text.substr(0, tab), text.substr(tab + 1), kAsTyped);
-  check_token_count("text", input.ids.size(), context, example);
+  check_token_count(translated("text"), input.ids.size(), context, example);
   if (input.ids.empty()) fail("the text has no tokens");
   return input;
 }
@@ -74,8 +75,17 @@ Ids masked_rows(const data::Tokenizer& tokenizer, const Ids& ids) {
   for (int32_t row = 0; row < std::ssize(ids); ++row) {
     if (ids[row] == mask) rows.push_back(row);
   }
-  if (rows.empty())
-    fail("a BERT's loss is taken at its masks; put {} in place of a word of the text", tokenizer.token(mask));
+  return rows;
+}
+
+// With no mask, each word is to name itself, as BERT must for one in ten of the words that it is trained on.
+Ids unmasked_rows(const data::Tokenizer& tokenizer, const SubjectText& example, const Ids& ids) {
+  if (example.target)
+    fail("the target is what the masks hide; put {} in place of a word of the text",
+         tokenizer.token(mask_of(tokenizer)));
+  Ids rows = count_up_to(ids.size());
+  std::erase_if(rows, [&](int32_t row) { return ids[row] == tokenizer.cls_id() || ids[row] == tokenizer.sep_id(); });
+  if (rows.empty()) fail("the text has no tokens");
   return rows;
 }
 
@@ -149,7 +159,8 @@ Tensor logits_of(const nn::Model& model, const Example& example) {
     return cosine_similarity(first, second);
   }
   const nn::Tokens text = as_batch(example.text.ids, example.text.segments);
-  if (example.kind == SubjectKind::masked_lm) return model.logits_at(text, tensor(example.rows));
+  if (example.kind == SubjectKind::masked_lm || example.kind == SubjectKind::unmasked)
+    return model.logits_at(text, tensor(example.rows));
   Tensor all = model(text, example.written.empty() ? nn::Tokens() : as_batch(example.written));
   const InModule scope(detail::kLossModule);
   if (example.kind == SubjectKind::gpt) return slice(all, 0, 0, -1);  // nothing follows the last token
@@ -206,20 +217,21 @@ std::vector<double> labels_wanted(const std::vector<std::string>& labels, const 
 }
 
 Example pair_to_embed(const nn::Config& config, const data::Tokenizer& tokenizer, const SubjectText& typed) {
+  // A single text is to be unlike the empty one.
   const size_t tab = typed.text.find('\t');
-  if (tab == std::string::npos) {
-    fail(
-        "this is a BERT with no head, so its loss is that of an embedder: give two texts with a tab between them, or "
-        "give it a head with `train classifier --from`");
-  }
-  const double cosine = number_wanted(typed, 1);
+  const bool is_pair = tab != std::string::npos;
+  const double cosine = number_wanted(typed, is_pair ? 1 : 0);
   if (std::abs(cosine) > 1) fail("the target of an embedder is a cosine, from -1 to 1, and not {}", cosine);
   const auto read = [&](std::string text) {
     return read_example(tokenizer, {std::move(text), {}, typed.max_tokens}, config.context);
   };
-  return {
-      SubjectKind::embedder, read(typed.text.substr(0, tab)), {0}, {0}, read(typed.text.substr(tab + 1)).ids, {cosine},
-      typed.pooling};
+  return {SubjectKind::embedder,
+          read(typed.text.substr(0, tab)),
+          {0},
+          {0},
+          read(is_pair ? typed.text.substr(tab + 1) : "").ids,
+          {cosine},
+          typed.pooling};
 }
 
 // By what the head answers with, and where.
@@ -246,14 +258,18 @@ Example example_for(const nn::Model& model, const data::Tokenizer& tokenizer, Su
   if (!head.scores_tokens) {
     const data::Encoding text =
         train::cut_text(config, tokenizer, typed.text, {.parse_special_tokens = true}).question.text;
-    check_token_count("text", text.ids.size(), config.context, typed);
+    check_token_count(translated("text"), text.ids.size(), config.context, typed);
     const Ids rows = word_rows(text);
     return {SubjectKind::tagger, text, rows, tag_answers(config.labels, typed, rows.size())};
   }
   if (config.body() == nn::BodyKind::encoder) {
     typed.text = train::with_own_masks(typed.text, tokenizer);
     const data::Encoding text = read_example(tokenizer, typed, config.context);
-    const Ids rows = masked_rows(tokenizer, text.ids);
+    Ids rows = masked_rows(tokenizer, text.ids);
+    if (rows.empty()) {
+      rows = unmasked_rows(tokenizer, typed, text.ids);
+      return {SubjectKind::unmasked, text, rows, transformed(rows, [&](int32_t row) { return text.ids[row]; })};
+    }
     return {SubjectKind::masked_lm, text, rows, masked_answers(tokenizer, typed, text.ids, rows)};
   }
   if (typed.target && !has_two_halves) fail("a GPT takes no target: it predicts each next token of the text itself");
@@ -264,7 +280,7 @@ Example example_for(const nn::Model& model, const data::Tokenizer& tokenizer, Su
   }
   const Ids target = typed.target ? tokenizer.encode_input(*typed.target, {.parse_special_tokens = true}).ids
                                   : own_target(model, tokenizer, text.ids, typed.max_tokens);
-  check_token_count("target", target.size(), config.context, typed);
+  check_token_count(translated("target"), target.size(), config.context, typed);
   if (target.empty()) fail("the target has no tokens");
   return {SubjectKind::encoder_decoder, text, count_up_to(target.size()), target, shifted(target, config)};
 }
@@ -277,7 +293,8 @@ Subject subject_of(const nn::Model& model, const data::Tokenizer& tokenizer, con
   Subject subject{.kind = example.kind,
                   .tokens = readable(tokenizer, example.text.ids),
                   .written = readable(tokenizer, example.written),
-                  .answers_are_predicted = !text.target && example.kind != SubjectKind::gpt && example.wanted.empty(),
+                  .answers_are_predicted = !text.target && example.kind != SubjectKind::gpt &&
+                                           example.kind != SubjectKind::unmasked && example.wanted.empty(),
                   .class_name = token_names(tokenizer),
                   .token_name = token_names(tokenizer),
                   .to_checkpoint_names = std::bind_front(nn::to_checkpoint_names, config)};

@@ -23,6 +23,30 @@ Region outermost(const Region* region) {
   return found;
 }
 
+// Makes the edits of one forward pass, and notes the ids of their results.
+class Editor {
+ public:
+  explicit Editor(std::vector<Edit> edits) : edits_(std::move(edits)), seen_(edits_.size()) {}
+
+  Tensor edited(const ForwardStep& ran) {
+    Tensor value = ran.value;
+    for (size_t i = 0; i < edits_.size(); ++i) {
+      const Edit& edit = edits_[i];
+      if (ran.op != edit.op) continue;
+      if (edit.earlier == Edit::kEvery ? ran.module.ends_with(edit.module)
+                                       : ran.id >= 0 && ran.module == edit.module && seen_[i]++ == edit.earlier)
+        ids.insert(id_of(value = edit.apply(value)));
+    }
+    return value;
+  }
+
+  std::set<int64_t> ids;
+
+ private:
+  std::vector<Edit> edits_;
+  std::vector<int64_t> seen_;
+};
+
 // The cursor takes the youngest operation first, and only those that the loss depends on.
 std::vector<int64_t> plan_steps(const std::vector<Value>& values, int64_t loss) {
   std::vector<int64_t> steps;
@@ -50,26 +74,29 @@ Trace::Trace(Subject subject) : subject_(std::move(subject)) {
   }
 
   const AsWritten as_written;
-  const ForwardHook keep([this](const ForwardStep& ran) {
-    if (ran.id < 0) return ran.value;
+  Editor editor(subject_.edits);
+  const ForwardHook keep([&](const ForwardStep& ran) {
+    Tensor output = editor.edited(ran);
+    if (ran.id < 0) return output;
     Value value{.kind = Value::Kind::operation,
                 .name = std::string(ran.op),
                 .module = std::string(ran.module),
                 .formula = ran.formula,
                 .gradient_rule = ran.gradient_rule,
                 .region = outermost(ran.region),
-                .value = ran.value.detach()};
+                .value = output.detach()};
     for (const Tensor& input : ran.inputs) {
       const auto known = input ? places_.find(id_of(input)) : places_.end();
       value.inputs.push_back(known != places_.end() ? known->second : std::ssize(values_));
       if (known == places_.end())
         values_.push_back({.module = value.module, .value = input ? input.detach() : scalar(0)});
     }
-    places_[ran.id] = std::ssize(values_);
+    places_[ran.id] = places_[id_of(output)] = std::ssize(values_);
     values_.push_back(std::move(value));
-    return ran.value;
+    return output;
   });
   const Tensor loss = subject_.loss();
+  edit_ids_ = editor.ids;
 
   cursor_ = backward_steps(loss);
   if (!places_.contains(id_of(loss))) fail("the subject's loss() must compute the loss, not return one made earlier");
@@ -82,10 +109,13 @@ Trace::Trace(Subject subject) : subject_(std::move(subject)) {
 bool Trace::advance() {
   const AsWritten as_written;
   if (steps_.size() == planned_steps_.size() || !cursor_ || !cursor_->next()) return false;
+  // An edit takes no step of its own, and the gradient that is shown is that of the edited value.
+  const bool is_edited = edit_ids_.contains(cursor_->current().id);
+  while (edit_ids_.contains(cursor_->current().id)) cursor_->next();
   const BackwardStep& step = cursor_->current();
   if (!places_.contains(step.id)) fail("the subject's loss() uses a {} that was computed outside it", step.op);
   Value& operation = values_[steps_.emplace_back(places_.at(step.id))];
-  operation.gradient = step.gradient;
+  if (!is_edited) operation.gradient = step.gradient;
 
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const int64_t place = operation.inputs[i];
@@ -110,6 +140,12 @@ std::vector<int64_t> Trace::find(std::string_view module, std::string_view op) c
       places.push_back(place);
   }
   return places;
+}
+
+Edit Trace::edit_of(int64_t place, std::function<Tensor(const Tensor&)> apply) const {
+  const Value& value = (*this)[place];
+  const std::vector<int64_t> alike = find(value.module, value.name);
+  return {value.module, value.name, std::ranges::find(alike, place) - alike.begin(), std::move(apply)};
 }
 
 std::string Trace::label(Dimension dimension, int64_t position) const {
@@ -138,27 +174,26 @@ double Trace::finite_difference(int64_t place, const std::vector<int64_t>& index
     for (const auto& [name, twin] : in_f64_->parameters) twin.assign(find_tensor(subject_.parameters, name).detach());
   }
   const Subject& precise = *in_f64_;
-  const std::vector<int64_t> alike = find(value.module, value.name);
-  const int64_t earlier = std::find(alike.begin(), alike.end(), place) - alike.begin();
-
-  const auto loss_when_moved = [&](double by) {
+  const auto loss_with = [&](const std::vector<Edit>& edits) {
     const AsWritten as_written;
+    Editor editor(edits);
+    const ForwardHook edit([&](const ForwardStep& ran) { return editor.edited(ran); });
+    return precise.loss().item();
+  };
+  const auto loss_when_moved = [&](double by) {
+    std::vector<Edit> edits = subject_.edits;
     if (value.kind == Value::Kind::parameter) {
       const Tensor parameter = find_tensor(precise.parameters, value.name);
       const double before = parameter.at(index);
       parameter.set(index, before + by);
-      const double loss = precise.loss().item();
+      const double loss = loss_with(edits);
       parameter.set(index, before);
       return loss;
     }
-    int64_t seen = 0;
-    const ForwardHook move([&](const ForwardStep& ran) {
-      if (ran.id < 0 || ran.op != value.name || ran.module != value.module || seen++ != earlier) return ran.value;
-      const Tensor nudge = zeros(ran.value.shape(), DType::f64);
-      nudge.set(index, by);
-      return ran.value + nudge;
-    });
-    return precise.loss().item();
+    const Tensor nudge = zeros(value.value.shape(), DType::f64);
+    nudge.set(index, by);
+    edits.push_back(edit_of(place, [nudge](const Tensor& output) { return output + nudge; }));
+    return loss_with(edits);
   };
   return (loss_when_moved(h) - loss_when_moved(-h)) / (2 * h);
 }

@@ -10,6 +10,7 @@
 #include <heed/autograd/record.h>
 
 #include <map>
+#include <set>
 
 namespace heed::explain {
 
@@ -66,6 +67,7 @@ class Trace {
 
   // The operations of this name that ran in this module itself, in order; of any name if `op` is empty.
   std::vector<int64_t> find(std::string_view module, std::string_view op = {}) const;
+  Edit edit_of(int64_t place, std::function<Tensor(const Tensor&)> apply) const;  // of an operation
   // The name of a position along an axis of this dimension, such as a token. Empty if it has none.
   std::string label(Dimension dimension, int64_t position) const;
 
@@ -80,6 +82,7 @@ class Trace {
   mutable std::optional<Subject> in_f64_;
   std::vector<Value> values_;
   std::map<int64_t, int64_t> places_;  // by the engine's id
+  std::set<int64_t> edit_ids_;         // the engine's, of what edits have computed
   int64_t loss_place_ = 0;
   std::optional<BackwardSteps> cursor_;
   std::vector<int64_t> steps_, planned_steps_;

@@ -1,5 +1,6 @@
 #include <heed/apps/pipeline/pipeline.h>
 #include <heed/apps/pipeline/shell.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 
@@ -23,8 +24,8 @@ std::vector<int32_t> fitted_prompt(const data::ChatTemplate& layout, data::Chat&
          data::with_commas(std::ssize(ids)), data::with_commas(context));
   }
   if (std::ssize(chat) < before) {
-    warnings.push_back(fmt::format("the context of {} tokens is full, so the model has forgotten the oldest {}",
-                                   data::with_commas(context), data::count_of(before - std::ssize(chat), "message")));
+    warnings.push_back(tr("the context of {} tokens is full, so the model has forgotten the oldest {}",
+                          data::with_commas(context), data::count_of(before - std::ssize(chat), "message")));
   }
   return ids;
 }
@@ -37,7 +38,7 @@ data::ChatTemplate Pipeline::chat_template() const {
     return data::ChatTemplate(tokenizer_);
   fail("{0} has no chat template, so it has not learned to chat. Use `{1} generate`{2}",
        folder_.empty() ? "the model" : shell_quote(data::name_or_path_of(folder_)), program_name(),
-       config().body() == nn::BodyKind::decoder ? ", or teach it with `train gpt CHATS.jsonl --from`" : "");
+       config().body() == nn::BodyKind::decoder ? translated(", or teach it with `train gpt CHATS.jsonl --from`") : "");
 }
 
 Warned<Generated> Pipeline::chat(Conversation& conversation, const std::string& text, const WritingOptions& options,

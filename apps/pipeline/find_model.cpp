@@ -4,6 +4,7 @@
 #include <heed/apps/train/run/folder_lock.h>
 #include <heed/apps/train/run/run_layout.h>
 #include <heed/apps/train/tasks/memory.h>
+#include <heed/autograd/translation.h>
 #include <heed/nn/models/adapter_files.h>
 
 namespace heed {
@@ -13,7 +14,7 @@ namespace fs = std::filesystem;
 
 void require_file(const std::string& folder, std::string_view name) {
   const std::string remedy =
-      fmt::format("A model is the folder that `{} train` wrote with --out, or a Hugging Face name", program_name());
+      tr("A model is the folder that `{} train` wrote with --out, or a Hugging Face name", program_name());
   if (!fs::exists(folder)) fail("{}: no such folder. {}", shell_quote(folder), remedy);
   if (!fs::is_directory(folder)) fail("{} is a file, not a folder. {}", shell_quote(folder), remedy);
   if (!fs::exists(fs::path(folder) / name))

@@ -3,6 +3,7 @@
 #include <heed/apps/pipeline/shell.h>
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/tasks/evaluating.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/tables/input.h>
 #include <heed/data/text/unicode.h>
 #include <heed/nn/families/family.h>
@@ -20,8 +21,8 @@ constexpr data::EncodeOptions kAsTyped{.parse_special_tokens = true};
 void check_head(const std::string& name, const nn::Family& family, nn::HeadKind head, nn::HeadKind wanted) {
   if (wanted == none ? family.body == nn::BodyKind::encoder : head == wanted) return;
   const train::TaskKind* its = train::find_kind(head, family.body);
-  const std::string holds = fmt::format("{} holds a {} {}", name.empty() ? "the pipeline" : shell_quote(name),
-                                        family.title, traits_of(head).title);
+  const std::string holds =
+      tr("{} holds a {} {}", name.empty() ? "the pipeline" : shell_quote(name), family.title, traits_of(head).title);
   const std::string_view command = its ? its->command : "embed";
   if (wanted == next_token)
     fail("{}, which reads text but does not write it; use `{}`, or a model of `train gpt` or `train t5`", holds,
@@ -123,7 +124,7 @@ Warned<std::vector<std::vector<Guesses>>> Pipeline::fill_each(const Texts& texts
   Warned<std::vector<std::vector<Guesses>>> results{train::fill_masks(model_, tokenizer_, read, count),
                                                     describe_unknown_text(tokenizer_, read)};
   if (const int64_t bare = std::ranges::count_if(results, [](const auto& masks) { return masks.empty(); }); bare > 0)
-    results.warnings.push_back(fmt::format("{} of {} inputs have no [MASK]", bare, texts.size()));
+    results.warnings.push_back(tr("{} of {} inputs have no [MASK]", bare, texts.size()));
   return results;
 }
 

@@ -2,6 +2,7 @@
 #include <heed/apps/train/answers/batches.h>
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/autograd/io/json.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/strings.h>
 
 #include <algorithm>
@@ -42,7 +43,7 @@ std::vector<std::string> describe_unknown_text(const data::Tokenizer& tokenizer,
     return std::ranges::count(tokenizer.encode(text), id) > 0;
   };
   if (!unknown.empty()) {
-    warnings.push_back("characters that the model never saw in training are read as unknown: " +
+    warnings.push_back(translated("characters that the model never saw in training are read as unknown: ") +
                        data::short_list(shown, " "));
   } else if (id && std::ranges::any_of(doubtful, gives_unknown)) {
     warnings.emplace_back(

@@ -1,5 +1,6 @@
 #include <heed/apps/explain/html_page.h>
 #include <heed/apps/report/page.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/unicode.h>
 
 #include <fmt/format.h>
@@ -55,15 +56,22 @@ std::string confusion_section(const metrics::Classification& result) {
     }
     rows += "</tr>\n";
   }
-  const std::string part =
-      shown.size() == result.classes.size()
-          ? ""
-          : fmt::format(" These are the {} most confused of {} classes.", shown.size(), result.classes.size());
-  return fmt::format(
-      "<section><h2>Confusion matrix</h2><p>A row holds the examples of one class, and a column the model's answer. "
-      "Those on the diagonal are right.{}</p>\n<div class=\"scroll\"><table class=\"matrix{}\">"
-      "<thead><tr><th></th>{}</tr></thead><tbody>\n{}</tbody></table></div></section>\n",
-      part, shown.size() > kMostInRoomyMatrix ? " dense" : "", headings, rows);
+  const std::string part = shown.size() == result.classes.size() ? ""
+                                                                 : tr(" These are the {} most confused of {} classes.",
+                                                                      shown.size(), result.classes.size());
+  return section(
+      "Confusion matrix",
+      tr("A row holds the examples of one class, and a column the model's answer. Those on the diagonal are right.") +
+          part,
+      fmt::format("<div class=\"scroll\"><table "
+                  "class=\"matrix{}\"><thead><tr><th></th>{}</tr></thead><tbody>\n{}</tbody></table></div>",
+                  shown.size() > kMostInRoomyMatrix ? " dense" : "", headings, rows));
+}
+
+std::string list_table(std::initializer_list<const char*> headings, const std::string& rows) {
+  std::string html = R"(<div class="scroll"><table class="list"><thead><tr>)";
+  for (const char* heading : headings) html += fmt::format("<th>{}</th>", translated(heading));
+  return html + "</tr></thead><tbody>\n" + rows + "</tbody></table></div>";
 }
 
 std::string class_scores_section(const std::vector<metrics::ClassScore>& classes) {
@@ -73,11 +81,10 @@ std::string class_scores_section(const std::vector<metrics::ClassScore>& classes
     rows += fmt::format("<tr>{}<td>{:.3f}</td><td>{:.3f}</td><td>{:.3f}</td><td>{}</td></tr>\n", class_heading(score),
                         score.precision, score.recall, score.f1, score.support);
   }
-  return "<section><h2>Scores by class</h2><p>Precision is the share of such answers that are right. Recall is the "
-         "share of the class that is found. F1 is high only if both are.</p>\n<div class=\"scroll\">"
-         "<table class=\"list\"><thead><tr><th>Class</th><th>Precision</th><th>Recall</th><th>F1</th><th>Count</th>"
-         "</tr></thead><tbody>\n" +
-         rows + "</tbody></table></div></section>\n";
+  return section("Scores by class",
+                 "Precision is the share of such answers that are right. Recall is the share of the class that is "
+                 "found. F1 is high only if both are.",
+                 list_table({"Class", "Precision", "Recall", "F1", "Count"}, rows));
 }
 
 std::string coverage_section(const std::vector<metrics::Coverage>& coverage) {
@@ -85,30 +92,29 @@ std::string coverage_section(const std::vector<metrics::Coverage>& coverage) {
   std::string rows;
   for (const auto [threshold, share, accuracy] : coverage)
     rows += fmt::format("<tr><th>{:.2f}</th><td>{:.1f}%</td><td>{:.3f}</td></tr>\n", threshold, 100 * share, accuracy);
-  return "<section><h2>Accuracy and coverage</h2><p>Trust only the answers whose probability reaches a threshold, and "
-         "fewer texts get one, but more of those are right.</p>\n<div class=\"scroll\"><table "
-         "class=\"list\"><thead><tr>"
-         "<th>Threshold</th><th>Answered</th><th>Accuracy</th></tr></thead><tbody>\n" +
-         rows + "</tbody></table></div></section>\n";
+  return section("Accuracy and coverage",
+                 "Trust only the answers whose probability reaches a threshold, and fewer texts get one, but more of "
+                 "those are right.",
+                 list_table({"Threshold", "Answered", "Accuracy"}, rows));
 }
 
 std::string suspects_section(const std::vector<train::Findings::Mistake>& suspects) {
   constexpr size_t kShown = 10, kMostBytes = 400;
   if (suspects.empty()) return "";
-  std::string html =
-      "<section id=\"suspects\"><h2>Training rows that may be mislabelled</h2><p>A linear model that has not seen them "
-      "prefers another label. The first are the likeliest slips; further down, the model is more often the one that "
-      "is wrong.</p>\n";
+  std::string html = "<div id=\"suspects\">";
   for (size_t i = 0; i < suspects.size(); ++i) {
     const auto& [text, given, rival, probability, line] = suspects[i];
-    if (i == kShown) html += fmt::format("<details><summary>{} more</summary>\n", suspects.size() - kShown);
+    if (i == kShown) html += "<details><summary>" + tr("{} more", suspects.size() - kShown) + "</summary>\n";
     html +=
-        fmt::format(R"(<div class="sample"><div class="text">{}{}</div><p>{} has the label <bdi><b>{}</b></bdi>, )"
-                    "and looks like <bdi class=\"wrong\">{}</bdi> ({:.1f}%).</p></div>\n",
+        fmt::format("<div class=\"sample\"><div class=\"text\">{}{}</div><p>{}</p></div>\n",
                     escape(data::start_of(text, kMostBytes)), text.size() > kMostBytes ? " …" : "",
-                    line > 0 ? fmt::format("Line {}", line) : "It", escape(given), escape(rival), 100 * probability);
+                    tr("{} has the label {}, and looks like {} ({:.1f}%).", line > 0 ? tr("Line {}", line) : tr("It"),
+                       given_label(given), wrong_label(rival), 100 * probability));
   }
-  return html + (suspects.size() > kShown ? "</details>" : "") + "</section>\n";
+  return section("Training rows that may be mislabelled",
+                 "A linear model that has not seen them prefers another label. The first are the likeliest slips; "
+                 "further down, the model is more often the one that is wrong.",
+                 html + (suspects.size() > kShown ? "</details>" : "") + "</div>");
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <heed/apps/explain/html_page.h>
 #include <heed/apps/report/curves.h>
+#include <heed/apps/report/page.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/run/checkpoint.h>
 #include <heed/apps/train/run/run_layout.h>
@@ -55,7 +56,7 @@ std::string comparison_table(const std::vector<std::string>& folders, const std:
       });
       const bool is_shared = runs.size() > 1 && std::ranges::count(values, values[0]) == std::ssize(values);
       if (is_shared && part == &ComparedRun::settings) continue;
-      html += fmt::format("<tr><th>{}</th>", row.first);
+      html += fmt::format("<tr><th>{}</th>", translated(row.first));
       for (const std::string& value : values) html += "<td>" + explain::escape(value) + "</td>";
       html += "</tr>\n";
     }
@@ -75,14 +76,15 @@ std::string render_comparison(const std::vector<std::string>& folders) {
       return !entry.first.starts_with("validation") || (first != runs[0].identity.end() && *first == entry);
     });
   };
-  std::string body = fmt::format(
-      "<header><h1>{}, side by side</h1></header>\n<section><h2>The best weights</h2><p>As validated during the run. A "
-      "loss by the token also depends on the tokenizer.</p>{}{}</section>\n",
-      data::count_of(runs.size(), "run"),
-      std::ranges::all_of(runs, is_measured_alike)
-          ? ""
-          : R"(<p class="wrong">These runs were validated on different data. Give all the same --valid.</p>)",
-      comparison_table(folders, runs, &ComparedRun::results));
+  const std::string caution = std::ranges::all_of(runs, is_measured_alike)
+                                  ? ""
+                                  : "<p class=\"wrong\">" +
+                                        tr("These runs were validated on different data. Give all the same --valid.") +
+                                        "</p>";
+  std::string body =
+      "<header><h1>" + tr("{}, side by side", data::count_of(runs.size(), "run")) + "</h1></header>\n" +
+      section("The best weights", "As validated during the run. A loss by the token also depends on the tokenizer.",
+              caution + comparison_table(folders, runs, &ComparedRun::results));
 
   Json charts = Json::object({});
   const auto add_chart = [&](std::string_view key) {
@@ -95,17 +97,18 @@ std::string render_comparison(const std::vector<std::string>& folders) {
     if (lines.empty()) return;
     charts.add(std::string(key),
                Json::object({{"name", fmt::format("{} by step", key)}, {"curves", Json::array(lines)}}));
-    body += fmt::format("<section><h2>{0}</h2><div id=\"{0}\"></div></section>\n", key);
+    body += section(key, "", fmt::format("<div id=\"{}\"></div>", key));
   };
   add_chart("valid_loss");
   std::ranges::for_each(kComparedScores, add_chart);
   add_chart("train_loss");
-  body += fmt::format("<section><h2>Settings{}</h2>{}</section>\n", runs.size() > 1 ? " that differ" : "",
-                      comparison_table(folders, runs, &ComparedRun::settings));
-  return explain::to_html({.title = "Runs · heed",
+  body += section(runs.size() > 1 ? "Settings that differ" : "Settings", "",
+                  comparison_table(folders, runs, &ComparedRun::settings));
+  return explain::to_html({.title = tr("Runs") + " · heed",
+                           .language = explain::language_in_use(),
                            .styles = {"chart.css", "report/report.css"},
                            .scripts = {"base.js", "chart.js", "report/report.js"},
-                           .data = charts,
+                           .data = Json::object({{"charts", charts}}),
                            .body = body});
 }
 

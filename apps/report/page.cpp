@@ -1,4 +1,5 @@
 #include <heed/apps/explain/html_page.h>
+#include <heed/apps/explain/texts.h>
 #include <heed/apps/report/curves.h>
 #include <heed/apps/report/page.h>
 #include <heed/apps/report/report.h>
@@ -6,6 +7,7 @@
 #include <heed/apps/train/run/closing_cost.h>
 #include <heed/apps/train/setting_table.h>
 #include <heed/autograd/io/files.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/strings.h>
 
 #include <fmt/format.h>
@@ -24,13 +26,9 @@ using train::Findings;
 
 constexpr size_t kMostMistakes = 12;
 
-std::string section(std::string_view title, std::string_view remark, const std::string& body) {
-  return body.empty() ? "" : fmt::format("<section><h2>{}</h2><p>{}</p>\n{}</section>\n", title, remark, body);
-}
-
 std::string tile(std::string_view name, std::string_view value, std::string_view remark, std::string_view basis = "") {
-  return fmt::format("<div><dt>{}</dt><dd><b>{}</b><small>{}{}{}</small></dd></div>\n", escape(name), value,
-                     escape(basis), basis.empty() || remark.empty() ? "" : "<br>", escape(remark));
+  return fmt::format("<div><dt>{}</dt><dd><b>{}</b><small>{}{}{}</small></dd></div>\n", escape(translated(name)), value,
+                     escape(basis), basis.empty() || remark.empty() ? "" : "<br>", escape(translated(remark)));
 }
 
 std::string score_tile(const Findings::Score& score, const Findings& findings) {
@@ -49,9 +47,8 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
   if (score.name == "entity_f1") return named("Entity F1", "only whole entities count");
   if (score.name == "accuracy") {
     const auto& result = findings.classification;
-    return named(
-        "Accuracy",
-        result ? fmt::format("{:.3f} for always “{}”", result->majority_baseline, result->majority_label) : "");
+    return named("Accuracy",
+                 result ? tr("{:.3f} for always “{}”", result->majority_baseline, result->majority_label) : "");
   }
   std::string name = score.name;
   std::replace(name.begin(), name.end(), '_', ' ');
@@ -59,19 +56,20 @@ std::string score_tile(const Findings::Score& score, const Findings& findings) {
 }
 
 std::string top(const RunFacts& run) {
-  std::string html = fmt::format("<header><h1>A {} of {} parameters</h1>\n", escape(run.summary.model),
-                                 data::with_commas(run.parameters));
-  for (const std::string& line : run.summary.lines) html += "<p>" + escape(line) + "</p>\n";
+  std::string html =
+      "<header><h1>" + tr("A {} of {} parameters", escape(run.summary.model), with_commas(run.parameters)) + "</h1>\n";
+  for (const std::string& line : run.summary.lines) html += "<p>" + escape(translated(line)) + "</p>\n";
   if (run.findings.is_cross_validated)
-    html += "<p>The scores are cross-validated: each row is judged by a model that has not seen it.</p>\n";
+    html +=
+        "<p>" + tr("The scores are cross-validated: each row is judged by a model that has not seen it.") + "</p>\n";
   html += "</header>\n<dl class=\"scores\">\n";
   for (const Findings::Score& score : run.findings.scores) {
     if (score.name != "majority_baseline") html += score_tile(score, run.findings);  // it stands under the accuracy
   }
   html += tile("Validation loss", train::loss_text(run.outcome.valid_loss, 4), run.summary.loss_unit,
-               "on " + data::count_of(run.summary.valid_examples, "example"));
+               tr("on {}", data::count_of(run.summary.valid_examples, "example")));
   html += tile("Steps", data::with_commas(run.outcome.steps),
-               fmt::format("{:.1f} epochs", static_cast<double>(run.outcome.steps) / run.summary.steps_per_epoch));
+               tr("{:.1f} epochs", static_cast<double>(run.outcome.steps) / run.summary.steps_per_epoch));
   return html + "</dl>\n";
 }
 
@@ -84,17 +82,17 @@ std::pair<std::string, Json> curves(const RunFacts& run) {
   // The loss before training belongs to that start, unless those are the weights that were saved.
   if (is_cut && run.outcome.best_step > 0)
     std::erase_if(validation, [&](const Point& p) { return p.step == 0 && p.value > training.front().value; });
-  const std::string legend = fmt::format(
-      R"(<p class="legend"><span class="training">━ training, smoothed{}</span> <span class="validation">● validation)"
-      R"(</span> <span class="best">◯ step {}, whose weights are saved</span></p>)",
-      is_cut ? ", without its steep start" : "", data::with_commas(run.outcome.best_step));
-  std::string remark =
+  const std::string legend =
+      fmt::format(R"(<p class="legend"><span class="training">━ {}</span> <span class="validation">● {}</span> )"
+                  R"(<span class="best">◯ {}</span></p>)",
+                  translated(is_cut ? "training, smoothed, without its steep start" : "training, smoothed"),
+                  translated("validation"), tr("step {}, whose weights are saved", with_commas(run.outcome.best_step)));
+  std::string remark = translated(
       "How far the model is from the right answers, step by step. If it falls in training while it rises in "
-      "validation, the model is overfitting.";
+      "validation, the model is overfitting.");
   if (run.sampled_tokens > 0) {
-    remark += fmt::format(
-        " The validation curve reads a fixed sample of about {} tokens, and the loss at the top all of them.",
-        data::with_commas(run.sampled_tokens));
+    remark += tr(" The validation curve reads a fixed sample of about {} tokens, and the loss at the top all of them.",
+                 data::with_commas(run.sampled_tokens));
   }
   const Json losses =
       Json::array({curve("training", training), curve("validation", thin(validation)), curve("best", best, 7)});
@@ -106,7 +104,7 @@ std::pair<std::string, Json> curves(const RunFacts& run) {
 }
 
 std::string sample_row(std::string_view name, const std::string& text, std::string_view style = "") {
-  return fmt::format(R"(<dt>{}</dt><dd class="text {}">{}</dd>)", name, style, escape(text));
+  return fmt::format(R"(<dt>{}</dt><dd class="text {}">{}</dd>)", translated(name), style, escape(text));
 }
 
 std::string samples_section(const Findings& findings) {
@@ -129,10 +127,9 @@ std::string mistakes_section(const Findings& findings) {
   std::string html;
   for (size_t i = 0; i < std::min(findings.mistakes.size(), kMostMistakes); ++i) {
     const Findings::Mistake& mistake = findings.mistakes[i];
-    html += fmt::format(
-        R"(<div class="sample"><div class="text">{}</div><p>The model says <bdi class="wrong">{}</bdi> ({:.1f}%). )"
-        "The label is <bdi><b>{}</b></bdi>.</p></div>\n",
-        escape(mistake.text), escape(mistake.predicted), 100 * mistake.confidence, escape(mistake.expected));
+    html += fmt::format("<div class=\"sample\"><div class=\"text\">{}</div><p>{}</p></div>\n", escape(mistake.text),
+                        tr("The model says {} ({:.1f}%). The label is {}.", wrong_label(mistake.predicted),
+                           100 * mistake.confidence, given_label(mistake.expected)));
   }
   return section("Most confident mistakes", "Where the model is sure and wrong, the label is often worth a look.",
                  html);
@@ -148,12 +145,28 @@ std::string settings_section(const train::Settings& settings) {
 
 }  // namespace
 
+std::string given_label(const std::string& label) { return "<bdi><b>" + escape(label) + "</b></bdi>"; }
+std::string wrong_label(const std::string& label) { return "<bdi class=\"wrong\">" + escape(label) + "</bdi>"; }
+
+std::string section(std::string_view title, std::string_view remark, const std::string& body) {
+  if (body.empty()) return "";
+  return fmt::format("<section><h2>{}</h2><p>{}</p>\n{}</section>\n", translated(title), translated(remark), body);
+}
+
 std::string render_page(const RunFacts& run) {
-  const auto [chart_sections, charts] = curves(run);
+  auto [chart_sections, charts] = curves(run);
+  Json data = Json::object({{"charts", charts}});
+  if (!run.frames.empty()) {
+    data.add("watch", Json::object({{"texts", explain::Texts("watch", explain::language_in_use()).to_json()},
+                                    {"frames", run.frames}}));
+    chart_sections += section("Attention, as it was learned", "The text of --watch, read by the model of each step.",
+                              R"(<div id="watch"></div>)");
+  }
   return explain::to_html({.title = run.summary.model + " · heed",
-                           .styles = {"chart.css", "report/report.css"},
-                           .scripts = {"base.js", "chart.js", "report/report.js"},
-                           .data = charts,
+                           .language = explain::language_in_use(),
+                           .styles = {"chart.css", "time_lapse.css", "report/report.css"},
+                           .scripts = {"base.js", "chart.js", "time_lapse.js", "report/report.js"},
+                           .data = data,
                            .body = top(run) + chart_sections + samples_section(run.findings) +
                                    render_classes(run.findings) + mistakes_section(run.findings) +
                                    render_trust(run.findings) + settings_section(run.outcome.repeat),
@@ -172,14 +185,16 @@ bool was_still_learning(const std::filesystem::path& folder, const train::DataTa
 }
 
 std::filesystem::path write_report(const std::filesystem::path& folder, const train::DataTask& task,
-                                   const train::Outcome& outcome, const train::Findings& findings) {
+                                   const train::Outcome& outcome, const train::Findings& findings,
+                                   const std::vector<Json>& frames) {
   const int64_t sample = train::validation_sample(!task.score_name().empty());
   RunFacts run{.metrics = read_file(folder / "metrics.jsonl"),
                .summary = task.summary(),
                .parameters = task.objective().model().parameter_count(),
                .outcome = outcome,
                .findings = findings,
-               .sampled_tokens = task.valid_tokens() > sample ? sample : 0};
+               .sampled_tokens = task.valid_tokens() > sample ? sample : 0,
+               .frames = frames};
   if (was_still_learning(folder, task, outcome)) run.summary.lines.emplace_back(kStillLearning);
   std::filesystem::path page = folder / "report.html";
   replace_file(page, render_page(run));

@@ -2,12 +2,15 @@
 #pragma once
 
 #include <heed/apps/train/data_task.h>
+#include <heed/autograd/io/json.h>
 
 namespace heed::report {
 
-// Writes the page into the run's `folder`, whose metrics.jsonl gives the curves, and returns the page's path.
+// Writes the page into the run's `folder`, whose metrics.jsonl gives the curves, and returns the page's path. `frames`
+// are those of a time-lapse, if one was taken.
 std::filesystem::path write_report(const std::filesystem::path& folder, const train::DataTask& task,
-                                   const train::Outcome& outcome, const train::Findings& findings);
+                                   const train::Outcome& outcome, const train::Findings& findings,
+                                   const std::vector<Json>& frames = {});
 
 // One page that sets the runs in these folders side by side.
 inline constexpr size_t kMostCompared = 8;

@@ -11,6 +11,7 @@
 #include <heed/autograd/error.h>
 #include <heed/data/table.h>
 #include <heed/data/tokenizer.h>
+#include <heed/nn/models/model.h>
 
 namespace heed::train {
 
@@ -47,6 +48,7 @@ class DataTask : public Task {
   virtual const Settings& settings() const = 0;       // given and chosen
   virtual void lengthen(const Settings& longer) = 0;  // takes these, which differ only in the run's length
   virtual const data::Tokenizer& tokenizer() const = 0;
+  virtual const nn::Model& trained_model() const = 0;
   virtual const TaskSummary& summary() const = 0;
 
   // With the weights that the model has now. What would take longer than `seconds` is cut short or left out.

@@ -1,6 +1,7 @@
 // Which files a model needs, and whether they come from the cache or the hub.
 #include <heed/autograd/io/files.h>
 #include <heed/autograd/io/json.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/hub/environment.h>
 #include <heed/data/hub/remote.h>
 #include <heed/data/tokenizers/stored_files.h>
@@ -142,7 +143,7 @@ std::string fetch_model(std::string_view name, const FetchOptions& options) {
     if (missing.empty()) return cached.folder();
     if (missing != kModelConfigName)
       fail("the cached copy of {} lacks {}, and HF_HUB_OFFLINE forbids downloading it", name, missing);
-    throw ModelNotFound(fmt::format("the cache has no model {}, and HF_HUB_OFFLINE forbids downloading it", name));
+    throw ModelNotFound(tr("the cache has no model {}, and HF_HUB_OFFLINE forbids downloading it", name));
   }
   try {
     return fetch_from_hub(*model, options, missing.empty());

@@ -1,4 +1,5 @@
 #include <heed/autograd/io/files.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/hub/environment.h>
 #include <heed/data/hub/remote.h>
 #include <heed/data/text/strings.h>
@@ -142,7 +143,7 @@ void Remote::pause(int failures, const Setback& setback) const {
 void Remote::refuse(const Response& response, std::string_view file) const {
   const std::string code = response.header("x-error-code"), words = words_of(response);
   const std::string remedy = is_switched_on({kNoTokenName}) ? fmt::format("unset {} to send your token", kNoTokenName)
-                             : token_.empty()               ? "put your token in HF_TOKEN"
+                             : token_.empty()               ? translated("put your token in HF_TOKEN")
                                               : fmt::format("check that the token in {} gives access", token_source_);
   if (code == "GatedRepo")
     fail("{0} is gated{3}: accept its terms at {1}/{0}, and {2}", name_.repository, endpoint_, remedy, words);
@@ -156,10 +157,9 @@ void Remote::refuse(const Response& response, std::string_view file) const {
                                     token_source_, words, kNoTokenName));
   }
   if (response.status == 401 || response.status == 404) {
-    throw ModelNotFound(
-        fmt::format("{} has no model {}{}. If it is private, {}", endpoint_, name_.repository, words, remedy));
+    throw ModelNotFound(tr("{} has no model {}{}. If it is private, {}", endpoint_, name_.repository, words, remedy));
   }
-  throw ModelNotFound(fmt::format("{} could not be asked for {}: {}", endpoint_, name_.repository, reason));
+  throw ModelNotFound(tr("{} could not be asked for {}: {}", endpoint_, name_.repository, reason));
 }
 
 std::optional<RemoteFile> Remote::describe(const std::string& revision, std::string_view file,

@@ -150,8 +150,8 @@ void warn_of_lines(std::vector<std::string>& warnings, std::string_view path, st
   constexpr size_t kShown = 10;
   if (lines.empty()) return;
   std::string list = joined(std::span(lines).first(std::min(lines.size(), kShown)), ", ");
-  if (lines.size() > kShown) list += fmt::format(" and {} more", lines.size() - kShown);
-  warnings.push_back(fmt::format("{}: {} (line{} {})", path, what, lines.size() == 1 ? "" : "s", list));
+  if (lines.size() > kShown) list += tr(" and {} more", lines.size() - kShown);
+  warnings.push_back(fmt::format("{}: {} ({} {})", path, what, translated(lines.size() == 1 ? "line" : "lines"), list));
 }
 
 }  // namespace heed::data

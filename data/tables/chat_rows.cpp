@@ -96,14 +96,13 @@ ChatRows::ChatRows(std::shared_ptr<const Grid> grid, Keep keep) : warnings(grid-
       fmt::format("{}, line{} {}", grid_->source, unanswered.size() == 1 ? "" : "s", short_list(unanswered));
   if (rows_.empty()) fail("{}: there is no assistant turn, and so nothing to learn; expected {}", lines, kChatExample);
   if (!unanswered.empty())
-    warnings.push_back(
-        fmt::format("{}: left out {} with no assistant turn", lines, count_of(std::ssize(unanswered), "chat")));
+    warnings.push_back(tr("{}: left out {} with no assistant turn", lines, count_of(std::ssize(unanswered), "chat")));
   description = fmt::format("{}: {}", grid_->source, count_of(size(), "chat"));
 }
 
 Chat ChatRows::chat_in(const Grid::Row& row) const {
   Chat chat;
-  naming_file(fmt::format("{}, line {}", grid_->source, row.line()), [&] {
+  naming_file(tr("{}, line {}", grid_->source, row.line()), [&] {
     for (const size_t column : columns_) {
       const std::string_view cell = row.cell(column);
       if (!cell.starts_with('[')) fail("{} is not a list of messages; expected {}", grid_->title(column), kChatExample);

@@ -107,8 +107,8 @@ Choice ColumnPool::finish() {
   choice_.unread = free([](const Profile& c) { return !c.is_id(); });
   const ColumnList prose = free([](const Profile& c) { return c.is_prose() && c.has_phrases(); });
   if (!prose.empty() && std::ranges::count(told_, choice_.text[0]) == 0) {
-    choice_.warnings.push_back(fmt::format("{}: the text in {} is not read. To read it, name the columns with {}",
-                                           grid_.source, titles_of(grid_, prose, " and "), kTextFlag));
+    choice_.warnings.push_back(tr("{}: the text in {} is not read. To read it, name the columns with {}", grid_.source,
+                                  titles_of(grid_, prose, " and "), kTextFlag));
   }
   return choice_;
 }
@@ -156,7 +156,7 @@ void ColumnPool::fail_to_find(std::string_view what, std::string_view flag) cons
 
 void ColumnPool::fail_to_decide(const ColumnList& columns, std::string_view role, std::string_view flag) const {
   fail("{}: the {} could be in {}; choose with {}{}", grid_.source, role, titles_of(grid_, columns, " or "), flag,
-       has_header() ? "" : ". The columns are " + list_columns(grid_));
+       has_header() ? "" : translated(". The columns are ") + list_columns(grid_));
 }
 
 }  // namespace heed::data

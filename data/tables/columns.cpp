@@ -231,7 +231,7 @@ class Chooser : ColumnPool {
   // last letters: "s1" and "s2".
   void take_likely_texts(bool any_two) {
     const ColumnList columns = likely_texts();
-    if (columns.empty()) fail_to_find("column of text", "--text");
+    if (columns.empty()) fail_to_find(translated("column of text"), "--text");
     if (columns.size() > 2) fail_to_decide(columns, "text", kTextFlag);
     choice_.text = take(columns);
     if (columns.size() == 1) return;
@@ -264,7 +264,7 @@ class Chooser : ColumnPool {
       });
     }
     if (columns.empty()) columns = numbers();
-    if (columns.empty()) fail_to_find("column of labels, in which a few values repeat", "--label");
+    if (columns.empty()) fail_to_find(translated("column of labels, in which a few values repeat"), "--label");
     return one_label_of(columns);
   }
 
@@ -311,7 +311,7 @@ Choice choose_columns(const Grid& grid, Wanted wanted, const TableOptions& optio
   Chooser chooser(grid, options);
   switch (wanted) {
     case Wanted::labelled_texts: return chooser.labelled_texts();
-    case Wanted::text_pairs: return chooser.text_pairs("source and target", "--source and --target");
+    case Wanted::text_pairs: return chooser.text_pairs(translated("source and target"), "--source and --target");
     case Wanted::input_pairs: return chooser.text_pairs("pair", "--text A,B");
     case Wanted::scored_pairs: return chooser.scored_pairs();
     case Wanted::sources: return chooser.sources();

@@ -101,8 +101,7 @@ void Grid::erase_if(const std::function<bool(size_t)>& unwanted) {
 }
 
 std::string Grid::title(size_t column) const {
-  return column >= names.size() || names[column].empty() ? fmt::format("column {}", column + 1)
-                                                         : excerpt(names[column]);
+  return column >= names.size() || names[column].empty() ? tr("column {}", column + 1) : excerpt(names[column]);
 }
 
 Grid::Entry Grid::store(std::span<const std::string_view> cells) {

@@ -107,7 +107,7 @@ class JsonRows {
 
  private:
   void check(std::string_view row, bool is_expected) const {
-    Json::check_limits(row, fmt::format("{}, line {}", grid_.source, line_), kMostCells);
+    Json::check_limits(row, tr("{}, line {}", grid_.source, line_), kMostCells);
     if (is_expected && Json::is_valid(row)) return;
     fail(R"({}, line {}: expected one whole JSON object for each row, such as {{"text": "...", "label": "..."}}, )"
          "but found {}",

@@ -43,7 +43,7 @@ Classes merge_spellings(const Spellings& spellings, const std::vector<std::strin
   for (const auto& [label, count] : spellings) {
     const std::string& name = classes.by_spelling[label] =
         exact.contains(label) ? label : best[key_of_label(label)].second;
-    if (name != label) merged.push_back(fmt::format("{} as {}", excerpt(label), excerpt(name)));
+    if (name != label) merged.push_back(tr("{} as {}", excerpt(label), excerpt(name)));
   }
   classes.merged = short_list(merged);
   return classes;

@@ -26,7 +26,7 @@ void warn_of_lone_labels(const Spellings& spellings, const Classes& classes, con
   for (const auto& [label, count] : counts)
     if (count == 1) lone.push_back(excerpt(label));
   if (!lone.empty() && rows >= kLeastMeanRows * counts.size())
-    warnings.push_back(fmt::format("{}: only one row each has the label {}; is that meant?", source, short_list(lone)));
+    warnings.push_back(tr("{}: only one row each has the label {}; is that meant?", source, short_list(lone)));
 }
 
 int32_t number_of(const std::vector<std::string>& labels, const std::string& label) {
@@ -142,8 +142,7 @@ void Rows::read_labels(const TableOptions& options) {
 
 Classes Rows::name_labels(const Spellings& spellings, const TableOptions& options) {
   Classes merged = merge_spellings(spellings, options.known_labels);
-  if (!merged.merged.empty())
-    warnings.push_back(fmt::format("{}: merged labels, reading {}", grid_->source, merged.merged));
+  if (!merged.merged.empty()) warnings.push_back(tr("{}: merged labels, reading {}", grid_->source, merged.merged));
   for (const auto& [spelling, name] : merged.by_spelling) labels.push_back(name);
   std::ranges::sort(labels);
   labels.erase(std::unique(labels.begin(), labels.end()), labels.end());

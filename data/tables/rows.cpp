@@ -14,12 +14,12 @@ bool is_for_prediction(Wanted wanted) { return wanted >= Wanted::inputs; }
 std::string describe_choice(const Grid& grid, const Choice& choice, Wanted wanted, ProblemType problem) {
   const auto titles = [&](const ColumnList& columns) { return titles_of(grid, columns, " + "); };
   const bool writes = wanted == Wanted::text_pairs || wanted == Wanted::sources;
-  std::string columns = fmt::format("{} from {}", writes ? "source" : "text", titles(choice.text));
-  if (!choice.second.empty()) columns += (writes ? ", target from " : " and ") + titles(choice.second);
-  const char* answer = problem == ProblemType::regression ? "score"
-                       : problem == ProblemType::multi    ? "several labels"
-                                                          : "label";
-  if (!choice.label.empty()) columns += fmt::format(", {} from {}", answer, titles(choice.label));
+  std::string columns = tr("{} from {}", writes ? translated("source") : translated("text"), titles(choice.text));
+  if (!choice.second.empty()) columns += (writes ? translated(", target from ") : " and ") + titles(choice.second);
+  const char* answer = problem == ProblemType::regression ? translated("score")
+                       : problem == ProblemType::multi    ? translated("several labels")
+                                                          : translated("label");
+  if (!choice.label.empty()) columns += tr(", {} from {}", answer, titles(choice.label));
   return columns;
 }
 
@@ -80,7 +80,7 @@ Rows::Rows(std::shared_ptr<Grid> grid, Wanted wanted, const TableOptions& option
   description =
       fmt::format("{}: {}; {}", grid_->source, count_of(rows_.size(), grid_->lists_documents ? "file" : "row"),
                   describe_choice(*grid_, choice_, wanted, problem));
-  if (!choice_.unread.empty()) description += "; not read: " + titles_of(*grid_, choice_.unread, ", ");
+  if (!choice_.unread.empty()) description += translated("; not read: ") + titles_of(*grid_, choice_.unread, ", ");
 }
 
 double Rows::score(int64_t row) const { return score_in((*grid_)[rows_[row]]).value_or(0); }
@@ -165,14 +165,14 @@ void Rows::keep_whole_rows(Wanted wanted) {
   }
   warn("left out", incomplete,
        grid_->lists_documents  ? "in no folder of a class"
-       : choice_.label.empty() ? "with an empty text"
-                               : "with an empty text or label");
-  warn("left out", unscored, "whose score is not a number");
+       : choice_.label.empty() ? translated("with an empty text")
+                               : translated("with an empty text or label"));
+  warn("left out", unscored, translated("whose score is not a number"));
 }
 
 void Rows::warn(std::string_view verb, const std::vector<int64_t>& lines, std::string_view why) {
   const std::string what =
-      fmt::format("{} {} {}", verb, count_of(lines.size(), grid_->lists_documents ? "file" : "row"), why);
+      fmt::format("{} {} {}", translated(verb), count_of(lines.size(), grid_->lists_documents ? "file" : "row"), why);
   if (grid_->lists_documents && !lines.empty()) return warnings.push_back(fmt::format("{}: {}", grid_->source, what));
   warn_of_lines(warnings, grid_->source, what, lines);
 }

@@ -112,7 +112,7 @@ std::string TextDecoder::decode(std::string_view bytes, bool last) {
   }
   if (const size_t marks = find_too_many_marks(text); marks != std::string_view::npos) {
     const int64_t lines_after = std::ranges::count(std::string_view(text).substr(marks), '\n');
-    fail_for_marks(fmt::format("{}, line {}", source_, line_ - lines_after));
+    fail_for_marks(tr("{}, line {}", source_, line_ - lines_after));
   }
   if (!text.empty() && !std::exchange(has_text_, true) && text.starts_with(kByteOrderMark))
     text.erase(0, kByteOrderMark.size());

@@ -50,7 +50,7 @@ constexpr OtherFormat kOtherArchives[] = {
 };
 
 [[noreturn]] void refuse_format(const std::string& name, const OtherFormat& format) {
-  fail("{} is {}, which heed does not read; {}", name, format.name, format.remedy);
+  fail("{} is {}, which heed does not read; {}", name, format.name, translated(format.remedy));
 }
 
 bool is_hidden(const fs::path& path) {

@@ -1,6 +1,8 @@
 // Cutting and joining strings at ASCII marks. The parts are views, unless `Text` is std::string.
 #pragma once
 
+#include <heed/autograd/translation.h>
+
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -62,13 +64,14 @@ inline bool is_digits(std::string_view text) {
 inline std::string with_commas(int64_t number) {
   std::string digits = std::to_string(number);
   const int64_t first_digit = number < 0 ? 1 : 0;
-  for (int64_t at = std::ssize(digits) - 3; at > first_digit; at -= 3) digits.insert(at, ",");
+  const char separator = translated("1,000")[1];  // in Vietnamese, a comma would be read as the decimal mark
+  for (int64_t at = std::ssize(digits) - 3; at > first_digit; at -= 3) digits.insert(at, 1, separator);
   return digits;
 }
 
 // "1 row", "2,000 rows"
 inline std::string count_of(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+  return count == 1 ? fmt::format("1 {}", translated(noun)) : tr("{} {}s", with_commas(count), translated(noun));
 }
 
 // "a, b and 7 more"

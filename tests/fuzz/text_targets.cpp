@@ -159,7 +159,7 @@ void fuzz_debugger(std::string_view input) {
     explain::debugger::Debugger debugger(
         explain::example_subject(name, language),
         {.language = language, .colour = (choice & 16) != 0, .example = name, .save = [](auto&&...) {}});
-    debugger.set_width(30 + (choice >> 5) * 15);
+    debugger.set_size(30 + (choice >> 5) * 15, 24);
     for (const std::string& line : lines) {
       debugger.completions(line);
       const auto reply = debugger.run(line);

@@ -8,7 +8,6 @@
 #include <heed/data/text/unicode.h>
 #include <heed/data/tokenizers/normalizers.h>
 
-#include <charconv>
 #include <cmath>
 
 namespace heed::explain::debugger {
@@ -16,7 +15,6 @@ namespace {
 
 constexpr size_t kLongestLine = 1000;
 constexpr int64_t kMostParametersAtEnd = 10;
-constexpr int64_t kMostUpdates = 1000;
 
 std::string trimmed(std::string_view text) { return std::string(data::trim_end(data::trim_start(text))); }
 
@@ -30,7 +28,8 @@ const std::vector<Debugger::Command>& Debugger::commands() {
       {"print", "p", &Debugger::print},  {"grad", "g", &Debugger::grad},   {"check", "c", &Debugger::check},
       {"params", "", &Debugger::params}, {"adam", "a", &Debugger::adam},   {"rate", "", &Debugger::rate},
       {"digits", "", &Debugger::digits}, {"graph", "", &Debugger::graph},  {"help", "h", &Debugger::help},
-      {"quit", "q", &Debugger::quit}};
+      {"set", "", &Debugger::set},       {"off", "", &Debugger::off},      {"descend", "d", &Debugger::descend},
+      {"undo", "u", &Debugger::undo},    {"quit", "q", &Debugger::quit}};
   return kCommands;
 }
 
@@ -55,21 +54,20 @@ Debugger::Debugger(Subject subject, Settings settings)
   if (pass().is_scalar()) screen_.digits = 4;
 }
 
-void Debugger::set_width(int64_t width) { screen_.width = std::clamp<int64_t>(width, 30, 140); }
-
-std::string Debugger::list_examples() const {
-  std::vector<Lines> rows;
-  for (const std::string& name : example_names())
-    rows.push_back({screen_.label(name), screen_.texts("example." + name)});
-  return screen_.say("examples", {{"heed", settings_.program}}) + screen_.table(rows) + '\n';
+void Debugger::set_size(int64_t width, int64_t height) {
+  constexpr int64_t kPromptLines = 2;
+  screen_.width = std::clamp<int64_t>(width, 30, 140);
+  screen_.height = height - kPromptLines;
 }
 
-std::string Debugger::greeting() const {
+std::string Debugger::greeting(bool lists_examples) const {
   const std::string key = "example." + settings_.example;
-  const std::string story = settings_.example.empty() ? ""
-                                                      : screen_.wrapped(screen_.strong(screen_.texts(key))) + '\n' +
-                                                            screen_.say(key + ".story") + '\n';
-  return story + show_start(screen_, pass()) + '\n' + screen_.say("start.keys");
+  std::string text;
+  if (lists_examples)
+    text = screen_.say("examples", {{"heed", settings_.program}, {"names", joined(example_names(), ", ")}}) + '\n';
+  if (!settings_.example.empty())
+    text += screen_.wrapped(screen_.strong(screen_.texts(key))) + '\n' + screen_.say(key + ".story") + '\n';
+  return screen_.fitted(text + show_start(screen_, pass()) + '\n' + screen_.say("start.keys"));
 }
 
 Reply Debugger::run(std::string_view line) {
@@ -79,7 +77,8 @@ Reply Debugger::run(std::string_view line) {
     if (text.starts_with('#')) return {};
     const size_t space = std::min(text.find_first_of(" \t"), text.size());
     const Command& command = find_command(text.empty() ? "next" : text.substr(0, space));
-    return {(this->*command.run)(trimmed(text.substr(space)))};
+    const std::string argument = trimmed(text.substr(space)), reply = (this->*command.run)(argument);
+    return {argument == "all" || is_one_of(command.name, "print grad") ? reply : screen_.fitted(reply)};
   } catch (const Error& error) {
     return {screen_.wrapped(error.what()), /*is_error=*/true};
   }
@@ -91,7 +90,7 @@ Lines Debugger::completions(std::string_view line) const {
   const auto follows = [&](std::string_view commands) { return is_one_of(words[0], commands); };
   Lines known = words.size() <= (start.empty() ? 0 : 1) || follows("help h") ? command_names()
                 : follows("to t over o")                                     ? pass().stop_words()
-                : follows("print p grad g check c adam a params")            ? pass().value_words()
+                : follows("print p grad g check c adam a params set")        ? pass().value_words()
                                                                              : Lines();
   // A path is completed one name at a time.
   std::erase_if(known, [&](const std::string& word) { return !word.starts_with(start); });
@@ -104,7 +103,7 @@ Lines Debugger::completions(std::string_view line) const {
 std::string Debugger::finish() {
   if (updates_.count() > 0 && farthest_ == 0) return "";
   const std::string ending = is_past_end_ ? "" : show_ending() + '\n';
-  return updates_.count() > 0 || !std::isfinite(pass().trace().loss()) ? ending : ending + adam("");
+  return updates_.count() > 0 || !std::isfinite(pass().trace().loss()) ? ending : ending + descend("");
 }
 
 int64_t Debugger::count_in(const std::string& argument, int64_t otherwise) const {
@@ -122,16 +121,17 @@ void Debugger::go_to(int64_t position) {
   pass().go_to(position);
 }
 
-std::string Debugger::arrive(int64_t position) {
+std::string Debugger::arrive(int64_t position, std::string note) {
   Lines passed;
   for (; position <= pass().last_step() && pass().is_quiet(position); ++position) {
     const std::string& op = pass()[pass().place_of(position)].name;
     if (std::count(passed.begin(), passed.end(), op) == 0) passed.push_back(op);
   }
-  const std::string note = screen_.faint(screen_.texts("step.passed_over", {{"ops", joined(passed, ", ")}}));
-  if (position <= pass().last_step()) go_to(position);
-  return (passed.empty() ? "" : screen_.wrapped(note) + '\n') +
-         (position <= pass().last_step() ? show_step(screen_, pass()) : end(""));
+  if (!passed.empty())
+    note += screen_.wrapped(screen_.faint(screen_.texts("step.passed_over", {{"ops", joined(passed, ", ")}})));
+  if (position > pass().last_step()) return note + end("");
+  go_to(position);
+  return note + show_step(screen_, pass(), screen_.height - height_of(note));
 }
 
 std::string Debugger::show_ending() {
@@ -145,7 +145,7 @@ std::string Debugger::show_ending() {
 
 std::string Debugger::next(const std::string& count) {
   int64_t left = count_in(count, 1), position = pass().position() + 1;
-  if (is_past_end_) return adam("");
+  if (is_past_end_) return descend("");
   for (; left > 1 && position <= pass().last_step(); ++position) left -= pass().is_quiet(position) ? 0 : 1;
   return arrive(position);
 }
@@ -206,12 +206,12 @@ std::string Debugger::to(const std::string& name) {
   std::sort(steps.begin(), steps.end());
   const auto ahead = std::upper_bound(steps.begin(), steps.end(), pass().position());
   const int64_t position = ahead != steps.end() ? *ahead : steps.back();
-  const std::string note = ahead != steps.end() ? "" : screen_.say("step.none_ahead") + '\n';
+  const std::string note = ahead != steps.end() ? "" : screen_.say("step.none_ahead");
   // Entering a module is no reason to stop at a reshape.
   if (is_stop && !name.ends_with(pass()[pass().place_of(position)].name) && position < pass().last_step())
-    return note + arrive(position);
+    return arrive(position, note);
   go_to(position);
-  return note + show("");
+  return note + show_step(screen_, pass(), screen_.height - height_of(note));
 }
 
 std::string Debugger::end(const std::string&) {
@@ -219,9 +219,11 @@ std::string Debugger::end(const std::string&) {
   return ending + '\n' + screen_.say("end.keys");
 }
 
-std::string Debugger::show(const std::string&) {
+std::string Debugger::show(const std::string& how_much) {
+  if (!how_much.empty() && how_much != "all") screen_.refuse("help.show");
   if (is_past_end_) return end("");
-  return pass().position() == 0 ? show_start(screen_, pass()) : show_step(screen_, pass());
+  return pass().position() == 0 ? show_start(screen_, pass())
+                                : show_step(screen_, pass(), how_much.empty() ? screen_.height : INT64_MAX);
 }
 
 std::string Debugger::where(const std::string&) { return show_outline(screen_, pass()); }
@@ -251,58 +253,6 @@ std::string Debugger::params(const std::string& part) {
   return show_parameters(screen_, pass(), part, INT64_MAX).substr(1);
 }
 
-std::string Debugger::adam(const std::string& argument) {
-  const bool is_count = whole_number(argument).has_value();
-  const int64_t count = is_count ? std::min(count_in(argument, 1), kMostUpdates) : 1;
-  std::optional<Reference> reference;
-  if (!argument.empty() && !is_count) reference = find_reference(screen_, pass(), argument);
-  if (reference && reference->place < 0) screen_.refuse("error.own_name");
-  if (reference && reference->value.kind != Value::Kind::parameter)
-    screen_.refuse("error.no_weight", {{"name", reference->title}});
-  if (reference && pass().sources(reference->place).empty())
-    screen_.refuse("print.no_gradient", {{"name", reference->title}});
-
-  const double before = pass().trace().loss();
-  if (!std::isfinite(before)) screen_.refuse("error.not_finite");
-  const bool is_first = updates_.count() == 0;
-  std::string text;
-  for (int64_t done = 0; done < count && std::isfinite(pass().trace().loss()); ++done) {
-    go_to(pass().last_step());
-    text = updates_.apply(screen_, pass(), reference);
-    Subject subject = pass().trace().subject();
-    pass_.reset();  // first, so that two passes are never in memory
-    pass_ = std::make_unique<Pass>(std::move(subject));
-    farthest_ = 0;
-  }
-  const double after = pass().trace().loss();
-  text += screen_.say(
-      after < before    ? "adam.fell"
-      : after == before ? "adam.stayed"
-                        : "adam.rose",
-      {{"before", screen_.strong(screen_.number(before, 6))}, {"after", screen_.strong(screen_.number(after, 6))}});
-  text += '\n' + screen_.say(settings_.example.empty() ? "adam.again_model" : "adam.again");
-
-  const Lines examples = example_names();
-  const auto example = std::find(examples.begin(), examples.end(), settings_.example);
-  if (example == examples.end() || !is_first) return text;
-  if (const std::string key = "example." + *example + ".then"; screen_.texts.has(key)) text += screen_.say(key);
-  return text + (example + 1 == examples.end()
-                     ? screen_.say("example.last", {{"heed", settings_.program}})
-                     : screen_.say("example.next", {{"heed", settings_.program}, {"name", example[1]}}));
-}
-
-std::string Debugger::rate(const std::string& number) {
-  if (!number.empty()) {
-    double rate = 0;
-    const auto [stop, error] = std::from_chars(number.data(), number.data() + number.size(), rate);
-    if (error != std::errc() || stop != number.data() + number.size() || !(rate > 0 && rate <= 100))
-      screen_.refuse_word("error.rate", number, {});
-    updates_.set_rate(rate);
-  }
-  const std::optional<double> rate = updates_.rate();
-  return rate ? screen_.say("rate.is", {{"rate", screen_.number(*rate, 6)}}) : screen_.say("rate.open");
-}
-
 std::string Debugger::digits(const std::string& count) {
   constexpr int64_t kMostDigits = 9;  // enough to tell any two f32 apart
   screen_.digits = static_cast<int>(std::min(count_in(count, screen_.digits), kMostDigits));
@@ -319,13 +269,15 @@ std::string Debugger::graph(const std::string& file) {
 }
 
 std::string Debugger::help(const std::string& command) {
-  std::vector<Lines> rows;
-  for (const Command& known : commands()) {
-    if (!command.empty() && &known != &find_command(command)) continue;
-    rows.push_back({screen_.label(screen_.texts(fmt::format("usage.{}", known.name))), std::string(known.short_name),
-                    screen_.texts(fmt::format("help.{}", known.name))});
+  if (command.empty()) {
+    std::vector<Lines> rows;
+    for (const std::string group : {"move", "look", "change", "other"})
+      rows.push_back({screen_.label(screen_.texts("group." + group)), screen_.texts("group." + group + ".commands")});
+    return screen_.table(rows) + '\n' + screen_.say("help");
   }
-  return screen_.table(rows) + (command.empty() ? '\n' + screen_.say("help") : "");
+  const Command& known = find_command(command);
+  return screen_.table({{screen_.label(screen_.texts(fmt::format("usage.{}", known.name))),
+                         std::string(known.short_name), screen_.texts(fmt::format("help.{}", known.name))}});
 }
 
 std::string Debugger::quit(const std::string&) {

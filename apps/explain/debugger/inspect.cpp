@@ -31,7 +31,10 @@ int64_t find_place(const Pass& pass, const std::string& name) {
     const int64_t step = pass.sources(place).empty() ? 0 : pass.sources(place).front();
     return std::pair(-std::count(theirs.begin(), shared, '.'), std::abs(step - pass.position()));
   };
-  const std::vector<int64_t> places = pass.named(name);
+  const std::vector<int64_t> places = pass.named(name == "Q"   ? "query"
+                                                 : name == "K" ? "key"
+                                                 : name == "V" ? "value"
+                                                               : name);
   const auto nearest = std::min_element(places.begin(), places.end(),
                                         [&](int64_t a, int64_t b) { return remoteness(a) < remoteness(b); });
   return nearest == places.end() ? -1 : *nearest;

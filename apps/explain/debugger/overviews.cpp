@@ -1,6 +1,7 @@
 #include <heed/apps/explain/debugger/grid.h>
 #include <heed/apps/explain/debugger/views.h>
 #include <heed/apps/explain/detail/paths.h>
+#include <heed/autograd/ops.h>
 
 #include <cmath>
 #include <set>
@@ -23,12 +24,15 @@ std::string answers_table(const Screen& screen, const Pass& pass) {
   const std::vector<int64_t> picked = pass.named("loss.picked");
   if (picked.empty() || questions.empty()) return "";
   std::vector<Lines> rows{{screen.label(screen.texts("start.at")), screen.label(screen.texts("start.answer")),
-                           screen.label(screen.texts("start.probability")), screen.label("-ln(p)")}};
+                           screen.label(screen.texts("start.probability")), screen.label("-ln(p)"),
+                           screen.label(screen.texts("start.choice"))}};
+  const Tensor& logs = pass[pass[picked[0]].inputs[0]].value;
   for (size_t i = 0; i < std::min(questions.size(), kMostQuestionsListed); ++i) {
     const double log_probability = pass[picked[0]].value.at({static_cast<int64_t>(i)});
     rows.push_back({token_label(trace.label(Dimension::questions, static_cast<int64_t>(i))),
                     token_label(trace.label(Dimension::classes, questions[i].answer)),
-                    screen.number(std::exp(log_probability)), screen.number(-log_probability)});
+                    screen.number(std::exp(log_probability)), screen.number(-log_probability),
+                    token_label(trace.label(Dimension::classes, winner_at(logs, {static_cast<int64_t>(i), 0})))});
   }
   if (questions.size() > kMostQuestionsListed) rows.push_back({"…"});
   return screen.flow({aligned(rows, 2)}).substr(1) + '\n';
@@ -54,6 +58,10 @@ std::string value_title(const Screen& screen, const Pass& pass, int64_t place) {
                                : by_head ? "value.by_head"
                                          : "value.rearranged",
                                {{"name", pass.name(origin)}});
+}
+
+int64_t winner_at(const Tensor& numbers, const std::vector<int64_t>& index) {
+  return static_cast<int64_t>(argmax(numbers, -1).at({index.begin(), index.end() - 1}));
 }
 
 std::string listed_steps(const std::vector<int64_t>& steps) {

@@ -126,6 +126,9 @@ Lines Pass::letters(int64_t place) const {
   static const std::map<std::string, Lines> kUnusual = {{"binary_cross_entropy", {"x", "t", "y"}},
                                                         {"mean_squared_error", {"x", "t", "y"}},
                                                         {"matmul", {"A", "B", "Y"}},
+                                                        {"scores", {"Q", "K^T", "S"}},
+                                                        {"mixed", {"A", "V", "Z"}},
+                                                        {"projected", {"X", "W^T", "Y"}},
                                                         {"transpose", {"X", "Y"}},
                                                         {"lookup", {"table", "ids", "y"}},
                                                         {"pick", {"x", "ids", "y"}},
@@ -133,7 +136,7 @@ Lines Pass::letters(int64_t place) const {
                                                         {"masked_fill", {"value", "x", "mask", "y"}}};
   const Value& value = (*this)[place];
   const size_t inputs = value.inputs.size();
-  const auto unusual = kUnusual.find(value.name);
+  const auto unusual = kUnusual.find(kUnusual.contains(role(place)) ? role(place) : value.name);
   Lines letters = unusual != kUnusual.end() ? unusual->second : inputs == 2 ? Lines{"a", "b", "y"} : Lines{"x", "y"};
   const std::string output = letters.back();
   letters.pop_back();

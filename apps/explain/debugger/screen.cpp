@@ -191,6 +191,11 @@ std::string Screen::flow(const std::vector<Lines>& blocks) const {
   return text;
 }
 
+std::string Screen::fitted(std::string text) const {
+  for (size_t at = 0; height_of(text) > height && (at = text.rfind("\n\n")) != std::string::npos;) text.erase(at, 1);
+  return text;
+}
+
 void Screen::refuse(std::string_view key, const Blanks& blanks) const { throw Error(texts(key, blanks)); }
 
 void Screen::refuse_word(std::string_view key, std::string_view word, const Lines& known) const {

@@ -18,6 +18,7 @@ using Lines = std::vector<std::string>;
 // In a terminal's cells: two for 漢, none for a combining accent or a change of colour.
 int64_t width_of(std::string_view text);
 int64_t width_of(const Lines& lines);
+inline int64_t height_of(std::string_view lines) { return std::count(lines.begin(), lines.end(), '\n'); }
 std::string clipped(std::string_view text, int64_t width);
 // Columns that are as wide as their widest cell. Those from `first_number` on are flush right.
 Lines aligned(const std::vector<Lines>& rows, size_t first_number = SIZE_MAX);
@@ -33,7 +34,7 @@ double norm_of(const Tensor& numbers);
 // Each function that lays text out gives whole lines.
 struct Screen {
   Texts texts;
-  int64_t width = 80;
+  int64_t width = 80, height = 22;
   bool colour = false;
   int digits = 3;
 
@@ -49,6 +50,9 @@ struct Screen {
   std::string table(std::vector<Lines> rows) const;
   // As many side by side as fit, with a blank line before each row of them.
   std::string flow(const std::vector<Lines>& blocks) const;
+
+  // Too high a text loses its blank lines, the last ones first.
+  std::string fitted(std::string text) const;
 
   // Ends a command with this text as its error.
   [[noreturn]] void refuse(std::string_view key, const Blanks& blanks = {}) const;

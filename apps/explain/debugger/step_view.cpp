@@ -1,13 +1,35 @@
 #include <heed/apps/explain/debugger/arithmetic.h>
 #include <heed/apps/explain/debugger/views.h>
 #include <heed/apps/explain/detail/paths.h>
+#include <heed/apps/explain/what_if.h>
 #include <heed/autograd/ops.h>
+
+#include <cmath>
 
 namespace heed::explain::debugger {
 namespace {
 
-constexpr Room kStepRoom{.columns = 12, .rows = 6, .pages = 1};
 constexpr Room kWeightRoom{.columns = 8, .rows = 4, .pages = 1};
+
+// How much of a step is shown.
+struct Detail {
+  int64_t columns, rows;  // of a table
+  bool has_values = false, has_shapes = false, has_received = true, has_all_passed = true, has_tables = true;
+};
+// From the fullest to the briefest.
+constexpr Detail kDetails[] = {
+    {12, 6, true, true},
+    {12, 6, false, true},
+    {12, 6},
+    {4, 4},
+    {3, 4},
+    {2, 4},
+    {.columns = 4, .rows = 4, .has_received = false},
+    {.columns = 4, .rows = 4, .has_all_passed = false},
+    {.columns = 12, .rows = 4, .has_received = false, .has_all_passed = false},
+    {.columns = 12, .rows = 1, .has_received = false, .has_all_passed = false},
+    {.columns = 12, .rows = 6, .has_tables = false},
+};
 
 // Small enough to be shown whole beside its gradient.
 bool is_small_value(const Value& value) {
@@ -17,8 +39,9 @@ bool is_small_value(const Value& value) {
 
 class StepView {
  public:
-  StepView(const Screen& screen, const Pass& pass)
+  StepView(const Screen& screen, const Pass& pass, const Detail& detail)
       : screen_(screen),
+        detail_(detail),
         pass_(pass),
         place_(pass.place_of(pass.position())),
         op_(pass[place_]),
@@ -36,7 +59,9 @@ class StepView {
     text += screen_.table(std::exchange(rows_, {}));
     if (!pass_.is_scalar() && !pass_.is_quiet(pass_.position())) text += tables();
     for (size_t i = 0; i < op_.inputs.size(); ++i) add_sum_row(i);
-    return rows_.empty() ? text : text + '\n' + screen_.table(rows_);
+    add_winner_row();
+    if (!rows_.empty()) text += '\n' + screen_.table(rows_);
+    return detail_.has_values ? text : text + screen_.wrapped(screen_.faint(screen_.texts("step.more")), "  ");
   }
 
  private:
@@ -84,15 +109,39 @@ class StepView {
   }
 
   void add_tensor_rows() {
-    add_row("step.forward", text_or("formula." + op_.name, op_.formula));
-    add_row("step.backward", text_or("rule." + op_.name, op_.gradient_rule));
+    const std::string& role = pass_.role(place_);
+    add_row("step.forward", text_or("formula." + role, text_or("formula." + op_.name, op_.formula)));
+    add_row("step.backward", text_or("rule." + role, text_or("rule." + op_.name, op_.gradient_rule)));
+    Lines names;
     for (size_t i = 0; i < letters_.size(); ++i) {
       const int64_t place = i < op_.inputs.size() ? op_.inputs[i] : place_;
       const Tensor& value = pass_[place].value;
       const std::string size =
           value.rank() == 0 ? "= " + screen_.number(value.item()) : axes_of(pass_[place]).shape_text();
-      rows_.push_back({screen_.label(letters_[i]), value_title(screen_, pass_, place) + ' ' + screen_.faint(size)});
+      const std::string title = value_title(screen_, pass_, place);
+      if (detail_.has_shapes) rows_.push_back({screen_.label(letters_[i]), title + ' ' + screen_.faint(size)});
+      // The heading has named the module, and the output.
+      const size_t own = title.find(op_.module + '.');
+      const std::string brief =
+          own == std::string::npos ? title : title.substr(0, own) + title.substr(own + op_.module.size() + 1);
+      if (i < op_.inputs.size()) names.push_back(letters_[i] + (value.rank() == 0 ? ' ' + size : ": " + brief));
     }
+    if (!detail_.has_shapes) add_row("step.inputs", joined(names, "; "));
+  }
+
+  // Of the row whose gradient is largest.
+  void add_winner_row() {
+    const bool is_log = op_.name == "log_softmax";
+    if ((!is_log && !is_attention_weights(op_)) || !op_.passed[0]) return;
+    Index index = largest_in(op_.passed[0], shown_);
+    index.back() = winner_at(op_.value, index);
+    const auto label = [&](size_t from_end) {
+      return token_label(pass_.trace().label(op_.dimensions.end()[-from_end], index.end()[-from_end]));
+    };
+    if (op_.value.rank() < 2 || label(1).empty()) return;
+    const double share = is_log ? std::exp(op_.value.at(index)) : op_.value.at(index);
+    add_row("step.winner", screen_.texts(is_log ? "step.chosen" : "step.attended",
+                                         {{"row", label(2)}, {"winner", label(1)}, {"share", screen_.number(share)}}));
   }
 
   bool passes_its_own(size_t i) const {
@@ -106,23 +155,28 @@ class StepView {
   std::string tables() {
     std::vector<Lines> blocks;
     const auto add = [&](const std::string& title, const Value& value, const Tensor& numbers, const Window& window) {
+      if (!detail_.has_tables) return;
       for (Lines& block : axes_of(value).draw(title, numbers, window)) blocks.push_back(std::move(block));
     };
-    const auto window_of = [&](const Value& value, const Tensor& numbers, Room room = kStepRoom) {
+    const auto window_of = [&](const Value& value, const Tensor& numbers, bool is_weight = false) {
+      const Room room{std::min(detail_.columns, is_weight ? kWeightRoom.columns : INT64_MAX),
+                      std::min(detail_.rows, is_weight ? kWeightRoom.rows : INT64_MAX), 1};
       return axes_of(value).choose({}, numbers, room);
     };
     bool is_small = is_small_value(op_);
     for (size_t i = 0; i < op_.inputs.size(); ++i) is_small &= is_small_value(input(i));
-    for (size_t i = 0; is_small && i < op_.inputs.size(); ++i) {
+    for (size_t i = 0; detail_.has_values && is_small && i < op_.inputs.size(); ++i) {
       if (input(i).value.rank() > 0) add(letters_[i], input(i), input(i).value, window_of(input(i), input(i).value));
     }
     const bool is_log = op_.name == "log_softmax";
-    const Window received = window_of(op_, is_log ? op_.passed[0] : op_.gradient);
+    const Window& received = shown_ = window_of(op_, is_log ? op_.passed[0] : op_.gradient);
     const std::string& y = letters_.back();
-    if (op_.value.rank() > 0 && (is_small || op_.name == "softmax")) add(y, op_, op_.value, received);
-    if (is_log) add(screen_.texts("step.probabilities"), op_, exp(op_.value), received);
+    if (detail_.has_values && op_.value.rank() > 0 && (is_small || op_.name == "softmax"))
+      add(y, op_, op_.value, received);
+    if (detail_.has_values && is_log) add(screen_.texts("step.probabilities"), op_, exp(op_.value), received);
     const std::string values = screen_.flow(std::exchange(blocks, {}));
-    add(screen_.texts("step.in", {{"name", 'd' + y}}), op_, op_.gradient, received);
+    if (detail_.has_received) add(screen_.texts("step.in", {{"name", 'd' + y}}), op_, op_.gradient, received);
+    bool has_passed = false;
 
     for (size_t i = 0; i < op_.inputs.size(); ++i) {
       const Tensor& passed = op_.passed[i];
@@ -134,7 +188,8 @@ class StepView {
       }
       const bool is_weight = !is_small && pass_[pass_.origin(op_.inputs[i])].kind == Value::Kind::parameter;
       const bool is_alike = passed.shape() == op_.value.shape() && op_.name != "matmul";
-      const Window window = is_alike ? received : window_of(input(i), passed, is_weight ? kWeightRoom : kStepRoom);
+      const Window window = is_alike ? received : window_of(input(i), passed, is_weight);
+      if (std::exchange(has_passed, true) && !detail_.has_all_passed) continue;
       add(screen_.texts("step.out", {{"name", name}}), input(i), passed, window);
       const Index index = largest_in(passed, window);
       const std::string arithmetic = backward_arithmetic(screen_, pass_, place_, i, index);
@@ -165,16 +220,27 @@ class StepView {
   }
 
   const Screen& screen_;
+  const Detail& detail_;
   const Pass& pass_;
   int64_t place_;
   const Value& op_;
   Lines letters_;
   std::vector<Lines> rows_;
   std::string last_lead_;
+  Window shown_ = Window(op_.value.rank());  // of the output
 };
 
 }  // namespace
 
-std::string show_step(const Screen& screen, const Pass& pass) { return StepView(screen, pass).text(); }
+std::string show_step(const Screen& screen, const Pass& pass, int64_t height) {
+  Screen room = screen;
+  room.height = height;
+  std::string text;
+  for (const Detail& detail : kDetails) {
+    text = room.fitted(StepView(screen, pass, detail).text());
+    if (height_of(text) <= height) break;
+  }
+  return text;
+}
 
 }  // namespace heed::explain::debugger

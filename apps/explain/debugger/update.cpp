@@ -10,16 +10,12 @@ constexpr optim::AdamOptions kAdam;
 
 // Adam's first update moves every weight by the learning rate, so the loss falls by about that times the sum of all
 // |g|. A tenth of the loss is plain to see, and small enough for that estimate to hold.
-double fitting_rate(const Trace& trace) {
-  constexpr double kLeast = 1e-8, kMost = 0.1;
+double fitting_adam_rate(const Trace& trace) {
   double slope = 0;
   for (const NamedTensor& parameter : trace.subject().parameters) {
     if (parameter.tensor.grad()) slope += sum(abs(parameter.tensor.grad())).item();
   }
-  const double rate = std::abs(trace.loss()) / 10 / slope;
-  if (!(rate > kLeast)) return kLeast;
-  const double unit = std::pow(10, std::floor(std::log10(std::min(rate, kMost))));
-  return std::floor(std::min(rate, kMost) / unit) * unit;
+  return fitting_rate(trace.loss(), slope, 0.1);
 }
 
 // The parameter with the largest gradient.
@@ -31,15 +27,38 @@ int64_t steepest_parameter(const Pass& pass) {
 
 }  // namespace
 
-std::string Updates::apply(const Screen& screen, const Pass& pass, const std::optional<Reference>& reference) {
-  if (reference || place_ < 0) {
-    const int64_t place = reference ? reference->place : steepest_parameter(pass);
+void Updates::choose_weight(const Pass& pass, const std::optional<Reference>& reference) {
+  if (!reference && place_ >= 0) return;
+  const int64_t place = reference ? reference->place : steepest_parameter(pass);
+  index_ = largest_in(pass.gradient(place), reference ? reference->window : Window(pass[place].value.rank()));
+  place_ = place;
+}
 
-    index_ = largest_in(pass.gradient(place), reference ? reference->window : Window(pass[place].value.rank()));
-    place_ = place;
-  }
+std::string Updates::weight_line(const Screen& screen, const Pass& pass) const {
+  const std::string name = pass.name(place_) + Axes(screen, pass.trace(), pass[place_]).index_text(index_);
+  return screen.wrapped(screen.texts("adam.weight", {{"name", name}}), "  ");
+}
+
+std::pair<std::string, Forecast> Updates::descend(const Screen& screen, const Pass& pass, WhatIf& what_if) {
+  choose_weight(pass, {});
+  const Tensor& weight = pass[place_].value;
+  const double g = pass.gradient(place_).at(index_), old_w = weight.at(index_);
+  const Forecast forecast = what_if.make(pass.trace(), {.kind = Change::Kind::descent, .rate = given_rate_});
+  ++descents_;
+  const std::string rate = screen.number(forecast.rate), slope = screen.number(g, 4);
+  const std::string arithmetic =
+      fmt::format("w = {} - {} * {} = {}", screen.number(old_w, 7), rate, g < 0 ? '(' + slope + ')' : slope,
+                  screen.strong(screen.number(weight.at(index_), 7)));
+  return {screen.wrapped(screen.strong(screen.texts("descend.heading"))) + weight_line(screen, pass) + '\n' +
+              screen.wrapped(arithmetic, "    ") + '\n' +
+              (given_rate_ ? "" : screen.say("adam.rate", {{"rate", rate}})),
+          forecast};
+}
+
+std::string Updates::apply(const Screen& screen, const Pass& pass, const std::optional<Reference>& reference) {
+  choose_weight(pass, reference);
   const bool uses_default = !rate_;
-  const double rate = rate_ ? *rate_ : rate_.emplace(fitting_rate(pass.trace()));
+  const double rate = rate_ ? *rate_ : rate_.emplace(fitting_adam_rate(pass.trace()));
   if (!adam_) adam_ = std::make_unique<optim::Adam>(pass.trace().subject().parameters, kAdam);
   adam_->set_rate(rate);
 
@@ -60,9 +79,7 @@ std::string Updates::apply(const Screen& screen, const Pass& pass, const std::op
     return value < 0 ? '(' + screen.number(value, digits) + ')' : screen.number(value, digits);
   };
   std::string text = screen.wrapped(screen.strong(screen.texts("adam.heading", {{"n", std::to_string(t)}})));
-  text += screen.wrapped(
-      screen.texts("adam.weight", {{"name", name + Axes(screen, pass.trace(), pass[place_]).index_text(index_)}}),
-      "  ");
+  text += weight_line(screen, pass);
   const auto add = [&](const std::string& key, const std::string& arithmetic, double result, int digits = 4) {
     text += '\n' + screen.wrapped(screen.texts(key), "  ");
     text += screen.wrapped(arithmetic + " = " + screen.strong(screen.number(result, digits)), "    ");

@@ -15,7 +15,10 @@ struct Pretrained {
 
 struct Lesson {
   struct Code {
-    std::string_view file, function;
+    std::string_view file, start;  // the first line that holds `start`
+    int64_t lines = 0;             // 0 is up to the end of the function
+
+    std::string text() const;
   };
 
   int64_t number = 0;
@@ -27,13 +30,18 @@ struct Lesson {
 };
 
 const std::vector<Lesson>& catalog();
+inline const Lesson* lesson_after(const Lesson& lesson) {
+  return lesson.number < std::ssize(catalog()) ? &catalog()[lesson.number] : nullptr;
+}
 
+Result gradient_lesson(uint64_t seed);
 Result flies_lesson(uint64_t seed);
 Result flies_lesson_on(const Pretrained& pretrained, uint64_t seed);
 Result scale_lesson(uint64_t seed);
 Result positions_lesson(uint64_t seed);
 Result heads_lesson(uint64_t seed);
 Result heads_lesson_on(const Pretrained& pretrained, uint64_t seed);
+void add_value_projection(Result& of_heads, uint64_t seed);
 Result feed_forward_lesson(uint64_t seed);
 Result masks_lesson(uint64_t seed);
 Result cls_lesson(uint64_t seed);

@@ -44,9 +44,16 @@ Result cls_lesson(uint64_t seed) {
     return mean(sum(where(slice(decides, 1, 1, corpus.length()), shares_of(of_words(shares)), 0), -1)).item();
   };
 
+  // The control: the same sentences, labelled by whether they say "we" or "they".
+  const auto who_came = [&](const Lines& lines, RandomKey) -> Lines {
+    const Tensor says_we = max(equal(lines.ids, corpus.id("we")), -1, Axis::keep);
+    const Tensor labels = cast(where(says_we, full({1}, corpus.id("we"), DType::i32), corpus.id("they")), DType::i32);
+    return {lines.ids, where(equal(lines.answers, kNoTarget), lines.answers, labels)};
+  };
+
   Figure depth{"depth", Picture::heat, Unit::share, {"layer2", "layer1", "input"}, words_of(kReview)};
   Figure focus{"focus",     Picture::bars,
-               Unit::share, {"before", "after"},
+               Unit::share, {"before", "after", "other"},
                {"share"},   1 / static_cast<double>(corpus.length() - 1)};
   Figure hidden{"hidden", Picture::bars, Unit::share, {"nothing", "others", "verdict"}, {"accuracy"}, 0.5};
   Sample reached, reached_if_deaf;
@@ -54,6 +61,10 @@ Result cls_lesson(uint64_t seed) {
     const Toy toy = make_stack(corpus, {.block = toy_block(4), .layers = 2}, run);
     train(toy, corpus, {.steps = 80, .corrupt = hide_words}, run);
     focus.add(0, 0, on_verdict(gradient_shares(toy, held_out)));
+    const Toy control = make_stack(corpus, {.block = toy_block(4), .layers = 2}, run);
+    for (const auto& [name, weight] : control.parameters) weight.assign(find_tensor(toy.parameters, name).detach());
+    train(control, corpus, {.steps = 150, .corrupt = who_came}, run);
+    focus.add(2, 0, on_verdict(gradient_shares(control, who_came(held_out, RandomKey(run)))));
     train(toy, corpus, {.steps = 150}, run);
     const Tensor shares = gradient_shares(toy, held_out);
     focus.add(1, 0, on_verdict(shares));
@@ -74,6 +85,7 @@ Result cls_lesson(uint64_t seed) {
   return {{depth, focus, hidden},
           {claim_greater("reaches", Unit::share, reached, reached_if_deaf, 0.99),
            claim_greater("focuses", Unit::share, focus.cells[1][0], focus.cells[0][0], 0.02),
+           claim_greater("task", Unit::share, focus.cells[1][0], focus.cells[2][0], 0.02),
            claim_greater("needs", Unit::share, hidden.cells[1][0], hidden.cells[2][0], 0.05)}};
 }
 

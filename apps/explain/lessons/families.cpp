@@ -4,9 +4,9 @@
 namespace heed::explain::lessons {
 namespace {
 
-enum Family : size_t { kEncoder, kDecoder, kEncoderDecoder };
+enum Family : size_t { kEncoder, kDecoder, kEncoderDecoder, kStepwiseEncoder };
 
-// What the second word means shows only in the words after it. An encoder-decoder writes the label after the sentence.
+// What the second word means shows only in the words after it. The label is asked for there, or after the sentence.
 std::string draw_label(Dice& dice, bool in_place) {
   const bool alive = dice.below(2) == 1;
   const std::string label = alive ? ">animal" : ">thing";
@@ -40,7 +40,7 @@ Toy make_family(Family family, const Corpus& corpus, uint64_t seed) {
   if (family == kEncoderDecoder) return make_encoder_decoder(corpus, {.mask = nn::Mask::causal}, seed);
   if (family == kDecoder) return make_stack(corpus, {.layers = 2, .mask = nn::Mask::causal}, seed);
   Toy encoder = make_stack(corpus, {.layers = 2}, seed);
-  if (corpus.length() == kSourceLength) return encoder;
+  if (family == kStepwiseEncoder || corpus.length() == kSourceLength) return encoder;
   return {encoder.parameters, [encoder, blanks = corpus.length() - kSourceLength](const Tensor& ids) {
             const Tensor source = slice(ids, 1, 0, kSourceLength);
             const Tensor input = concat({source, full({ids.shape(0), blanks}, Corpus::kBlank, DType::i32)}, 1);
@@ -54,29 +54,40 @@ Result families_lesson(uint64_t seed) {
   const Corpus in_place([](Dice& dice) { return draw_label(dice, true); });
   const Corpus afterwards([](Dice& dice) { return draw_label(dice, false); });
   const Corpus stories(draw_story), translations(translate_to_vietnamese);
-  Figure right{"right",
-               Picture::bars,
-               Unit::share,
-               {"label", "continue", "translate"},
-               {"encoder", "decoder", "encoder_decoder"}};
+  const auto figure = [](const char* key, const char* control, std::optional<double> chance = {}) {
+    Names rows{"encoder", "decoder", "encoder_decoder", control};
+    return Figure{key, Picture::bars, Unit::share, rows, {"accuracy"}, chance};
+  };
+  Figure label = figure("label", "asked_after", 0.5), story = figure("continue", "stepwise"),
+         translation = figure("translate", "");
+  translation.rows.pop_back();
   for (const uint64_t run : seeds_from(seed)) {
+    const auto trained = [&](Family family, const Corpus& corpus, int64_t steps) {
+      Toy toy = make_family(family, corpus, run);
+      train(toy, corpus,
+            {.steps = steps,
+             .rate = 1e-2,
+             .batch = 16,
+             .corrupt = family == kStepwiseEncoder ? one_word_at_a_time : nullptr},
+            run);
+      return toy;
+    };
     for (const Family family : {kEncoder, kDecoder, kEncoderDecoder}) {
-      const auto trained = [&](const Corpus& corpus, int64_t steps) {
-        Toy toy = make_family(family, corpus, run);
-        train(toy, corpus, {.steps = steps, .rate = 1e-2, .batch = 16}, run);
-        return toy;
-      };
       const Corpus& labels = family == kEncoderDecoder ? afterwards : in_place;
-      right.add(0, family, accuracy(trained(labels, 50), labels.held_out()));
-      right.add(1, family, share_of_sound_endings(trained(stories, 120), stories, RandomKey(run)));
-      right.add(2, family, written_accuracy(trained(translations, 120), translations.held_out()));
+      label.add(family, 0, accuracy(trained(family, labels, 50), labels.held_out()));
+      story.add(family, 0, share_of_sound_endings(trained(family, stories, 120), stories, RandomKey(run)));
+      translation.add(family, 0, written_accuracy(trained(family, translations, 120), translations.held_out()));
     }
+    label.add(3, 0, accuracy(trained(kDecoder, afterwards, 50), afterwards.held_out()));
+    story.add(3, 0, share_of_sound_endings(trained(kStepwiseEncoder, stories, 360), stories, RandomKey(run)));
   }
-  return {{right},
-          {claim_greater("label", Unit::share, right.cells[0][kEncoder], right.cells[0][kDecoder], 0.05),
-           claim_greater("continue", Unit::share, right.cells[1][kDecoder], right.cells[1][kEncoder], 0.05),
-           aside(claim_greater("translate", Unit::share, right.cells[2][kEncoderDecoder], right.cells[2][kDecoder],
-                               0.02))}};
+  return {{label, story, translation},
+          {claim_greater("in_place", Unit::share, label.cells[kEncoder][0], label.cells[kDecoder][0], 0.05),
+           aside(claim_greater("understands", Unit::share, {0.8}, label.cells[3][0], 0)),
+           claim_greater("at_once", Unit::share, story.cells[kDecoder][0], story.cells[kEncoder][0], 0.05),
+           aside(claim_greater("writes", Unit::share, {0.8}, story.cells[3][0], 0)),
+           aside(claim_greater("translates", Unit::share, translation.cells[kEncoderDecoder][0],
+                               translation.cells[kDecoder][0], 0.02))}};
 }
 
 }  // namespace heed::explain::lessons

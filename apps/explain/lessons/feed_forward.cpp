@@ -21,9 +21,9 @@ nn::BlockConfig even_block() {
   return block;
 }
 
-Layer attention_alone(const nn::Builder& at) {
-  return [attend = nn::Residual(at / "attend", even_block()),
-          attention = nn::MultiHeadAttention(at / "attention", even_block())](const Tensor& x, const Sequences& lines) {
+Layer attention_alone(const nn::Builder& at, const nn::BlockConfig& block) {
+  return [attend = nn::Residual(at / "attend", block), attention = nn::MultiHeadAttention(at / "attention", block)](
+             const Tensor& x, const Sequences& lines) {
     return attend(x, [&](const Tensor& h) { return attention(h, lines, nn::Mask::bidirectional); });
   };
 }
@@ -62,12 +62,13 @@ Result feed_forward_lesson(uint64_t seed) {
 
   const Corpus corpus(draw_negation);
   std::vector<Design> designs(4, {.block = even_block()});
-  designs[1].make_layer = attention_alone;
+  designs[1].make_layer = [](const nn::Builder& at) { return attention_alone(at, even_block()); };
   designs[2].block.activation = Activation::none;
   designs[3].make_layer = feed_forward_alone;
   Figure right{"right",      Picture::bars,
-               Unit::share,  {"both", "attention_alone", "linear", "feed_forward_alone"},
+               Unit::share,  {"both", "average_alone", "linear", "feed_forward_alone"},
                {"accuracy"}, 0.5};
+  Figure learned{"learned", Picture::bars, Unit::share, {"one_head", "two_heads"}, {"accuracy"}, 0.5};
   for (const uint64_t run : seeds_from(seed)) {
     for (size_t row = 0; row < designs.size(); ++row) {
       Toy toy = make_stack(corpus, designs[row], run);
@@ -75,12 +76,19 @@ Result feed_forward_lesson(uint64_t seed) {
       train(toy, corpus, {.steps = 300}, run);
       right.add(row, 0, accuracy(toy, corpus.held_out()));
     }
+    for (const int64_t heads : {1, 2}) {
+      const Toy toy = make_stack(
+          corpus, {.make_layer = [&](const nn::Builder& at) { return attention_alone(at, toy_block(heads)); }}, run);
+      train(toy, corpus, {.steps = 600}, run);
+      learned.add(heads - 1, 0, accuracy(toy, corpus.held_out()));
+    }
   }
-  return {{heat_map("mixed", words, words, mixed), heat_map("alone", words, words, alone), right},
+  return {{heat_map("mixed", words, words, mixed), heat_map("alone", words, words, alone), right, learned},
           {claim_same("blind", Unit::share, share_of_neighbours(alone), {0}, 0),
            claim_greater("gathers", Unit::share, right.cells[0][0], right.cells[3][0], 0.05),
            claim_greater("combines", Unit::share, right.cells[0][0], right.cells[1][0], 0.05),
-           aside(claim_greater("bends", Unit::share, right.cells[0][0], right.cells[2][0], 0.05))}};
+           aside(claim_greater("bends", Unit::share, right.cells[0][0], right.cells[2][0], 0.05)),
+           aside(claim_greater("only", Unit::share, {0.8}, learned.cells[1][0], 0))}};
 }
 
 }  // namespace heed::explain::lessons

@@ -116,19 +116,25 @@ struct FliesFigures {
 
 Result flies_lesson(uint64_t seed) {
   const Corpus corpus(draw_flies, kFliesSentences);
-  FliesFigures figures;
+  FliesFigures figures, untrained;
   for (const uint64_t run : seeds_from(seed)) {
     const Toy toy = make_stack(corpus, {.layers = 2}, run);
-    train(toy, corpus, {.steps = 150}, run);
     FliesReader reader{[&] { toy.logits(corpus.shown().ids); }, {}, {}, {}};
     for (const std::string& sentence : kFliesSentences) {
       reader.rows.push_back(static_cast<int32_t>(corpus.length() * std::ssize(reader.tokens) + 1));
       reader.places.push_back(1);
       reader.tokens.push_back(words_of(sentence));
     }
+    untrained.measure(reader, /*by_sentence=*/false);
+    train(toy, corpus, {.steps = 150}, run);
     figures.measure(reader, /*by_sentence=*/false);
   }
-  return figures.result(/*starts_alike=*/true);
+  figures.cosine.rows.emplace_back("untrained");
+  figures.cosine.cells.push_back(untrained.cosine.cells[1]);
+  Result result = figures.result(/*starts_alike=*/true);
+  result.findings.push_back(
+      claim_greater("learned", Unit::plain, untrained.cosine.cells[1].back(), figures.cosine.cells[1].back(), 0.1));
+  return result;
 }
 
 Result flies_lesson_on(const Pretrained& pretrained, uint64_t /*seed*/) {

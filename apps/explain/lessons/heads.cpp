@@ -50,17 +50,24 @@ Tensor usefulness_of_heads(const Pretrained& pretrained, const Reading& blank, i
 
 Result heads_lesson(uint64_t seed) {
   const Corpus corpus(draw_it, {kCatSentence});
-  const Training training{.steps = 450};
-  Figure right{"right", Picture::bars, Unit::share, {"one", "four"}, {"accuracy"}, 0.5};
-  Figure looks, off{"off", Picture::bars, Unit::share, {"all_on", "off1", "off2", "off3", "off4"}, {"accuracy"}, 0.5};
+  constexpr int64_t kSteps = 1500;
+  const std::vector<Design> designs{
+      {.block = toy_block(1)}, {.block = toy_block(1), .layers = 2}, {.block = toy_block(kToyHeads)}};
+  Figure right{
+      "right", Picture::lines, Unit::share, {"one", "deep", "four"}, numbered(kSteps / 10, kSteps, kSteps / 10)};
+  Figure looks, off{"off", Picture::bars, Unit::share, {"all_on", "off0", "off1", "off2", "off3"}, {"accuracy"}, 0.5};
   Sample apart, worst;
   for (const uint64_t run : seeds_from(seed)) {
-    const Toy one = make_stack(corpus, {.block = toy_block(1)}, run);
-    const Toy four = make_stack(corpus, {.block = toy_block(kToyHeads)}, run);
-    for (const Toy* toy : {&one, &four}) {
-      train(*toy, corpus, training, run);
-      right.add(toy == &four ? 1 : 0, 0, accuracy(*toy, corpus.held_out()));
+    const std::vector<Toy> toys =
+        transformed(designs, [&](const Design& design) { return make_stack(corpus, design, run); });
+    for (size_t row = 0; row < toys.size(); ++row) {
+      size_t column = 0;
+      train(
+          toys[row], corpus,
+          {.steps = kSteps, .at_each_tenth = [&] { right.add(row, column++, accuracy(toys[row], corpus.held_out())); }},
+          run);
     }
+    const Toy& four = toys.back();
 
     Sample scores(kToyHeads + 1);  // with no head off, then with each
     for (int64_t head = 0; head <= kToyHeads; ++head) {
@@ -77,13 +84,18 @@ Result heads_lesson(uint64_t seed) {
     apart.push_back(sum(abs(unsqueeze(weights, 1) - weights)).item() / (2 * kToyHeads * (kToyHeads - 1)));
 
     if (!off.cells.empty()) continue;  // heads have other jobs with another seed, so only the first model's are shown
-    looks = heat_map("looks", numbered(1, kToyHeads), words_of(kCatSentence), weights);
+    looks = heat_map("looks", numbered(0, kToyHeads - 1), words_of(kCatSentence), weights);
     for (size_t row = 0; row < scores.size(); ++row) off.add(row, 0, scores[row]);
   }
-  return {{looks, off, right},
-          {claim_greater("differ", Unit::share, apart, {0.25}, 0),
-           claim_greater("matter", Unit::share, right.cells[1][0], worst, 0.05),
-           claim_greater("better", Unit::share, right.cells[1][0], right.cells[0][0], 0.02)}};
+  constexpr size_t kEarly = 2;
+  Result result{{looks, off, right},
+                {claim_greater("differ", Unit::share, apart, {0.25}, 0),
+                 claim_greater("matter", Unit::share, right.cells[2].back(), worst, 0.05),
+                 claim_greater("sooner", Unit::share, right.cells[2][kEarly], right.cells[0][kEarly], 0.02),
+                 aside(claim_greater("never", Unit::share, {0.75}, right.cells[0].back(), 0)),
+                 aside(claim_greater("deep", Unit::share, {0.75}, right.cells[1].back(), 0))}};
+  add_value_projection(result, seed);
+  return result;
 }
 
 Result heads_lesson_on(const Pretrained& pretrained, uint64_t seed) {
@@ -127,7 +139,7 @@ Result heads_lesson_on(const Pretrained& pretrained, uint64_t seed) {
     off.add_row(row, select(softmax(logits), 1, cat.ids[cat.place]).to_vector<double>());
   };
   switch_off(0, ranked_by(usefulness));
-  switch_off(1, ranked_by(attention_between(pretrained, blank, cat.place)));
+  switch_off(1, ranked_by(from_it));
   for (const uint64_t run : seeds_from(seed)) switch_off(2, ranked_by(uniform({count}, RandomKey(run))));
 
   return {{heat_map("looks", numbered(0, layers - 1), numbered(0, heads - 1), from_it), off},

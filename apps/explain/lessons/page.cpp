@@ -19,12 +19,15 @@ Json figure_data(const Figure& figure, const Wording& words) {
   const auto cell = [&](const Sample& sample) {
     return Json::object({{"seeds", sample}, {"text", sample.empty() ? "" : number_text(average(sample), figure.unit)}});
   };
-  const Names pictures{"bars", "lines", "heat", "sentences", "table", "plane"}, units{"plain", "share", "magnitude"};
+  const Names pictures{"bars", "lines", "heat", "sentences", "table", "flows", "plane"},
+      units{"plain", "share", "magnitude"};
   return Json::object(
       {{"key", figure.key},
        {"picture", pictures[static_cast<size_t>(figure.picture)]},
        {"unit", units[static_cast<size_t>(figure.unit)]},
        {"lead", words.text_if_any(figure.key + ".lead")},
+       {"ask", words.text_if_any(figure.key + ".ask")},
+       {"choices", words.choices(figure)},
        {"title", words.text(figure.key + ".title")},
        {"note", words.text_if_any(figure.key + ".note")},
        {"rowAxis", words.text_if_any(figure.key + ".rows")},
@@ -46,7 +49,7 @@ Json lesson_data(const LessonRun& run, Language language, const std::string& pro
                          {"measured", words.measured(finding)},
                          {"remark", words.remark(finding)}});
   };
-  const auto code_data = [](const Lesson::Code& code) { return Json::array({code.file, code.function}); };
+  const auto code_data = [](const Lesson::Code& code) { return Json::array({code.file, code.text()}); };
   return Json::object(
       {{"number", run.lesson->number},
        {"name", run.lesson->name},
@@ -68,14 +71,18 @@ Json lesson_data(const LessonRun& run, Language language, const std::string& pro
 
 }  // namespace
 
-std::string to_page(const std::vector<LessonRun>& runs, Language language, const std::string& program) {
+std::string to_page(const std::vector<LessonRun>& runs, Language language, const std::string& program, bool is_served) {
   const Texts texts("learn", language);
   const auto lesson = [&](const LessonRun& run) { return lesson_data(run, language, program); };
-  return to_html({.title = runs.size() == 1 ? question_as_text(*runs[0].lesson, language) : texts("title"),
-                  .language = language,
-                  .styles = {"base.css", "chart.css", "learn/learn.css"},
-                  .scripts = {"base.js", "chart.js", "learn/pictures.js", "learn/learn.js"},
-                  .data = Json::object({{"texts", texts.to_json()}, {"lessons", array_of(runs, lesson)}})});
+  const Lesson* const next = is_served ? lesson_after(*runs.back().lesson) : nullptr;
+  const Json link =
+      next ? Json::object({{"name", next->name}, {"question", question_as_text(*next, language)}}) : Json();
+  return to_html(
+      {.title = runs.size() == 1 ? question_as_text(*runs[0].lesson, language) : texts("title"),
+       .language = language,
+       .styles = {"base.css", "chart.css", "learn/learn.css"},
+       .scripts = {"base.js", "chart.js", "learn/pictures.js", "learn/learn.js"},
+       .data = Json::object({{"texts", texts.to_json()}, {"lessons", array_of(runs, lesson)}, {"following", link}})});
 }
 
 }  // namespace heed::explain::lessons

@@ -33,15 +33,18 @@ Result projections_lesson(uint64_t seed) {
   const Names rows{"none", "shared", "three"}, words = words_of(kAnimalList);
   std::vector<Figure> figures;
   // A guess is any word but the blank and the word itself.
-  Figure right{"right", Picture::bars, Unit::share,
-               rows,    {"accuracy"},  1 / static_cast<double>(corpus.vocabulary() - 2)};
+  Figure right{"right", Picture::bars,     Unit::share,
+               rows,    {"short", "long"}, 1 / static_cast<double>(corpus.vocabulary() - 2)};
   std::vector<Sample> on_itself(rows.size());
   for (const uint64_t run : seeds_from(seed)) {
     for (size_t row = 0; row < rows.size(); ++row) {
       const auto make_layer = [&](const nn::Builder& at) {
         return projecting_layer(at, static_cast<Projections>(row));
       };
-      const Toy toy = make_stack(corpus, {.make_layer = make_layer}, run);
+      const Toy toy = make_stack(corpus, {.make_layer = make_layer}, run),
+                patient = make_stack(corpus, {.make_layer = make_layer}, run);
+      train(patient, corpus, {.steps = 1500, .rate = 1e-2, .batch = 16}, run);
+      right.add(row, 1, accuracy(patient, corpus.held_out()));
       train(toy, corpus, {.steps = 300, .rate = 1e-2, .batch = 16}, run);
       const Watch watch;
       right.add(row, 0, accuracy(toy, corpus.held_out()));
@@ -55,8 +58,9 @@ Result projections_lesson(uint64_t seed) {
   figures.push_back(right);
   return {figures,
           {claim_greater("itself", Unit::share, on_itself[0], on_itself[2], 0.05),
-           claim_greater("better", Unit::share, right.cells[2][0], right.cells[0][0], 0.02),
-           aside(claim_greater("separate", Unit::share, right.cells[2][0], right.cells[1][0], 0.02))}};
+           claim_greater("sooner", Unit::share, right.cells[2][0], right.cells[0][0], 0.02),
+           aside(claim_greater("separate", Unit::share, right.cells[2][0], right.cells[1][0], 0.02)),
+           aside(claim_greater("never", Unit::share, {0.5}, right.cells[0][1], 0))}};
 }
 
 }  // namespace heed::explain::lessons

@@ -64,23 +64,30 @@ Result residual_lesson(uint64_t seed) {
 
   const Names rows{"pre", "post", "none"};
   const Training training{.steps = 150, .rate = 1e-2, .warmup = 0, .batch = 16};
-  const Training gentle{.steps = training.steps, .rate = 3e-3, .warmup = 30, .batch = training.batch};
+  const Training gentle{.steps = 400, .rate = 1e-3, .warmup = 80, .batch = training.batch};
   Figure gradient{"gradient", Picture::lines, Unit::magnitude, rows, numbered(1, kDepth)};
   Figure alike{"alike", Picture::lines, Unit::plain, rows, numbered(1, kDepth)},
-      loss = loss_figure({"pre", "post", "none", "gentle"}, training);
+      loss = loss_figure(rows, training), slowly = loss_figure({"pre", "post", "none", "shallow"}, gentle);
+  slowly.key = "slowly";
+  const Figure orders{"orders", Picture::flows, Unit::plain, {"transformer", "bert", "gpt2", "t5"}};
   for (const uint64_t run : seeds_from(seed)) {
     for (size_t row = 0; row < designs.size(); ++row) {
       const Toy toy = make_stack(corpus, designs[row], run);
       measure_start(toy, lines, row, gradient, alike);
       add_losses(loss, row, train(toy, corpus, training, run));
     }
-    add_losses(loss, 3, train(make_stack(corpus, designs[1], run), corpus, gentle, run));
+    for (size_t row = 0; row < slowly.rows.size(); ++row) {
+      Design design = designs[std::min<size_t>(row, 2)];
+      if (row == 3) design.layers = 2;
+      add_losses(slowly, row, train(make_stack(corpus, design, run), corpus, gentle, run));
+    }
   }
-  return {{gradient, alike, loss},
-          {claim_greater("learns", Unit::plain, loss.cells[2].back(), loss.cells[0].back(), 0.05),
+  return {{orders, gradient, alike, loss, slowly},
+          {claim_greater("learns", Unit::plain, slowly.cells[2].back(), slowly.cells[0].back(), 0.05),
            claim_greater("order", Unit::plain, loss.cells[1].back(), loss.cells[0].back(), 0.05),
            claim_greater("merges", Unit::plain, alike.cells[2].back(), alike.cells[0].back(), 0.02),
-           aside(claim_greater("gentle", Unit::plain, loss.cells[1].back(), loss.cells[3].back(), 0.05)),
+           aside(claim_greater("gentle", Unit::plain, loss.cells[1].back(), slowly.cells[1].back(), 0.05)),
+           aside(claim_greater("depth", Unit::plain, slowly.cells[2].back(), slowly.cells[3].back(), 0.05)),
            aside(claim_greater("fades", Unit::magnitude, gradient.cells[0].front(), gradient.cells[2].front(), 0))}};
 }
 

@@ -22,6 +22,7 @@ enum class Picture {
   heat,       // a shaded cell for each number
   sentences,  // each row's name is a sentence, and its cells shade the words
   table,
+  flows,  // no numbers: each row's name is "what: a → b → c"
   plane,  // a point for each row, at its two cells; from the point `origin`, an arrow to each later one
 };
 

@@ -3,6 +3,7 @@
 #include <heed/apps/explain/lessons/watch.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace heed::explain::lessons {
 namespace {
@@ -34,18 +35,19 @@ Result scale_lesson(uint64_t seed) {
   const Training training{.steps = 80, .rate = 2e-3, .batch = 16};
   Figure largest{"largest", Picture::lines, Unit::share, rows, sizes};
   Figure gradient{"gradient", Picture::lines, Unit::magnitude, rows, sizes};
-  Figure loss = loss_figure(rows, training);
-  std::vector<Sample> mean_loss(rows.size());
+  Figure loss = loss_figure({"scaled", "unscaled", "small"}, training);
+  std::vector<Sample> mean_loss(loss.rows.size());
   for (const uint64_t run : seeds_from(seed)) {
-    for (const size_t row : {0, 1}) {
+    for (const size_t row : {0, 1, 2}) {
       const std::optional<double> scale = row == 0 ? std::nullopt : std::optional(1.0);
-      for (size_t column = 0; column < sizes.size(); ++column) {
+      for (size_t column = 0; row < rows.size() && column < sizes.size(); ++column) {
         const auto [weight, size] = random_attention(std::stoi(sizes[column]), scale, RandomKey(run));
         largest.add(row, column, weight);
         gradient.add(row, column, size);
       }
       Design design{.block = toy_block(1, 128)};
       design.block.query_init_std = design.block.init_std;  // entries of size 1, as in the random vectors
+      if (row == 2) design.block.query_init_std /= std::sqrt(design.block.width);
       design.block.score_scale = scale;
       const std::vector<double> losses = train(make_stack(corpus, design, run), corpus, training, run);
       add_losses(loss, row, losses);
@@ -55,7 +57,8 @@ Result scale_lesson(uint64_t seed) {
   return {{largest, gradient, loss},
           {claim_greater("sharp", Unit::share, largest.cells[1].back(), largest.cells[0].back(), 0.05),
            claim_greater("starved", Unit::magnitude, gradient.cells[0].back(), gradient.cells[1].back(), 0.01),
-           claim_greater_in_pairs("slower", Unit::plain, mean_loss[1], mean_loss[0], 0.05)}};
+           claim_greater_in_pairs("slower", Unit::plain, mean_loss[1], mean_loss[0], 0.05),
+           aside(claim_greater_in_pairs("small", Unit::plain, mean_loss[1], mean_loss[2], 0.05))}};
 }
 
 }  // namespace heed::explain::lessons

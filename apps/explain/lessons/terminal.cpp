@@ -62,8 +62,9 @@ std::string question_as_text(const Lesson& lesson, Language language) {
   return without_markup(Wording(run, language).text("question"));
 }
 
-std::string to_text(const LessonRun& run, Language language, const std::string& program) {
+std::vector<std::string> to_text(const LessonRun& run, Language language, const std::string& program) {
   const Wording words(run, language);
+  std::vector<std::string> parts;
   std::string text;
   const auto block = [&](const std::string& lines) { text += lines.empty() ? "" : lines + '\n'; };
   const auto section = [&](const std::string& key, const std::string& lines) {
@@ -77,6 +78,18 @@ std::string to_text(const LessonRun& run, Language language, const std::string& 
   for (const Figure& figure : run.result.figures) {
     if (figure.picture == Picture::plane) continue;  // it only draws the numbers of the tables before it
     block(wrapped(words.text_if_any(figure.key + ".lead")));
+    if (const std::string ask = words.text_if_any(figure.key + ".ask"); !ask.empty()) {
+      text += wrapped(words.text("predict") + ": " + ask);
+      for (char letter = 'a'; const std::string& choice : words.choices(figure))
+        text += wrapped(choice, fmt::format("  {}) ", letter++));
+      parts.push_back(std::exchange(text, {}) + '\n');
+    }
+    if (figure.picture == Picture::flows) {
+      text += wrapped("-- " + words.text(figure.key + ".title"));
+      for (const std::string& flow : words.labels(figure.rows)) text += wrapped(flow, "  ");
+      block('\n' + wrapped(words.text(figure.key + ".note"), "  "));
+      continue;
+    }
     block(wrapped("-- " + words.text(figure.key + ".title")) + aligned(table_of(figure, words)) +
           wrapped(words.text_if_any(figure.key + ".note"), "  "));
   }
@@ -89,12 +102,15 @@ std::string to_text(const LessonRun& run, Language language, const std::string& 
   section("answer", wrapped(words.answer()));
   section("limits", wrapped(words.text("limits")));
   std::string code = wrapped(words.text("code")), next = wrapped(words.text("next"));
-  for (const auto& [file, function] : run.lesson->code) code += fmt::format("  {}: {}\n", file, function);
+  for (const Lesson::Code& quoted : run.lesson->code) code += fmt::format("\n// {}\n{}", quoted.file, quoted.text());
   for (const std::string& command : next_commands(run, language, program)) next += fmt::format("  {}\n", command);
   section("code", code);
   section("next", next);
+  if (const Lesson* after = lesson_after(*run.lesson); after && run.model.empty())
+    block(wrapped(words.text("following", {{"program", program}, {"name", std::string(after->name)}})));
   block(wrapped(words.text_if_any("credit")));
-  return text;
+  parts.push_back(text);
+  return parts;
 }
 
 }  // namespace heed::explain::lessons

@@ -100,10 +100,14 @@ Tensor last_answers(const Lines& lines, int64_t count) {
 }
 
 // Otherwise the first steps would teach only which answers are common, and attention would be bent to that end.
-void start_at_frequencies(const Tensor& bias, const Lines& lines) {
+void start_at_frequencies(const Tensor& bias, const Lines& lines, const Training& training, RandomKey key) {
+  constexpr int64_t kDraws = 32;  // of a corruption, which may ask for one position alone
   std::vector<float> counts(bias.size(), 1e-2F);
-  for (const int32_t answer : lines.answers.to_vector<int32_t>()) {
-    if (answer != kNoTarget) ++counts[answer];
+  for (int64_t draw = 0; draw < (training.corrupt ? kDraws : 1); ++draw) {
+    const Lines asked = training.corrupt ? training.corrupt(lines, key / draw) : lines;
+    for (const int32_t answer : asked.answers.to_vector<int32_t>()) {
+      if (answer != kNoTarget) ++counts[answer];
+    }
   }
   bias.assign(log_softmax(log(tensor(counts))));
 }
@@ -136,12 +140,17 @@ Toy make_encoder_decoder(const Corpus& corpus, const Design& design, uint64_t se
   return {model.parameters(), model};
 }
 
+Lines one_word_at_a_time(const Lines& lines, RandomKey key) {
+  const int64_t last = kSourceLength + key.below(lines.ids.shape(1) - kSourceLength);
+  return {slice(lines.ids, 1, 0, last + 1),
+          where(equal(arange(last + 1), static_cast<double>(last)), slice(lines.answers, 1, 0, last + 1), kNoTarget)};
+}
+
 std::vector<double> train(const Toy& toy, const Corpus& corpus, const Training& training, uint64_t seed) {
   optim::Adam adam(toy.parameters, {.beta2 = 0.98});
   const optim::Schedule schedule{.peak = training.rate, .steps = training.steps, .warmup = training.warmup};
   const Lines& all = corpus.training();
-  start_at_frequencies(find_tensor(toy.parameters, "answer.bias"),
-                       training.corrupt ? training.corrupt(all, RandomKey(seed)) : all);
+  start_at_frequencies(find_tensor(toy.parameters, "answer.bias"), all, training, RandomKey(seed));
   std::vector<double> losses(training.steps);
   for (int64_t step = 0; step < training.steps; ++step) {
     const RandomKey key = RandomKey(seed) / step;
@@ -155,6 +164,7 @@ std::vector<double> train(const Toy& toy, const Corpus& corpus, const Training& 
     loss.backward();
     adam.set_rate(schedule(step));
     adam.step();
+    if (training.at_each_tenth && (step + 1) % (training.steps / kLossPoints) == 0) training.at_each_tenth();
   }
   return losses;
 }

@@ -41,7 +41,11 @@ struct Training {
   int64_t warmup = 10;
   int64_t batch = 32;
   std::function<Lines(const Lines&, RandomKey)> corrupt = {};  // changes each batch before it is read
+  std::function<void()> at_each_tenth = {};                    // of the steps
 };
+
+// A `corrupt`, for a model with no causal mask: it is shown the words up to some point, and names only the next one.
+Lines one_word_at_a_time(const Lines& lines, RandomKey key);
 
 // Adam, at a learning rate that falls to zero. Gives the loss of each step.
 std::vector<double> train(const Toy& toy, const Corpus& corpus, const Training& training, uint64_t seed);

@@ -1,5 +1,6 @@
 #include <heed/apps/explain/lessons/wording.h>
 #include <heed/autograd/error.h>
+#include <heed/data/text/strings.h>
 
 #include <cmath>
 
@@ -66,6 +67,10 @@ Names Wording::labels(const Names& names) const {
   return labels;
 }
 
+Names Wording::choices(const Figure& figure) const {
+  return data::split_words<std::string>(text_if_any(figure.key + ".choices"), "|\n");
+}
+
 std::string Wording::measured(const Finding& finding) const {
   return text(finding.key + ".measured", {{"first", spread_text(finding.first, finding.unit)},
                                           {"second", spread_text(finding.second, finding.unit)}});
@@ -92,12 +97,9 @@ std::string Wording::answer() const {
 Names next_commands(const LessonRun& run, Language language, const std::string& program) {
   Names commands(run.lesson->next.begin(), run.lesson->next.end());
   if (!run.model.empty())
-    commands = {R"(explain google-bert/bert-base-uncased "time flies like an [MASK]" --out bert.html)"};
-  for (std::string& command : commands) {
-    const bool translated = language != Language::en && !command.starts_with("train");
-    command =
-        fmt::format("{} {}{}{}", program, command, translated ? " --lang " : "", translated ? code_of(language) : "");
-  }
+    commands = {R"(explain google-bert/bert-base-uncased "time flies like an [MASK]." --target arrow --out bert.html)"};
+  for (std::string& command : commands)
+    command = fmt::format("{} {}{}", program, command, language == Language::vi ? " --lang vi" : "");
   return commands;
 }
 

@@ -1,6 +1,6 @@
 // Puts a lesson's result into words. Which words is decided by the findings' verdicts. Its texts' keys are
-// question, idea, limits, code, next and answer; FIGURE.title, .lead, .note, .rows, .columns and .chance; name.LABEL;
-// FINDING.claim, .measured and .VERDICT; and real.KEY, which replaces KEY under --model.
+// question, idea, limits, code, next and answer; FIGURE.title, .lead, .ask, .choices, .note, .rows, .columns and
+// .chance; name.LABEL; FINDING.claim, .measured and .VERDICT; and real.KEY, which replaces KEY under --model.
 #pragma once
 
 #include <heed/apps/explain/lessons/catalog.h>
@@ -32,6 +32,7 @@ class Wording {
   std::string text_if_any(const std::string& key) const;
   Names labels(const Names& names) const;  // the text "name.NAME"; a name that has none, such as a token, stays
 
+  Names choices(const Figure& figure) const;  // for a prediction of it, if one is asked for
   std::string measured(const Finding& finding) const;
   std::string remark(const Finding& finding) const;  // on its verdict; may be empty
   // The lesson's own answer if all that it rests on agrees with the textbook. Otherwise it says what did not.
@@ -49,8 +50,10 @@ Names next_commands(const LessonRun& run, Language language, const std::string& 
 
 // The three ways to show runs.
 Json to_json(const LessonRun& run, Language language);
-std::string to_text(const LessonRun& run, Language language, const std::string& program);
-std::string to_page(const std::vector<LessonRun>& runs, Language language, const std::string& program);
+// In parts, of which all but the last end by asking for a prediction.
+std::vector<std::string> to_text(const LessonRun& run, Language language, const std::string& program);
+std::string to_page(const std::vector<LessonRun>& runs, Language language, const std::string& program,
+                    bool is_served = false);
 
 std::string question_as_text(const Lesson& lesson, Language language);
 

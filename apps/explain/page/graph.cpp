@@ -73,8 +73,14 @@ int64_t PageGraph::node_at(int64_t place) {
 // The node that ends at this place. A formula that is not written as nn/ writes it gives a plain one.
 PageNode PageGraph::describe(int64_t place) {
   const Value& value = trace_[place];
-  if (value.kind != Value::Kind::operation)
-    return {.op = value.kind == Value::Kind::parameter ? "parameter" : "constant", .place = place};
+  if (value.kind != Value::Kind::operation) {
+    PageNode leaf{.op = value.kind == Value::Kind::parameter ? "parameter" : "constant", .place = place};
+    const Dimension rows = value.value.rank() == 2 ? value.dimensions[0] : Dimension::plain;
+    if (value.kind == Value::Kind::parameter && (rows == Dimension::tokens || rows == Dimension::questions))
+      leaf.rows = axis(rows == Dimension::tokens ? "tokens" : "questions", value.value.shape(0)),
+      leaf.columns = axis_of(place, 1);
+    return leaf;
+  }
 
   const std::string_view region = value.region.op.name;
   if (region == kernel::Linear::op.name) {
@@ -93,6 +99,7 @@ PageNode PageGraph::describe(int64_t place) {
     }
     return plain(place, value.region.op, operations);
   }
+  if (const auto node = of_arithmetic(place)) return *node;
   if (const auto node = of_primitive(place)) return *node;
   return plain(place, {value.name, value.formula, value.gradient_rule}, {place});
 }
@@ -112,6 +119,30 @@ std::optional<PageNode> PageGraph::of_attention(int64_t place) {
   if (value.name == "where") return like_first("mask", place, {value.inputs[0]});
   if (is_one_of(value.name, "add softmax")) return like_first(value.name, place, value.inputs);
   return {};
+}
+
+// The steps of a formula that is no model, such as a * b + c.
+std::optional<PageNode> PageGraph::of_arithmetic(int64_t place) {
+  const Value& value = trace_[place];
+  const Shape& shape = trace_[value.inputs[0]].value.shape();
+  if (!is_formula() || !is_one_of(value.name, "add subtract multiply square tanh sum")) return {};
+  if (trace_[value.inputs.back()].value.shape() != shape ||
+      (value.name == "sum" && (value.value.rank() > 0 || shape.size() != 2 || shape[0] != 1)))
+    return {};
+  if (value.inputs.size() == 2 && value.inputs[0] == value.inputs[1]) return {};
+  PageNode node = like_first(value.name, place, value.inputs);
+  if (PageNode& last = nodes[node.inputs.back()]; last.op == "constant")
+    last.rows = node.rows, last.columns = node.columns;
+  if (value.name == "sum") node.rows = node.columns = 0;
+  return node;
+}
+
+// No linear layer, and nothing but single numbers and a row for each token.
+bool PageGraph::is_formula() const {
+  const Subject& subject = trace_.subject();
+  return subject.kind == SubjectKind::formula && std::ranges::all_of(subject.parameters, [&](const NamedTensor& given) {
+           return given.tensor.rank() == 0 || std::ranges::count(subject.per_token, given.name) > 0;
+         });
 }
 
 // The page has rules for these operations only on the shapes that a Transformer gives them.
@@ -301,6 +332,7 @@ PageNode PageGraph::lookup_of(int64_t place, int64_t lookup) {
 }
 
 PageNode PageGraph::loss() {
+  if (is_formula() && !trace_.subject().class_name) return describe(trace_.loss_place());
   if (!has_softmax(trace_.subject().kind)) {
     const PageNode node = describe(trace_.loss_place());
     nodes[node.inputs.at(1)].columns = nodes[node.inputs[0]].columns;  // the targets
@@ -377,8 +409,9 @@ int64_t PageGraph::axis_of(int64_t place, int64_t dimension) {
     case Dimension::heads: return axis("heads", size);
     case Dimension::vocabulary: return axis("vocabulary", size);
     case Dimension::classes:
-      return axis(kind == SubjectKind::classifier || kind == SubjectKind::tagger || !has_softmax(kind) ? "classes"
-                                                                                                       : "vocabulary",
+      return axis(is_formula() || kind == SubjectKind::classifier || kind == SubjectKind::tagger || !has_softmax(kind)
+                      ? "classes"
+                      : "vocabulary",
                   size);
     default: return axis("channels", size);
   }

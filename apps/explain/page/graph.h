@@ -38,6 +38,7 @@ class PageGraph {
  public:
   explicit PageGraph(const Trace& trace);
 
+  bool is_formula() const;
   // Keeps as much of each wide axis as lets all values and gradients be at most so many numbers, or else the least.
   void cut_to(int64_t numbers);
 
@@ -52,6 +53,7 @@ class PageGraph {
   int64_t node_at(int64_t place);
   PageNode describe(int64_t place);
   std::optional<PageNode> of_attention(int64_t place);
+  std::optional<PageNode> of_arithmetic(int64_t place);
   std::optional<PageNode> of_primitive(int64_t place);
   PageNode plain(int64_t place, const Op& op, const std::vector<int64_t>& operations);
   PageNode linear(int64_t place, int64_t product);

@@ -1,7 +1,7 @@
 // Writes the graph and its numbers for the scripts in assets/page/, whose model.js says what each field is.
 #include <heed/apps/explain/debugger/screen.h>
-#include <heed/apps/explain/html_page.h>
 #include <heed/apps/explain/page.h>
+#include <heed/apps/explain/page/data.h>
 #include <heed/apps/explain/page/graph.h>
 #include <heed/apps/explain/texts.h>
 #include <heed/autograd/error.h>
@@ -38,7 +38,7 @@ class PageWriter {
  public:
   explicit PageWriter(const Trace& trace) : trace_(trace), graph_(trace) { graph_.cut_to(kMostNumbers); }
 
-  Json data(const PageOptions& options) {
+  Json data(const std::string& title) {
     const Subject& subject = trace_.subject();
     std::vector<Json> axes, nodes, questions, parameters;
     for (const PageAxis& axis : graph_.axes) axes.emplace_back(json_of(axis));
@@ -49,7 +49,8 @@ class PageWriter {
     }
     for (const auto& [name, gradient] : trace_.checkpoint_gradients())
       parameters.emplace_back(Json::object({{"name", name}, {"shape", gradient.shape()}, {"norm", norm_of(gradient)}}));
-    return Json::object({{"title", options.title},
+    return Json::object({{"title", title},
+                         {"isFormula", graph_.is_formula()},
                          {"kind", name_of(subject.kind)},
                          {"predicted", subject.answers_are_predicted},
                          {"wanted", subject.wanted},
@@ -58,7 +59,6 @@ class PageWriter {
                          {"parameters", parameters},
                          {"axes", axes},
                          {"nodes", nodes},
-                         {"texts", Texts("page", options.language).to_json()},
                          {"numbers", numbers_}});
   }
 
@@ -135,20 +135,30 @@ class PageWriter {
 
 }  // namespace
 
-std::string to_page(Trace& trace, const PageOptions& options) {
+Json pass_data(Trace& trace, const std::string& title) {
   const Subject& subject = trace.subject();
   if (const int64_t tokens = std::max(std::ssize(subject.tokens), std::ssize(subject.written)); tokens > kMaxPageTokens)
     fail("a page shows at most {} tokens, but the text has {}; shorten it", kMaxPageTokens, tokens);
   if (!std::isfinite(trace.loss()))
     fail("the loss is {}, so there is no gradient to show; check the weights", trace.loss());
   trace.finish();
-  return to_html({.title = options.title + " · heed explain",
-                  .language = options.language,
-                  .styles = {"base.css", "page/layout.css", "page/map.css", "page/numbers.css"},
-                  .scripts = {"base.js", "page/model.js", "page/forward.js", "page/backward.js", "page/stages.js",
-                              "page/formulas.js", "page/panel.js", "page/inspector.js", "page/map.js", "page/walk.js",
-                              "page/attention.js", "page/summaries.js", "page/main.js"},
-                  .data = PageWriter(trace).data(options)});
+  return PageWriter(trace).data(title);
+}
+
+HtmlPage page_frame(const std::string& title, Language language) {
+  return {.title = title,
+          .language = language,
+          .styles = {"base.css", "page/layout.css", "page/map.css", "page/numbers.css"},
+          .scripts = {"base.js", "page/model.js", "page/forward.js", "page/backward.js", "page/stages.js",
+                      "page/formulas.js", "page/panel.js", "page/inspector.js", "page/map.js", "page/walk.js",
+                      "page/attention.js", "page/ranking.js", "page/summaries.js", "page/main.js"},
+          .data = Json::object({{"texts", Texts("page", language).to_json()}})};
+}
+
+std::string to_page(Trace& trace, const PageOptions& options) {
+  HtmlPage page = page_frame(options.title + " · heed explain", options.language);
+  page.data.add("pass", pass_data(trace, options.title));
+  return to_html(page);
 }
 
 }  // namespace heed::explain

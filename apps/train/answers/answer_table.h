@@ -1,5 +1,6 @@
 #pragma once
 
+#include <heed/autograd/translation.h>
 #include <heed/data/tables/formats.h>
 #include <heed/data/tables/table_writer.h>
 
@@ -50,7 +51,7 @@ class AnswerTable {
     check();  // a file of that name may have appeared meanwhile
     writer_->finish();
     std::string done =
-        fmt::format("Wrote {}, with the answers under {}", path.value_or(""), fmt::join(writer_->new_names(), " and "));
+        tr("Wrote {}, with the answers under {}", path.value_or(""), fmt::join(writer_->new_names(), " and "));
     writer_.reset();
     return done;
   }

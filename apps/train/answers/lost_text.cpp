@@ -12,8 +12,8 @@ std::string describe_lost_text(const data::Tokenizer& tokenizer, std::string_vie
     const unsigned char first = character[0];
     return first < ' ' ? fmt::format("U+{:04X}", first) : '"' + character + '"';
   });
-  return fmt::format("{}: the tokenizer has no token for {} of its characters, and reads them as unknown: {}{}", source,
-                     unknown.size(), data::short_list(shown, " "), accents.empty() ? "" : "; " + accents);
+  return tr("{}: the tokenizer has no token for {} of its characters, and reads them as unknown: {}{}", source,
+            unknown.size(), data::short_list(shown, " "), accents.empty() ? "" : "; " + accents);
 }
 
 std::string describe_lost_accents(const data::Tokenizer& tokenizer, std::string_view text) {
@@ -24,8 +24,8 @@ std::string describe_lost_accents(const data::Tokenizer& tokenizer, std::string_
 
 std::string describe_truncation(int64_t truncated, int64_t texts, int64_t context) {
   if (truncated == 0) return "";
-  return fmt::format("{} of {} inputs are longer than the context of {} tokens, and are truncated to it", truncated,
-                     texts, context);
+  return tr("{} of {} inputs are longer than the context of {} tokens, and are truncated to it", truncated, texts,
+            context);
 }
 
 void check_tokenizer_fits(const data::Tokenizer& tokenizer, int64_t vocabulary, std::string_view folder) {

@@ -1,4 +1,5 @@
 #include <heed/apps/train/findings.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/strings.h>
 
 namespace heed::train {
@@ -20,11 +21,11 @@ std::string value_text(const Findings::Score& score) {
 
 std::string uncertainty_text(const Findings::Score& score) {
   const auto [low, high] = score.interval;
-  std::string count = "on " + data::count_of(score.count, score.noun);
+  std::string count = tr("on {}", data::count_of(score.count, score.noun));
   if (std::isnan(low)) return count;
   // A narrower interval needs more digits for its ends to differ.
   const int digits = is_out_of_100(score) ? 1 : high - low >= 0.1 ? 2 : high - low >= 0.002 ? 3 : 4;
-  return fmt::format("95% interval {:.{}f} to {:.{}f}, {}", low, digits, high, digits, count);
+  return tr("95% interval {:.{}f} to {:.{}f}, {}", low, digits, high, digits, count);
 }
 
 }  // namespace heed::train

@@ -177,9 +177,9 @@ void Run::replace_old_run_if_learned() {
   if (has_learned(state_)) return write_to_folder([&] { folder_.replace_old_run(); });
   if (!finished()) return;
   fail_keeping_checkpoint(
-      fmt::format("training diverged: the validation loss went from {:.4g} to {:.4g}; lower --lr, or choose another "
-                  "--out to keep such a run",
-                  state_.start_loss, state_.last_loss));
+      tr("training diverged: the validation loss went from {:.4g} to {:.4g}; lower --lr, or choose another "
+         "--out to keep such a run",
+         state_.start_loss, state_.last_loss));
 }
 
 Outcome Run::outcome() {

@@ -6,6 +6,7 @@
 #include <heed/apps/train/tasks/defaults.h>
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/apps/train/tasks/text_data.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/unicode.h>
 #include <heed/nn/generation/generation_config.h>
 
@@ -23,7 +24,7 @@ struct ChatData {
 
 Chats chats_of(std::shared_ptr<const data::ChatRows> rows) {
   return {rows->size(), [rows](int64_t i) { return (*rows)[i]; },
-          [rows](int64_t i) { return fmt::format("{}, line {}", rows->grid().source, rows->line(i)); }};
+          [rows](int64_t i) { return tr("{}, line {}", rows->grid().source, rows->line(i)); }};
 }
 
 Chats chats_of(const TablePart& part) {
@@ -31,7 +32,7 @@ Chats chats_of(const TablePart& part) {
     return data::Chat{{std::string(data::kUser), part[i].text}, {std::string(data::kAssistant), part[i].second}};
   };
   return {part.size(), chat_at,
-          [part](int64_t i) { return fmt::format("{}, line {}", part.table->grid().source, part.line_of(i)); }};
+          [part](int64_t i) { return tr("{}, line {}", part.table->grid().source, part.line_of(i)); }};
 }
 
 std::string first_said_by(const data::Chat& chat, std::string_view role) {
@@ -84,8 +85,8 @@ data::Tokenizer for_chats(const data::Tokenizer& tokenizer) {
 
 std::string describe_cut_chats(int64_t cut, int64_t all, int64_t context) {
   return cut == 0 ? ""
-                  : fmt::format("{} of {} chats are longer than the context of {} tokens, and are cut short",
-                                data::with_commas(cut), data::with_commas(all), data::with_commas(context));
+                  : tr("{} of {} chats are longer than the context of {} tokens, and are cut short",
+                       data::with_commas(cut), data::with_commas(all), data::with_commas(context));
 }
 
 // A model that rambles must not take all day: it gets twice the tokens of the longest reply that is expected.
@@ -211,7 +212,7 @@ std::unique_ptr<DataTask> plan_chats(const Request& request, Start start, ChatDa
       describe_cut_chats(lessons.train.count_longer_than(context) + lessons.valid.count_longer_than(context),
                          chats.train.count + chats.valid.count, context);
   if (!cut.empty())
-    request.warn(cut + (context == start.config.context ? "" : "; a larger --context keeps them whole"));
+    request.warn(cut + (context == start.config.context ? "" : translated("; a larger --context keeps them whole")));
 
   const auto [tokens, targets] = lessons.train.size(context);
   const auto count = static_cast<double>(chats.train.count);

@@ -6,6 +6,7 @@
 #include <heed/apps/train/tasks/evaluating.h>
 #include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/autograd/ops.h>
+#include <heed/autograd/translation.h>
 
 #include <algorithm>
 
@@ -44,17 +45,17 @@ class ClassifierTask final : public LabellingTask {
     const auto text_of = [&](int64_t row) { return both_texts(valid_[row], "\t"); };
     const int64_t shortest =
         std::ranges::min(some_rows(kCandidates), {}, [&](int64_t row) { return text_of(row).size(); });
-    const std::string all = fmt::format("{} examples, with {} and", data::with_commas(rows.train.size()),
-                                        data::count_of(plan_.model.labels.size(), "label"));
+    const std::string all = tr("{} examples, with {} and", data::with_commas(rows.train.size()),
+                               data::count_of(plan_.model.labels.size(), "label"));
     summarize(rows.train.size(), data.valid_rows, text_of(shortest), folds.empty() ? "" : all);
     if (has_votes_) {
-      summary_.lines.push_back(fmt::format("It starts as a linear model{}, which its layers then try to beat",
-                                           held_out_ > 0 ? " that has learned from the held-out rows too" : ""));
+      summary_.lines.push_back(tr("It starts as a linear model{}, which its layers then try to beat",
+                                  held_out_ > 0 ? translated(" that has learned from the held-out rows too") : ""));
     }
     if (!folds.empty()) {
       summary_.lines.push_back(
-          fmt::format("It learns from every row. Its validation is that of {} like it, each without one fold of {}",
-                      data::count_of(folds.size(), "run"), plan_.flags.folds.value_or(0)));
+          tr("It learns from every row. Its validation is that of {} like it, each without one fold of {}",
+             data::count_of(folds.size(), "run"), plan_.flags.folds.value_or(0)));
     }
     if (request.resumes()) {
       Record notes = request.folder.files().saved()->notes;

@@ -8,6 +8,7 @@
 #include <heed/apps/train/tasks/initial_weights.h>
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/apps/train/tasks/text_data.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/documents.h>
 #include <heed/data/text/unicode.h>
 
@@ -47,8 +48,8 @@ class GptTask final : public ModelTask {
                                                has_documents ? tokenizer_.end_id() : std::nullopt);
     summarize(objective_.batches().windows_per_epoch(), held_out_.windows(),
               opening_of(text.train.corpus.part(0, 1 << 16).text()),
-              fmt::format("{}: {} tokens to train on and {} to validate on, from", request.files.train,
-                          data::with_commas(ids.train.size()), data::with_commas(ids.valid.size())));
+              tr("{}: {} tokens to train on and {} to validate on, from", request.files.train,
+                 data::with_commas(ids.train.size()), data::with_commas(ids.valid.size())));
   }
 
   const Objective& objective() const override { return objective_; }

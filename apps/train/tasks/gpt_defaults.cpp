@@ -1,4 +1,5 @@
 #include <heed/apps/train/tasks/defaults.h>
+#include <heed/autograd/translation.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,8 +48,8 @@ Load in_windows(const Start& start, Settings& settings, const TokenCounts& token
     choose(settings.short_windows, window >= 128 && !settings.aligned_windows ? 0.8 : 0);
   if (window < context) {
     observer.warned(
-        fmt::format("the training text has {} tokens, so only the first {} positions of the context of {} are trained",
-                    tokens.train, window, context));
+        tr("the training text has {} tokens, so only the first {} positions of the context of {} are trained",
+           tokens.train, window, context));
   }
   const double seen = window * (1 - 0.75 * (settings.is_modern() ? settings.short_windows.value_or(0) : 0)) / 2;
   const double work = work_per_token(with_settings(start.config, settings), seen, 1) * window;

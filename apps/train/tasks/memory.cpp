@@ -29,11 +29,11 @@ struct MemoryLimit {
 // The `ranks` on this machine share all but the process's own limits.
 MemoryLimit memory_limit(int64_t ranks) {
   MemoryLimit least{static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE)),
-                    "the machine has"};
+                    translated("the machine has")};
   const auto consider = [&](double bytes, std::string_view source) {
     if (bytes < least.bytes) least = {std::max(bytes, 0.0), source};
   };
-  consider(heed::detail::control_group_bytes(), "its container or control group allows");
+  consider(heed::detail::control_group_bytes(), translated("its container or control group allows"));
   if (ranks > 1) least = {least.bytes / ranks, "each of the ranks on this machine has"};
   // These two count addresses, and so the threads' stacks too, and the first also the libraries.
   const double stacks = 8e6 * threads(), libraries = 60e6;
@@ -99,17 +99,18 @@ std::string as_size(double bytes) {
 
 std::string what_to_lower(const Workload& work, const Settings& settings, const MemoryNeed& need, double usable) {
   if (const double fitting = work.ranks * std::floor((0.9 * usable - need.total(0)) / need.example); fitting >= 1) {
-    return fmt::format("lower --batch to {} or less, or take it in parts with --accumulate {} or more", fitting,
-                       std::ceil(settings.batch.value_or(1) / fitting));
+    return tr("lower --batch to {} or less, or take it in parts with --accumulate {} or more", fitting,
+              std::ceil(settings.batch.value_or(1) / fitting));
   }
   if (need.fixed + need.example > std::max(need.model, usable / 2)) return "lower --context";
   if (settings.lora == 0) return "leave out --lora 0, so that only adapters train";
   if (settings.from)
-    return has_labels(work) && !settings.freeze ? "start from a smaller model, or add --freeze"
-                                                : "start from a smaller model";
+    return has_labels(work) && !settings.freeze ? translated("start from a smaller model, or add --freeze")
+                                                : translated("start from a smaller model");
   const nn::Config& model = work.model;
-  if (layer_parameters(model) >= all_parameters(model) / 2) return "lower --width or --layers";
-  return position_rows(model) > model.vocabulary ? "lower --context or --width" : "lower --vocab or --width";
+  if (layer_parameters(model) >= all_parameters(model) / 2) return translated("lower --width or --layers");
+  return position_rows(model) > model.vocabulary ? translated("lower --context or --width")
+                                                 : translated("lower --vocab or --width");
 }
 
 MemoryNeed estimate_memory(const Workload& work, const Settings& settings) {
@@ -197,7 +198,7 @@ void check_least_memory(const Request& request) {
   if (!settings.accumulate && may_take_parts) settings.accumulate = settings.batch;
   if (!settings.accumulate && settings.has_adapters()) settings.accumulate = settings.batch;
   check_memory(request, settings, {.model = *model, .example_tokens = least_example_tokens(request), .stored_bytes = 2},
-               "at least");
+               translated("at least"));
 }
 
 bool is_short_of_memory(const Request& request) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <heed/apps/train/tasks/kind.h>
+#include <heed/autograd/translation.h>
 
 namespace heed::train {
 
@@ -25,6 +26,7 @@ int64_t most_kept_tokens(const nn::Config& model);
 // Before any data is read: of the least that the flags and the model of --from could come to.
 void check_least_memory(const Request& request);
 // Once all is planned.
-void check_memory(const Request& request, const Settings& settings, Workload work, std::string_view how_much = "about");
+void check_memory(const Request& request, const Settings& settings, Workload work,
+                  std::string_view how_much = translated("about"));
 
 }  // namespace heed::train

@@ -3,6 +3,7 @@
 #include <heed/apps/train/tasks/table_data.h>
 #include <heed/autograd/autograd.h>
 #include <heed/autograd/io/json.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 
@@ -75,8 +76,8 @@ Tensor with_new_rows(const Tensor& table, int64_t first, int64_t end, std::optio
 
 std::string describe_added(const std::vector<std::string>& characters) {
   const auto shown = transformed(characters, [](const std::string& character) { return Json(character).text(); });
-  return fmt::format("Added tokens for {} of the targets that the tokenizer could not write: {}",
-                     data::count_of(std::ssize(characters), "character"), data::short_list(shown, " "));
+  return tr("Added tokens for {} of the targets that the tokenizer could not write: {}",
+            data::count_of(std::ssize(characters), "character"), data::short_list(shown, " "));
 }
 
 // Frees the new tokens, which may have taken spare rows that the file suppresses. And suppresses the unknown token,

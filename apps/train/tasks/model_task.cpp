@@ -3,6 +3,7 @@
 #include <heed/apps/train/tasks/model_task.h>
 #include <heed/autograd/detail/narrow.h>
 #include <heed/autograd/io/files.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/hub.h>
 #include <heed/data/tables/input.h>
 #include <heed/nn/families/config_keys.h>
@@ -69,17 +70,16 @@ void ModelTask::summarize(int64_t train_examples, int64_t valid_examples, std::s
   summary_.steps_per_epoch = static_cast<double>(train_examples) / plan_.batch;
   summary_.example = std::move(example);
   if (const int64_t labels = std::ssize(plan_.model.labels); counts.empty()) {
-    counts = fmt::format("{} examples to train on and {} to validate on, {}", data::with_commas(train_examples),
-                         data::with_commas(valid_examples),
-                         labels > 1 ? fmt::format("with {} labels and", data::with_commas(labels)) : "from");
+    counts = tr("{} examples to train on and {} to validate on, {}", data::with_commas(train_examples),
+                data::with_commas(valid_examples),
+                labels > 1 ? tr("with {} labels and", data::with_commas(labels)) : translated("from"));
   }
-  summary_.lines.push_back(fmt::format("{} a vocabulary of {}", counts, data::with_commas(tokenizer_.size())));
+  summary_.lines.push_back(tr("{} a vocabulary of {}", counts, data::with_commas(tokenizer_.size())));
   if (plan_.flags.has_adapters()) {
     int64_t trained = 0;
     for (const NamedTensor& parameter : model_.trained_parameters()) trained += parameter.tensor.size();
-    summary_.lines.push_back(
-        fmt::format("LoRA of rank {}: {} parameters train, and the rest are frozen. --lora 0 trains all",
-                    model_.lora().rank, data::with_commas(trained)));
+    summary_.lines.push_back(tr("LoRA of rank {}: {} parameters train, and the rest are frozen. --lora 0 trains all",
+                                model_.lora().rank, data::with_commas(trained)));
   }
   for (const std::string& line : {inheritance_, plan_.advice})
     if (!line.empty()) summary_.lines.push_back(line);

@@ -17,6 +17,7 @@ class ModelTask : public DataTask {
   const Settings& settings() const final { return plan_.flags; }
   void lengthen(const Settings& longer) final { plan_.flags = longer; }
   const data::Tokenizer& tokenizer() const final { return tokenizer_; }
+  const nn::Model& trained_model() const final { return model_; }
   const TaskSummary& summary() const final { return summary_; }
   Record identity() const final { return identity_; }
   void save_model(const NamedTensors& weights, const std::filesystem::path& folder) const override;

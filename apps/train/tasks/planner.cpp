@@ -1,6 +1,7 @@
 #include <heed/apps/train/next_token.h>
 #include <heed/apps/train/run/closing_cost.h>
 #include <heed/apps/train/tasks/planner.h>
+#include <heed/autograd/translation.h>
 
 #include <algorithm>
 #include <cmath>
@@ -64,10 +65,10 @@ void end_when_learned(Settings& settings, const Load& load, double work, Observe
   const int64_t steps = round_steps(std::max(load.most_epochs * load.examples / load.batch, load.least_steps));
   if (static_cast<double>(steps) * load.batch * load.work_per_example > work) return;
   settings.steps = steps;
-  observer.warned(fmt::format(
-      "after {} steps the model would only overfit this data, so the run may end before --time; give more data, or "
-      "--epochs",
-      steps));
+  observer.warned(
+      tr("after {} steps the model would only overfit this data, so the run may end before --time; give more data, or "
+         "--epochs",
+         steps));
 }
 
 // Sets the steps, unless the clock decides. Gives the number to expect.

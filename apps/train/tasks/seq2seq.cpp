@@ -9,6 +9,7 @@
 #include <heed/apps/train/tasks/table_data.h>
 #include <heed/apps/train/tasks/text_data.h>
 #include <heed/apps/train/tasks/trial_writing.h>
+#include <heed/autograd/translation.h>
 #include <heed/nn/generation/generation_config.h>
 
 #include <algorithm>
@@ -71,8 +72,8 @@ std::string cut_to_context(std::initializer_list<PairList*> lists, const nn::Con
   int64_t cut = 0, all = 0;
   for (PairList* pairs : lists) cut += pairs->cut(model.body(), context), all += pairs->count();
   if (cut == 0) return "";
-  return fmt::format("{} of {} rows are longer than the context of {} tokens, and are cut short",
-                     data::with_commas(cut), data::with_commas(all), context);
+  return tr("{} of {} rows are longer than the context of {} tokens, and are cut short", data::with_commas(cut),
+            data::with_commas(all), context);
 }
 
 class Seq2SeqTask final : public ModelTask {
@@ -86,7 +87,7 @@ class Seq2SeqTask final : public ModelTask {
                    }) {
     const std::string cut = cut_to_context({&lessons_.train, &lessons_.valid}, plan_.model, plan_.context);
     const bool may_grow = plan_.starts_fresh || plan_.context < plan_.model.context;
-    if (!cut.empty()) request.warn(cut + (may_grow ? "; a larger --context keeps them whole" : ""));
+    if (!cut.empty()) request.warn(cut + (may_grow ? translated("; a larger --context keeps them whole") : ""));
     valid_tokens_ = lessons_.valid.size().tokens;
     generation_config_ = generation_config_for(plan_.model, tokenizer_, start.generation_config);
     warn_of_long_minimum(request, generation_config_, lessons_.train);
@@ -168,7 +169,8 @@ std::unique_ptr<DataTask> make_span_task(const Request& request) {
   if (context < 3) fail("--context: span corruption needs at least 3 tokens, got {}", context);
   Lessons lessons{
       {text.train.corpus, tokenizer, context}, {text.valid.corpus, tokenizer, context}, text.identity(), text.read};
-  lessons.read.lines.push_back(files.train + ": plain text, so the model learns to restore hidden spans of its lines");
+  lessons.read.lines.push_back(files.train +
+                               translated(": plain text, so the model learns to restore hidden spans of its lines"));
   if (lessons.train.count() == 0 || lessons.valid.count() == 0)
     fail("{} is too short: training and validation need some words each; give more text", files.train);
   return plan_lessons(request, start, std::move(lessons));

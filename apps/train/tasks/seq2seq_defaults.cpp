@@ -1,4 +1,5 @@
 #include <heed/apps/train/tasks/defaults.h>
+#include <heed/autograd/translation.h>
 
 #include <algorithm>
 #include <cmath>
@@ -32,9 +33,8 @@ Tuning tune_pairs(const Settings& settings, const Load& load, double epochs, boo
                 .dropout = epochs < 6 ? 0 : 0.1,  // it slows learning, and pays only once the rows come round often
                 .warmup = std::llround(two_digits(std::clamp(0.08 * epochs * steps_per_epoch, 1.0, 1000.0)))};
   if (2 * epochs <= std::max(load.most_epochs, load.least_steps / steps_per_epoch)) {
-    tuning.advice =
-        fmt::format("This run is kept to a few minutes. For a better model, give it more: --epochs {} or --time 900",
-                    two_digits(std::ceil(2.5 * epochs)));
+    tuning.advice = tr("This run is kept to a few minutes. For a better model, give it more: --epochs {} or --time 900",
+                       two_digits(std::ceil(2.5 * epochs)));
   }
   return tuning;
 }

@@ -5,6 +5,7 @@
 #include <heed/apps/train/tasks/start.h>
 #include <heed/autograd/ops.h>
 #include <heed/autograd/print.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/tables/label_spellings.h>
 #include <heed/nn/families/config_keys.h>
 #include <heed/nn/families/tensor_names.h>
@@ -136,14 +137,13 @@ Start start_from(const Request& request, const std::string& from, const std::vec
   if (config.head == nn::HeadKind::next_token) {
     start.generation_config = nn::read_generation_config(from);
   } else if (pools) {
-    start.inheritance =
-        fmt::format("The weights come from {}. A new layer takes the mean of its tokens, for a new head", from);
+    start.inheritance = tr("The weights come from {}. A new layer takes the mean of its tokens, for a new head", from);
   } else if (fresh.empty()) {
-    start.inheritance = fmt::format("All weights come from {}{}", from,
-                                    config.head == nn::HeadKind::none ? "" : ", those of its head too");
+    start.inheritance = tr("All weights come from {}{}", from,
+                           config.head == nn::HeadKind::none ? "" : translated(", those of its head too"));
   } else {
     start.inheritance =
-        fmt::format("The weights come from {}. Only the new head starts fresh: {}", from, fmt::join(fresh, ", "));
+        tr("The weights come from {}. Only the new head starts fresh: {}", from, fmt::join(fresh, ", "));
   }
   return start;
 }

@@ -1,6 +1,7 @@
 #include <heed/apps/train/run/restore.h>
 #include <heed/apps/train/tasks/table_data.h>
 #include <heed/apps/train/tasks/text_data.h>
+#include <heed/autograd/translation.h>
 #include <heed/data/text/corpus_tokens.h>
 #include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
@@ -31,9 +32,8 @@ DataRead survey_text(const data::Corpus& text, const std::string& file, RowsAre 
   std::string_view first = data::split_documents(data::trim_start(start))[0];
   return {.examples = counts_documents ? documents : lines,
           .first_input = std::string(counts_documents ? first : data::take_line(first)),
-          .lines = {fmt::format("{}: {} characters, in {}{}", file, data::with_commas(text.characters()),
-                                data::count_of(lines, "line"),
-                                documents > 1 ? fmt::format(" of {} documents", documents) : "")}};
+          .lines = {tr("{}: {} characters, in {}{}", file, data::with_commas(text.characters()),
+                       data::count_of(lines, "line"), documents > 1 ? tr(" of {} documents", documents) : "")}};
 }
 
 data::Corpus read_whole(const Request& request, const data::Input& input, RowsAre form, DataRead& read) {

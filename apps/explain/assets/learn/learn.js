@@ -25,7 +25,7 @@
  * @property {string} answer
  * @property {string} limits
  * @property {string} codeNote
- * @property {[file: string, name: string][]} code
+ * @property {[file: string, lines: string][]} code
  * @property {string} nextNote
  * @property {string[]} next
  */
@@ -36,22 +36,47 @@ function prose(text) {
 }
 
 /**
- * Figures with no text between them stand side by side where there is room.
- * @param {Figure[]} figures
+ * Asks for a prediction, and then uncovers what follows.
+ * @param {Figure} figure
+ * @param {HTMLElement} rest
  * @param {Texts} texts
  */
-function figureRows(figures, texts) {
-  /** @type {HTMLElement[]} */
-  const parts = [];
+function predictionCard({ ask, choices }, rest, texts) {
+  const onclick = (/** @type {{currentTarget: HTMLElement}} */ { currentTarget }) => {
+    for (const button of buttons) button.disabled = button !== currentTarget;
+    currentTarget.setAttribute("aria-pressed", "true");
+    rest.hidden = false;
+  };
+  const buttons = [...choices, texts.plain("unsure")].map((choice) => el("button", { onclick }, markup(choice.trim())));
+  return el("div", { class: "card predict" },
+    el("p", {}, el("strong", {}, `${texts.plain("predict")}: `), markup(ask)), el("div", { class: "row" }, buttons));
+}
+
+/**
+ * Figures with no text between them stand side by side where there is room. All that comes after a question waits for
+ * its answer.
+ * @param {HTMLElement} article
+ * @param {Figure[]} figures
+ * @param {Texts} texts
+ * @returns {HTMLElement} Where the lesson goes on.
+ */
+function addFigures(article, figures, texts) {
+  let place = article, row = el("div");
   for (const figure of figures) {
-    if (figure.lead || parts.length === 0) parts.push(...prose(figure.lead), el("div", { class: "figures" }));
+    place.append(...prose(figure.lead));
+    if (figure.ask) {
+      const rest = el("div", { class: "rest", hidden: true });
+      place.append(predictionCard(figure, rest, texts), rest);
+      place = rest;
+    }
+    if (place.lastChild !== row) row = place.appendChild(el("div", { class: "figures" }));
     const kind = `card of-${figure.picture}${figure.columns.length > 6 ? " wide" : ""}`;
-    parts[parts.length - 1].append(el("figure", { class: kind, "data-key": figure.key },
+    row.append(el("figure", { class: kind, "data-key": figure.key },
       el("figcaption", {}, markup(figure.title)),
       PICTURES[figure.picture](figure, texts),
       figure.note && el("p", { class: "note" }, markup(figure.note))));
   }
-  return parts;
+  return place;
 }
 
 /**
@@ -73,36 +98,41 @@ function findingItem({ verdict, aside, claim, measured, remark }, texts) {
  */
 function lessonArticle(lesson, texts, alone) {
   const heading = (/** @type {string} */ key) => el(alone ? "h2" : "h3", {}, texts.plain(`heading.${key}`));
-  return el("article", { id: lesson.name },
+  const article = el("article", { id: lesson.name },
     el("div", { class: "kicker" }, texts.plain("lesson", { number: lesson.number }),
       !alone && el("a", { href: "#contents" }, texts.plain("contents"))),
     el(alone ? "h1" : "h2", { class: "question" }, markup(lesson.question)),
     lesson.model && el("p", { class: "note model" }, texts.plain("run_on", { model: lesson.model })),
-    prose(lesson.idea),
-    figureRows(lesson.figures, texts),
+    prose(lesson.idea));
+  furnish(addFigures(article, lesson.figures, texts), {}, [
     heading("findings"),
     el("p", { class: "note" }, markup(lesson.spread)),
     el("ul", { class: "findings" }, lesson.findings.map((finding) => findingItem(finding, texts))),
     el("div", { class: `card answer ${lesson.verdict}` }, heading("answer"), prose(lesson.answer)),
     heading("limits"), prose(lesson.limits),
     heading("code"), prose(lesson.codeNote),
-    el("ul", { class: "code" }, lesson.code.map(([file, name]) =>
-      el("li", {}, el("code", {}, file), " → ", el("code", {}, name)))),
+    lesson.code.flatMap(([file, lines]) => [el("code", { class: "note" }, file), el("pre", { class: "code" }, lines)]),
     heading("next"), prose(lesson.nextNote),
-    lesson.next.map((command) => el("pre", {}, command)));
+    lesson.next.map((command) => el("pre", {}, command)),
+  ]);
+  return article;
 }
 
 function showLessons() {
-  /** @type {{texts: Record<string, string>, lessons: Lesson[]}} */
-  const { texts: entries, lessons } = pageData();
+  /** @type {{texts: Record<string, string>, lessons: Lesson[], following: {name: string, question: string} | null}} */
+  const { texts: entries, lessons, following } = pageData();
   const texts = new Texts(entries), alone = lessons.length === 1;
   const entry = (/** @type {Lesson} */ lesson) =>
     el("li", {}, el("a", { href: `#${lesson.name}` }, markup(lesson.question)));
+  const uncover = () => document.querySelectorAll(".rest").forEach((rest) => rest.removeAttribute("hidden"));
   document.body.append(el("main", { class: "column" },
     !alone && el("header", { id: "contents" },
       el("h1", {}, texts.plain("title")), texts.paragraphs("welcome"),
-      el("nav", { class: "card" }, el("ol", {}, lessons.map(entry)))),
+      el("nav", { class: "card" }, el("ol", {}, lessons.map(entry))),
+      el("p", { class: "following" }, el("button", { id: "uncover", onclick: uncover }, texts.plain("uncover")))),
     lessons.map((lesson) => lessonArticle(lesson, texts, alone)),
+    following && el("p", { class: "following" },
+      el("a", { href: following.name }, `${texts.plain("following.link")} → ${following.question}`)),
     el("footer", { class: "note" }, texts.rich("made", { seed: lessons[0].seed }), " ", texts.plain("credit"))));
 }
 

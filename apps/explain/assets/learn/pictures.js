@@ -10,9 +10,11 @@
 /**
  * @typedef {object} Figure
  * @property {string} key
- * @property {"bars" | "lines" | "heat" | "sentences" | "table" | "plane"} picture
+ * @property {"bars" | "lines" | "heat" | "sentences" | "table" | "flows" | "plane"} picture
  * @property {"plain" | "share" | "magnitude"} unit
  * @property {string} lead
+ * @property {string} ask  For a prediction, or empty.
+ * @property {string[]} choices
  * @property {string} title
  * @property {string} note
  * @property {string} rowAxis
@@ -72,7 +74,7 @@ function drawLines({ title, rows, columns, cells, unit, columnAxis }, texts) {
     drawChart({ name: title, curves, columns, unit }),
     el("div", { class: "axis note" }, markup(columnAxis)),
     el("div", { class: "legend note" },
-      el("span", {}, el("i", { class: "swatch" }), texts.plain("legend.band")),
+      cells[0][0].seeds.length > 1 && el("span", {}, el("i", { class: "swatch" }), texts.plain("legend.band")),
       unit === "magnitude" && el("span", {}, texts.plain("legend.logarithmic"))));
 }
 
@@ -103,8 +105,19 @@ function drawSentences({ rows, cells }) {
 function drawTable({ rows, columns, cells }) {
   return el("div", { class: "scroll" }, el("table", { class: "numbers" },
     el("tr", {}, el("th"), columns.map((label) => el("th", { scope: "col" }, label))),
-    rows.map((label, r) => el("tr", {},
+    rows.map((label, r) => el("tr", { class: cells[r][0].seeds.length === 0 && "total" },
       el("th", { scope: "row" }, label), cells[r].map((cell) => el("td", { class: "value" }, cell.text))))));
+}
+
+/** @param {Figure} figure */
+function drawFlows({ rows }) {
+  const box = (/** @type {string} */ step) => el("li", { class: /norm/i.test(step) && "norm" }, step);
+  const steps = (/** @type {string} */ part) => part.split("→").map((step) => step.trim()).filter(Boolean).map(box);
+  return el("div", { class: "flows" }, rows.map((row) => {
+    const [name, before, repeated, after] = row.split(/[:[\]]/);
+    return el("div", {}, el("b", {}, name),
+      el("ol", {}, steps(before)), el("ol", { class: "repeated" }, steps(repeated)), el("ol", {}, steps(after)));
+  }));
 }
 
 /** @param {Figure} figure */
@@ -135,5 +148,6 @@ function drawPlane({ rows, columns, cells, origin }) {
 
 /** @type {Record<Figure["picture"], (figure: Figure, texts: Texts) => Element>} */
 const PICTURES = {
-  bars: drawBars, lines: drawLines, heat: drawHeat, sentences: drawSentences, table: drawTable, plane: drawPlane,
+  bars: drawBars, lines: drawLines, heat: drawHeat, sentences: drawSentences, table: drawTable, flows: drawFlows,
+  plane: drawPlane,
 };

@@ -1,11 +1,9 @@
 // Every head of every layer at a glance, and one of them in numbers.
 "use strict";
 
-const ATTENTIONS = STAGES.filter(({ node }) => node.op === "softmax");
-
 /** @param {Stage} stage */
 function attentionName(stage) {
-  const place = placeOf(stage.section);
+  const place = DATA.isFormula ? TEXTS.plain("view.attention") : placeOf(stage.section);
   return stage.section.stack === "decoder" ? `${place} · ${blockName(stage.block)}` : place;
 }
 
@@ -85,6 +83,6 @@ function attentionView(width) {
     el("div", { class: "row title" },
       el("h1", {}, `${attentionName(stage)} · ${TEXTS.plain("head", { head: STATE.head })}`),
       el("button", { id: "follow", onclick: follow }, TEXTS.plain("attention.follow"))),
-    STATE.showsGradient ? cards.reverse() : cards);
+    rankingCard(stage), STATE.showsGradient ? cards.reverse() : cards);
   return { aside: headGrid(), content, board };
 }

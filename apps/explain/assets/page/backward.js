@@ -45,6 +45,9 @@ const BACKWARD = {
   multiply: [1, 0].map((other) => ({ row, column }, _, dy, ...both) => ({
     terms: [product(dy.at(row, column), both[other].at(row, column))],
   })),
+  subtract: [1, -1].map((sign) => ({ row, column }, _, dy) => ({ terms: [product(dy.at(row, column), sign)] })),
+  square: [({ row, column }, _, dy, x) => ({ terms: [product(dy.at(row, column), 2, x.at(row, column))] })],
+  sum: [(_, __, dy) => ({ terms: [product(dy.at(0, 0))] })],
   scale: [({ row, column, head }, node, dy) => ({ terms: [product(dy.at(row, column, head), node.data.constant)] })],
   activation: [
     ({ row, column, head }, node, dy, x) => {
@@ -153,6 +156,7 @@ function sharesOf(node) {
  */
 function gradientWorking(cell) {
   const { matrix: { node, passedBy }, row, column, head } = cell;
+  if (node === LOSS) return { note: "working.loss" };
   if (node.owner !== node) return statisticWorking(cell);
   if (!passedBy && node.readers.length > 1) {
     const terms = sharesOf(node).map((share, i) =>

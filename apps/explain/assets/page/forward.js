@@ -202,6 +202,11 @@ const FORWARD = {
   }),
   add: ({ row, column, head }, _, ...both) => ({ terms: both.map((x) => product(x.at(row, column, head))) }),
   multiply: ({ row, column }, _, a, b) => ({ terms: [product(a.at(row, column), b.at(row, column))] }),
+  subtract: ({ row, column }, _, a, b) => ({
+    terms: [term("{0} − {1}", [a.at(row, column), b.at(row, column)], (x, y) => x - y)],
+  }),
+  square: ({ row, column }, _, x) => ({ terms: [term("{0}²", [x.at(row, column)], (a) => a * a)] }),
+  sum: (_, __, x) => ({ series: over(x.columns, (k) => product(x.at(0, k))) }),
   scale: ({ row, column, head }, node, x) => ({ terms: [product(x.at(row, column, head), node.data.constant)] }),
   activation: ({ row, column, head }, node, x) => ({
     terms: [term(`${ACTIVATIONS[node.op].name}({0})`, [x.at(row, column, head)], ACTIVATIONS[node.op].of)],

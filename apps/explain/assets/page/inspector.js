@@ -201,7 +201,8 @@ class Board {
   /** @param {Cell} cell */
   show(cell, unfolded = false) {
     this.shown = cell;
-    const working = workingOf(cell), { series, terms = [], finish } = working;
+    const working = PLUGINS.workingOf(cell) || workingOf(cell);
+    const { series, terms = [], finish } = working;
     const operands = [...(series ? series.terms : []), ...terms].flatMap((each) => each.operands);
     if (finish) operands.push(...finish.operands);
     for (const panel of this.panels) {
@@ -220,7 +221,9 @@ class Board {
     // As many terms as fit in the line.
     for (let most = unfolded ? Infinity : Math.min(MOST_TERMS_AT_ONCE, series ? series.terms.length : 0); ;) {
       const line = arithmetic(cell, working, view ? view.shown : undefined, most, () => this.show(cell, true));
-      this.inspector.replaceChildren(headline(cell, working), line);
+      const top = headline(cell, working);
+      top.prepend(...PLUGINS.editor(cell, this.isPinned));
+      this.inspector.replaceChildren(top, line);
       if (unfolded || most <= FEWEST_TERMS_AT_ONCE || line.scrollWidth <= line.clientWidth) break;
       most = Math.max(FEWEST_TERMS_AT_ONCE, Math.floor((most * line.clientWidth) / line.scrollWidth));
     }

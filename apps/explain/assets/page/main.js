@@ -13,15 +13,35 @@ const MAP_WIDTH = 256, GRID_WIDTH = 340, PHONE_WIDTH = 820; // as the styles hav
 
 /** @type {Record<string, (width: number) => View>} */
 const VIEWS = { walk: walkView, attention: attentionView, gradients: gradientsView, prediction: predictionView };
-if (ATTENTIONS.length === 0) delete VIEWS.attention;
-if (DATA.questions.length === 0) delete VIEWS.prediction;
+/** @type {Record<string, () => boolean>} Whether a view suits the pass on show. Any other always does. */
+const SUITS = {
+  attention: () => ATTENTIONS.length > 0,
+  gradients: () => !DATA.isFormula,
+  prediction: () => DATA.questions.length > 0,
+};
 
-const STATE = { view: "walk", step: 0, head: 0, attention: 0, showsGradient: false, isMapOpen: false };
+/**
+ * Where the lab adds to the page.
+ * @type {{
+ *   bars: () => HTMLElement[], welcome: () => Child,
+ *   editor: (cell: Cell, isPinned: boolean) => HTMLElement[], workingOf: (cell: Cell) => Working | undefined,
+ * }}
+ */
+const PLUGINS = { bars: () => [], welcome: () => null, editor: () => [], workingOf: () => undefined };
+
+const STATE = {
+  view: "walk", step: 0, head: 0, attention: 0, showsGradient: false, isMapOpen: false,
+  from: -1, to: -1, // the two tokens by which heads are ranked
+};
 const DARK_SYSTEM = matchMedia("(prefers-color-scheme: dark)");
 
 /** @type {View | undefined} */
 let onScreen;
 let drawnWidth = 0, addressTimer = 0;
+
+function suitedViews() {
+  return Object.keys(VIEWS).filter((view) => !SUITS[view] || SUITS[view]());
+}
 
 function headCount() {
   return ATTENTIONS.length > 0 ? ATTENTIONS[STATE.attention].node.heads : 1;
@@ -41,7 +61,7 @@ function readableText() {
 }
 
 function header() {
-  const tabs = Object.keys(VIEWS).map((view) =>
+  const tabs = suitedViews().map((view) =>
     el("button", { id: `view-${view}`, "aria-current": view === STATE.view && "page", onclick: () => go({ view }) },
       TEXTS.plain(`view.${view}`)));
   return el("header", {},
@@ -72,13 +92,17 @@ function go(change) {
   const contentTop = before ? before.content.scrollTop : 0;
   Object.assign(STATE, change);
   STATE.step = Math.max(0, Math.min(STATE.step, LAST_STEP));
+  if (!suitedViews().includes(STATE.view)) STATE.view = "walk";
+  STATE.attention = Math.max(0, Math.min(STATE.attention, ATTENTIONS.length - 1));
   STATE.head = Math.min(STATE.head, headCount() - 1);
 
   drawnWidth = document.documentElement.clientWidth;
   const { aside, content, board, controls } = (onScreen = VIEWS[STATE.view](drawnWidth));
   const main = el("main", { class: STATE.view + (STATE.isMapOpen ? " map-open" : "") },
     aside, content, board && board.inspector, controls);
-  document.body.replaceChildren(header(), main);
+  document.body.replaceChildren(header(), ...PLUGINS.bars(), main);
+  const tab = /** @type {HTMLElement} */ (document.getElementById(`view-${STATE.view}`));
+  /** @type {HTMLElement} */ (tab.parentElement).scrollLeft = tab.offsetLeft - drawnWidth / 3;
   if (board && board.shown) board.show(board.shown);
   if (aside) restoreScroll(aside, view === STATE.view ? asideTop : 0);
   if (view === STATE.view && step === STATE.step) content.scrollTop = contentTop;
@@ -105,6 +129,7 @@ function followAddress() {
 /** @param {KeyboardEvent} event */
 function onKey(event) {
   if (event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
+  const isTyping = event.target instanceof Element && event.target.matches("textarea, select, input:not(#progress)");
   if (event.key === "Escape") {
     if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
     if (onScreen && onScreen.board) onScreen.board.pin(undefined);
@@ -118,13 +143,19 @@ function onKey(event) {
     b: turnAround,
     h: () => go({ head: (STATE.head + 1) % headCount() }),
   };
-  if (STATE.view !== "walk" || !(event.key in actions)) return;
+  if (isTyping || STATE.view !== "walk" || !(event.key in actions)) return;
   event.preventDefault();
   actions[event.key]();
 }
 
-addEventListener("keydown", onKey);
-addEventListener("hashchange", followAddress);
-addEventListener("resize", () => document.documentElement.clientWidth !== drawnWidth && go({}));
-DARK_SYSTEM.addEventListener("change", () => go({})); // the pictures do not follow the theme by themselves
-followAddress();
+/** @param {PageData} first */
+function startPage(first) {
+  readPass(first);
+  addEventListener("keydown", onKey);
+  addEventListener("hashchange", followAddress);
+  addEventListener("resize", () => document.documentElement.clientWidth !== drawnWidth && go({}));
+  DARK_SYSTEM.addEventListener("change", () => go({})); // the pictures do not follow the theme by themselves
+  followAddress();
+}
+
+if (PAGE.pass) startPage(PAGE.pass);

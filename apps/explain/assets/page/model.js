@@ -33,6 +33,7 @@
  * @typedef {object} PageData
  * @property {string} title
  * @property {string} kind
+ * @property {boolean} isFormula  It is no model, but a few steps such as a * b + c.
  * @property {boolean} predicted  No target was given.
  * @property {number} loss
  * @property {string} wanted  The target of a loss that has no softmax, and so no questions.
@@ -40,13 +41,18 @@
  * @property {{name: string, shape: number[], norm: number}[]} parameters  As the checkpoint has them.
  * @property {AxisData[]} axes
  * @property {NodeData[]} nodes
- * @property {Record<string, string>} texts
  * @property {string[]} numbers  Each is f32, little-endian, in base64: [head, row, column].
  */
 
-/** @type {PageData} */
-const DATA = pageData();
-const TEXTS = new Texts(DATA.texts);
+/** @type {{texts: Record<string, string>, pass?: PageData, lab?: any}} The lab asks for its passes later. */
+const PAGE = pageData();
+const TEXTS = new Texts(PAGE.texts);
+
+// The pass on show. readGraph() sets these.
+let /** @type {PageData} */ DATA, /** @type {Axis[]} */ AXES, /** @type {GraphNode[]} */ NODES, QUERY_HEADS = 1;
+let /** @type {GraphNode} */ LOSS, /** @type {Axis} */ TOKENS;
+/** @type {Axis | undefined} What a decoder reads, or an embedder's second text. */
+let WRITTEN;
 
 /** How tokens spell the bytes of a character that is split among them. */
 const BYTES = /\\x[89A-F][0-9A-F](?: ?\\x[89A-F][0-9A-F])*/g;
@@ -148,6 +154,7 @@ class Matrix {
   constructor(node, stored, isGradient, passedBy) {
     this.node = node;
     this.stored = stored;
+    this.encoded = DATA.numbers[stored];
     this.isGradient = isGradient;
     this.passedBy = passedBy;
     this.rows = node.rows;
@@ -166,7 +173,7 @@ class Matrix {
    */
   numbers(head) {
     if (!this.decoded) {
-      const text = atob(DATA.numbers[this.stored]), bytes = new Uint8Array(text.length);
+      const text = atob(this.encoded), bytes = new Uint8Array(text.length);
       for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
       this.decoded = new Float32Array(bytes.buffer);
     }
@@ -225,14 +232,17 @@ class GraphNode {
   }
 }
 
-const AXES = DATA.axes.map((axis) => new Axis(axis));
-const QUERY_HEADS = Math.max(...AXES.map((axis) => axis.heads));
-/** @type {GraphNode[]} */
-const NODES = [];
-for (const node of DATA.nodes) NODES.push(new GraphNode(node, NODES));
-const LOSS = NODES[NODES.length - 1];
-const TOKENS = AXES.filter(({ kind }) => kind === "tokens")[0];
-const WRITTEN = AXES.find(({ kind }) => kind === "written"); // what a decoder reads, or an embedder's second text
+/** @param {PageData} data */
+function readGraph(data) {
+  DATA = data;
+  AXES = data.axes.map((axis) => new Axis(axis));
+  QUERY_HEADS = Math.max(...AXES.map((axis) => axis.heads));
+  NODES = [];
+  for (const node of data.nodes) NODES.push(new GraphNode(node, NODES));
+  LOSS = NODES[NODES.length - 1];
+  TOKENS = AXES.filter(({ kind }) => kind === "tokens")[0];
+  WRITTEN = AXES.find(({ kind }) => kind === "written");
+}
 
 /**
  * The words under a key, or those that this kind of model has in their place.

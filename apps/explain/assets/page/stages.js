@@ -26,6 +26,9 @@ const HEAD_ROLES = [
   "mix",
 ];
 
+/** The steps of a formula that is no model. */
+const ARITHMETIC = ["add", "subtract", "multiply", "square", "tanh", "sum"];
+
 // Of a role's value. Any other is the stream of vectors: X~0~, X~1~ and so on.
 /** @type {Record<string, string>} */
 const SYMBOLS = {
@@ -45,6 +48,7 @@ function layerOf(node) {
 /** @param {GraphNode} node */
 function roleOf(node) {
   const module = node.path.slice(node.path.lastIndexOf(".") + 1), rule = ruleOf(node);
+  if (DATA.isFormula && ARITHMETIC.includes(node.op) && node.heads === 0) return `op_${node.op}`;
   if (rule === "lookup") return module in TABLE_SYMBOLS ? module : "positions";
   if (rule === "norm" && HEAD_ROLES.includes(module)) return module;
   if (rule === "norm") return node.parts.length > 1 ? "norm" : "rms";
@@ -73,11 +77,24 @@ function sectionFor(node, sections) {
   return sections[sections.length - 1];
 }
 
+/** A formula's values have the names of their modules, and a constant stands for itself. */
+function nameAsInFormula() {
+  for (const node of NODES) {
+    const isNumber = node.rows.size * node.columns.size === 1;
+    if (node.op === "constant") node.symbol = isNumber ? formatNumber(node.value.at(0, 0).value) : "t";
+    else if (node.op === "parameter") node.symbol = SYMBOLS[node.path] || node.path;
+    else if (node === LOSS) node.symbol = "L";
+    else if (node.role.startsWith("op_") || node.op === "rows") node.symbol = node.path;
+  }
+}
+
 /** @param {GraphNode[]} ordered  The stages' nodes. */
 function giveSymbols(ordered) {
   let stream = 0;
+  if (DATA.isFormula) nameAsInFormula();
   for (const node of ordered) {
-    node.symbol = SYMBOLS[node.role] || (node.columns.isNamed && !node.columns.isTokens ? "Y" : `X~${stream++}~`);
+    node.symbol = node.symbol || SYMBOLS[node.role] ||
+      (node.columns.isNamed && !node.columns.isTokens ? "Y" : `X~${stream++}~`);
     if (node === LOSS && node.op === "plain") [node.symbol, node.inputs[1].symbol] = ["L", "t"];
     if (node.inputs.some((input) => input.symbol === node.symbol)) node.symbol += "′";
     for (const part of node.parts) part.symbol = SYMBOLS[part.role];
@@ -119,7 +136,16 @@ function findStages() {
   return { stages, sections };
 }
 
-const { stages: STAGES, sections: SECTIONS } = findStages();
+// Of the pass on show. readPass() sets these.
+let /** @type {Stage[]} */ STAGES, /** @type {Section[]} */ SECTIONS, /** @type {Stage[]} */ ATTENTIONS, LAST_STEP = 0;
+
+/** @param {PageData} data */
+function readPass(data) {
+  readGraph(data);
+  ({ stages: STAGES, sections: SECTIONS } = findStages());
+  ATTENTIONS = STAGES.filter(({ node }) => node.op === "softmax");
+  LAST_STEP = 2 * STAGES.length + 1;
+}
 
 /**
  * The stage that computes a node; for a parameter, the first that reads it.
@@ -140,6 +166,7 @@ function nameOf(node) {
  * @param {GraphNode} node
  */
 function contentsOf(node) {
+  if (DATA.isFormula && node.op === "parameter" && node.path in SYMBOLS) return TEXTS.plain(`name.${node.path}`);
   if (node.role === "rows" && node.columns.isNamed) return TEXTS.plain("name.logits");
   if (["sum", "residual", "scale", "rows"].includes(node.role)) return TEXTS.plain("holds.stream");
   return TEXTS.has(`holds.${node.role}`) ? TEXTS.plain(`holds.${node.role}`) : nameOf(node);
@@ -162,6 +189,7 @@ function placeOf({ stack, name }) {
  */
 function nameWithPlace(node, from) {
   const { section } = stageOf(node);
+  if (node.role.startsWith("op_")) return node.symbol;
   return section === stageOf(from).section ? nameOf(node) : `${placeOf(section)} · ${nameOf(node)}`;
 }
 

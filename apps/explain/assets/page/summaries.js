@@ -34,7 +34,8 @@ function stackTitle(stack) {
 
 /** What the loss asks of the model, and what it came to. */
 function taskWords() {
-  return el("p", {}, TEXTS.rich(`task.${DATA.kind}`, { wanted: DATA.wanted }), " ",
+  const key = DATA.isFormula && TEXTS.has(`task.formula.${DATA.title}`) ? `formula.${DATA.title}` : DATA.kind;
+  return el("p", {}, TEXTS.rich(`task.${key}`, { wanted: DATA.wanted }), " ",
     DATA.predicted && [...TEXTS.rich("task.predicted"), " "],
     TEXTS.rich("task.loss", { loss: formatNumber(DATA.loss, 4) }));
 }

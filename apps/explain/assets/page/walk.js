@@ -1,8 +1,6 @@
 // The walk: a start, each stage forward, each stage backward, and an end.
 "use strict";
 
-const LAST_STEP = 2 * STAGES.length + 1;
-
 /**
  * @param {Stage} stage
  * @param {boolean} backward
@@ -45,7 +43,7 @@ function stageWords(stage) {
   const own = `${key}.${node.data.name}`; // of a plain step
   const keys = [TEXTS.has(own) ? own : key, ...cases.map((name) => `${key}.${name}`).filter((each) => TEXTS.has(each))];
   const rowsFrom = node.op === "softmax" ? node.readers[0] : node; // the heads' own matrices have no norms
-  if (isBackward() && rowsFrom.data.rowNorms.includes(0)) keys.push("backward.idle");
+  if (isBackward() && !DATA.isFormula && rowsFrom.data.rowNorms.includes(0)) keys.push("backward.idle");
   return el("p", { class: "words" }, joined(keys.map((each) => TEXTS.rich(each, blanks)), () => " "));
 }
 
@@ -145,7 +143,7 @@ function stageView(stage, width) {
  * @param {Axis | undefined} axis
  */
 function tokenChips(key, axis) {
-  return axis && el("div", { class: "tokens" }, el("span", { class: "note" }, ownWords(key)),
+  return axis && axis.size > 0 && el("div", { class: "tokens" }, el("span", { class: "note" }, ownWords(key)),
     axis.spellings.map((label) => el("span", { class: "token" }, label)));
 }
 
@@ -153,8 +151,9 @@ function startView() {
   const key = (/** @type {string} */ name) => el("div", { class: `scale-key ${name}` },
     "−", el("span", { class: "ramp" }), "+", el("span", {}, TEXTS.rich(`start.key_${name}`)));
   return el("article", { id: "stage", class: "prose" },
+    PLUGINS.welcome(),
     el("h1", {}, ownWords("start.title")),
-    TEXTS.paragraphs("start.intro"),
+    TEXTS.paragraphs(DATA.isFormula ? "start.intro.formula" : "start.intro"),
     el("section", { class: "card" },
       tokenChips("start.tokens", TOKENS), tokenChips("start.written", WRITTEN), taskWords()),
     el("p", { class: "row" },
@@ -167,7 +166,20 @@ function startView() {
     el("p", { class: "note" }, TEXTS.plain("start.credit")));
 }
 
+/** Of a formula, whose parameters are few. */
+function parameterGradients() {
+  const labels = (/** @type {Axis} */ axis) => (axis.kind === "one" ? [""] : axis.labels);
+  const table = (/** @type {GraphNode} */ { gradient, rows, columns }) => el("figure", { class: "panel gradient" },
+    el("span", { class: "symbol" }, markup(gradient.symbol)),
+    heatMap({ rows: labels(rows), columns: labels(columns), value: (r, c) => gradient.at(r, c).value }));
+  return el("section", { class: "card panels" }, NODES.filter(({ op }) => op === "parameter").map(table));
+}
+
 function endView() {
+  if (DATA.isFormula) {
+    return el("article", { id: "stage", class: "prose" },
+      el("h1", {}, TEXTS.plain("end.title.formula")), TEXTS.paragraphs("end.words.formula"), parameterGradients());
+  }
   return el("article", { id: "stage", class: "prose" },
     el("h1", {}, TEXTS.plain("end.title")), TEXTS.paragraphs("end.words"), tokensThatMattered(),
     el("p", {}, el("button", { class: "main gradient", onclick: () => go({ view: "gradients" }) },
@@ -180,7 +192,7 @@ function walkControls() {
     class: backward && "gradient",
     "aria-pressed": String(isBackward() === backward),
     onclick: () => isBackward() !== backward && turnAround(),
-  }, TEXTS.plain(backward ? "pass.backward" : "pass.forward"));
+  }, TEXTS.plain(backward ? "switch.backward" : "switch.forward"));
   const move = (/** @type {string} */ id, /** @type {number} */ step) =>
     el("button", { id, disabled: step < 0 || step > LAST_STEP, onclick: () => go({ step }) },
       TEXTS.plain(`walk.${id}`));
