@@ -17,6 +17,7 @@ heed_optimise_lightly(heed_autograd heed_nn heed_optim heed_apps)
 if(HEED_CLI OR HEED_TESTS)
   add_subdirectory(apps/cli)
   add_subdirectory(apps/train/ranks/mpi)
+  include(.cmake/compiler.cmake)
 endif()
 
 if(HEED_INSTALL)

@@ -1,7 +1,7 @@
 # What the tasks sanitize and fuzz share: one build by Clang, with AddressSanitizer and UndefinedBehaviorSanitizer.
 
 build=$build/sanitize
-fuzzers=(safetensors config adapter tokenizer template table conll workbook archive debugger)
+fuzzers=(safetensors config adapter tokenizer template table conll workbook archive debugger lab)
 # Recording a deep stack for each allocation would be a good part of the time.
 export ASAN_OPTIONS=${ASAN_OPTIONS:-malloc_context_size=4} UBSAN_OPTIONS=${UBSAN_OPTIONS:-print_stacktrace=1}
 

@@ -15,7 +15,7 @@ list(APPEND headers
   nn/generation/decoding.h nn/generation/generation_config.h nn/generation/sampling.h
   apps/export/gguf.h apps/pipeline/pipeline.h apps/train/answers/writing.h apps/report/report.h
   apps/explain/examples.h apps/explain/graphviz.h apps/explain/language.h apps/explain/page.h apps/explain/stepper.h
-  apps/explain/subject.h apps/explain/trace.h)
+  apps/explain/subject.h apps/explain/trace.h apps/explain/exercises/exercise.h)
 foreach(header IN LISTS headers)
   cmake_path(GET header PARENT_PATH folder)
   install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/heed/${folder})
@@ -44,6 +44,7 @@ install(DIRECTORY apps/examples DESTINATION ${share}/doc/heed/apps FILES_MATCHIN
 
 if(TARGET heed)
   install(TARGETS heed)
+  install(PROGRAMS ${PROJECT_BINARY_DIR}/package/heed-c++ TYPE BIN)
   install(FILES apps/cli/completion/heed.bash DESTINATION ${share}/bash-completion/completions RENAME heed)
   install(FILES apps/cli/completion/heed.fish DESTINATION ${share}/fish/vendor_completions.d)
   foreach(folder site-functions vendor-completions)  # under /usr, Debian's zsh looks only in the second

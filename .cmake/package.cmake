@@ -21,6 +21,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 | libcurl4t64, libssl3 | libssl3t64, \
 libarchive-dev, libcsv-dev, libfmt-dev, libhwy-dev, libicu-dev, libpugixml-dev, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, g++, xdg-utils")
 
 include(CPack)

@@ -76,8 +76,7 @@ class Learn final : public Command {
       throw UsageError(
           tr("there is no lesson {}; give 1 to {}, or one of {}all", wanted, lessons::catalog().size(), names));
     if (model_ && chosen.size() == 1 && !chosen[0]->on_pretrained)
-      throw UsageError(
-          fmt::format("the lesson {} trains its own models; --model is for flies and heads", chosen[0]->name));
+      throw UsageError(tr("the lesson {} trains its own models; --model is for flies and heads", chosen[0]->name));
     return chosen;
   }
 

@@ -7,7 +7,7 @@ from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
-LAPTOP, PHONE = (1360, 860), (390, 800)
+LAPTOP, PHONE = (1366, 768), (390, 800)
 
 
 class Browser(webdriver.Chrome):
@@ -29,9 +29,10 @@ class Browser(webdriver.Chrome):
         self.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
         scheme = {"name": "prefers-color-scheme", "value": theme}
         self.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
-        self.pages.add(file.as_uri())
+        is_served = isinstance(file, str)
+        self.pages |= {file, file + "pass", file + "train"} if is_served else {file.as_uri()}
         self.get("about:blank")
-        self.get(file.as_uri())
+        self.get(file if is_served else file.as_uri())
         return self
 
     def one(self, selector):

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+LEFT_OUT = ("HEED_COMMAND", "LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 
 
 class Heed:
@@ -15,7 +16,7 @@ class Heed:
 
     def __init__(self, binary):
         self.binary = binary
-        self.env = {name: value for name, value in os.environ.items() if name != "HEED_COMMAND"}
+        self.env = {name: value for name, value in os.environ.items() if name not in LEFT_OUT}
         self.env["HF_HUB_OFFLINE"] = "1"  # a test that downloads says so, and from where
 
     def __call__(self, *args, status=0, stdin="", env=None, cwd=None):

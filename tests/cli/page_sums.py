@@ -16,7 +16,7 @@ const matrices = new Set(NODES.flatMap((node) => [node.value, node.gradient, ...
 const wrong = [];
 let count = 0;
 for (const matrix of matrices) {
-  if (matrix.stored < 0 || matrix === LOSS.gradient || matrix === LOSS.parts[1].gradient) continue;
+  if (matrix.stored < 0 || matrix === LOSS.gradient || matrix === LOSS.parts[1]?.gradient) continue;
   if (!matrix.isGradient && ["parameter", "constant"].includes(matrix.node.op)) continue;
   for (const head of range(0, matrix.node.heads || 1)) {
     const scale = colourScaleOf(matrix.numbers(head));

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 from answers import multi_table, pair_table, price_table
 from chromium import PHONE
-from page_sums import CHECK_EVERY_NUMBER, assert_every_sum_adds_up, number
+from page_sums import CHECK_EVERY_NUMBER, READ_EVERY_STAGE, assert_every_sum_adds_up, number
 from selenium.webdriver import Keys
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
@@ -351,3 +351,23 @@ def test_out_replaces_only_a_page(heed, tmp_path):
         before = out.read_text()
         heed("explain", FIXTURES / "bart", text, "--target", "c", "--out", out)
         assert out.read_text() != before
+
+
+@pytest.mark.parametrize("language", ["en", "vi"])
+@pytest.mark.parametrize("example", ["product", "reuse", "neuron", "softmax", "attention", "layer"])
+def test_the_examples_of_the_debugger_have_pages(heed, browser, tmp_path, example, language):
+    summary = heed.json("explain", example, "--lang", language, "--out", tmp_path / "page.html")
+    assert summary["loss"] == heed.json_lines("step", example)[-1]["loss"]
+    count, wrong = browser.open(tmp_path / "page.html").execute_script(CHECK_EVERY_NUMBER)
+    assert count > 0
+    assert wrong == []
+    assert browser.execute_script(READ_EVERY_STAGE, "^$")
+    browser.press(Keys.END)
+    assert not re.search(r"undefined|NaN", browser.one("#stage").text)
+
+
+def test_a_bert_reads_a_sentence_with_no_mask(heed, browser, model, tmp_path):
+    heed("explain", model("bert"), "time flies", "--out", tmp_path / "page.html")
+    asked = browser.open(tmp_path / "page.html").execute_script("return DATA.questions")
+    ids = heed.json("tokenize", model("bert"), "time flies")["ids"]
+    assert [(each["token"], each["answer"]) for each in asked] == list(enumerate(ids))[1:-1]

@@ -1,4 +1,4 @@
-"""heed learn. All ten lessons are run twice: in English, and with another seed in Vietnamese."""
+"""heed learn. All lessons are run twice: in English, and with another seed in Vietnamese."""
 
 import json
 import math
@@ -6,12 +6,12 @@ import re
 import shlex
 from statistics import mean
 
+import pexpect
 import pytest
 from chromium import LAPTOP, PHONE
 from conftest import ROOT
 
-NAMES = ["flies", "scale", "positions", "heads", "feed-forward", "masks", "cls", "residual", "projections", "families"]
-TEXTS = ROOT / "apps" / "explain" / "assets" / "texts"
+NAMES = ["gradient", "flies", "projections", "scale", "heads", "masks", "positions", "feed-forward", "residual", "cls", "families"]
 SHOWN = """
 return [...document.querySelectorAll("article")].map((lesson) => Object.fromEntries(
   [...lesson.querySelectorAll("figure:not(.of-plane)")].map((figure) =>
@@ -51,7 +51,12 @@ def shows(text, value):
     return abs(float(digits) - value * (100 if text.endswith("%") else 1)) <= 0.5001 * last_place
 
 
+def named(course, name):
+    return course[2][NAMES.index(name)]
+
+
 def check_page(browser, lessons):
+    browser.execute_script("document.querySelectorAll('.predict button:last-child').forEach((each) => each.click())")
     assert [article.get_attribute("id") for article in browser.all("article")] == [each["name"] for each in lessons]
     for lesson, shown in zip(lessons, browser.execute_script(SHOWN), strict=True):
         assert set(shown) == set(lesson["figures"]) - {"plane"}
@@ -81,31 +86,32 @@ def test_the_experiments_find_their_effects(course):
     """Training differs a little from processor to processor, so a lesson or two may be left within the noise."""
     verdicts = {lesson["name"]: lesson["verdict"] for lesson in course[2]}
     assert "contradicts" not in verdicts.values()
-    assert list(verdicts.values()).count("agrees") >= 8, verdicts
+    assert list(verdicts.values()).count("agrees") >= 9, verdicts
 
 
 def test_a_causal_model_without_positions_is_reported_against_the_textbook(course):
-    causal = course[2][2]["findings"]["causal"]
+    causal = named(course, "positions")["findings"]["causal"]
     assert (causal["verdict"], causal["aside"], len(causal["first"])) == ("contradicts", True, 3)
 
 
 def test_the_three_tokens_are_a_weighted_average(course):
-    time, _, _, total = course[2][0]["figures"]["time"]["values"]
+    time, _, _, total = named(course, "flies")["figures"]["time"]["values"]
     weight = math.exp(2) / (2 * math.exp(2) + math.exp(1))
     assert time[3] == pytest.approx([weight])
     assert total[4:] == [pytest.approx([3 * weight + (1 - 2 * weight)]), pytest.approx([weight])]
 
 
 def test_only_the_later_words_are_masked(course):
-    weights = course[2][5]["figures"]["decoder"]["values"]
+    weights = named(course, "masks")["figures"]["decoder"]["values"]
     assert [[cell == [0] for cell in row] for row in weights] == [[k > q for k in range(5)] for q in range(5)]
 
 
 def test_the_code_and_the_commands_that_a_lesson_names_exist(heed, course):
     data = json.loads(re.search(r'id="data">(.*?)</script>', course[1].read_text(), re.S)[1])
     for lesson in data["lessons"]:
-        for file, function in lesson["code"]:
-            assert re.search(rf"^\S.* {function}\(", (ROOT / file).read_text(), re.M), function
+        for file, lines in lesson["code"]:
+            assert " ".join(lines.split()) in " ".join((ROOT / file).read_text().split())
+            assert 0 < lines.count("\n") < 15
         for command in lesson["next"]:
             _, name, *words = shlex.split(command)
             usage = heed(name, "--help").stdout
@@ -113,26 +119,57 @@ def test_the_code_and_the_commands_that_a_lesson_names_exist(heed, course):
             assert all(word in heed("toy").stdout.split() for word in words if word.startswith("toy:")), command
 
 
-def test_both_languages_have_the_same_texts_and_blanks():
-    def blanks(file):
-        parts = re.split(r"^\[([a-z0-9_.-]+)\]", file.read_text(), flags=re.M)[1:]
-        return {key: set(re.findall(r"\{.*?\}", text)) for key, text in zip(parts[::2], parts[1::2], strict=True)}
+@pytest.mark.parametrize(
+    ("lesson", "claim"),
+    [
+        ("families", "understands"),
+        ("families", "writes"),
+        ("heads", "never"),
+        ("heads", "deep"),
+        ("feed-forward", "only"),
+        ("projections", "never"),
+        ("masks", "needs_cross"),
+    ],
+)
+def test_a_fair_control_overturns_the_strong_claim(course, lesson, claim):
+    assert named(course, lesson)["findings"][claim]["verdict"] != "agrees"
+    assert max(named(course, lesson)["findings"][claim]["second"]) > 0.9
 
-    for name in ["learn", *(f"learn-{name}" for name in NAMES)]:
-        assert blanks(TEXTS / f"{name}.en.txt") == blanks(TEXTS / f"{name}.vi.txt")
+
+def test_the_first_lesson_has_the_gradient_of_its_formula(course):
+    (before, after, _, gradient), _ = named(course, "gradient")["figures"]["nudge"]["values"]
+    assert [*before, *after, *gradient] == pytest.approx([4, (2.02 + 1 - 5) ** 2, 2 * (3 - 5) * 2])
+
+
+def test_each_result_waits_for_a_prediction(browser, course):
+    browser.open(course[1])
+    assert [figure.get_attribute("data-key") for figure in browser.all("figure") if figure.is_displayed()] == ["orders"]
+    browser.one("#gradient .predict button").click()
+    assert [figure.is_displayed() for figure in browser.all("#gradient figure")] == [True, False, False]
+    browser.one("#uncover").click()
+    assert all(answer.is_displayed() for answer in browser.all(".answer"))
+
+
+def test_at_a_terminal_too(heed):
+    child = pexpect.spawn(str(heed.binary), ["learn", "gradient"], env=heed.env, encoding="utf-8")
+    child.expect("press Enter for the result")
+    assert "It rises" in child.before
+    assert child.expect(["-- Adding 0.01", pexpect.TIMEOUT], timeout=0.3) == 1
+    child.send("\r\r\r")
+    child.expect("The next lesson is")
 
 
 def test_without_a_lesson_they_are_listed(heed):
     assert [lesson["name"] for lesson in heed.json_lines("learn")] == NAMES
-    assert " 2  scale         Vì sao phải chia điểm attention cho √d_k?" in heed("learn", "--lang", "vi").stdout
+    assert " 4  scale         Vì sao phải chia điểm attention cho √d_k?" in heed("learn", "--lang", "vi").stdout
 
 
 def test_the_terminal_gives_the_question_the_figures_and_the_answer(heed):
-    text, result = heed("learn", "flies").stdout, heed.json("learn", 1)
-    assert text.startswith("Lesson 1. How does")
+    text, result = heed("learn", "flies").stdout, heed.json("learn", 2)
+    assert text.startswith("Lesson 2. What is attention")
     assert re.search(r"^  time +2.00 +0.00 +2.00 +0.42 +0.84 +0.00$", text, re.M)
     assert " ".join(result["answer"].split()) in " ".join(text.split())
-    other = heed.json("learn", 1, "--seed", 1338)
+    other = heed.json("learn", 2, "--seed", 1338)
     assert set(other["findings"]["senses"]["second"]).isdisjoint(result["findings"]["senses"]["second"])
 
 
@@ -145,10 +182,10 @@ def test_a_model_that_has_learned_nothing_is_not_said_to_agree(heed, browser, ti
 
 
 def test_mistakes_are_refused_before_any_experiment(heed, char_model, tmp_path):
-    assert "give 1 to 10, or one of flies, scale" in heed.error("learn", 11, status=2)
-    assert "flies (1) and heads (4)" in heed.error("learn", "scale", "--model", char_model, status=2)
+    assert "give 1 to 11, or one of gradient, flies" in heed.error("learn", 12, status=2)
+    assert "flies and heads" in heed.error("learn", "scale", "--model", char_model, status=2)
     assert "needs a lesson" in heed.error("learn", "--model", char_model, status=2)
-    assert "GPT" in heed.error("learn", 1, "--model", char_model)
+    assert "GPT" in heed.error("learn", 2, "--model", char_model)
     for out in (tmp_path, tmp_path / "missing" / "page.html"):
         (line,) = heed("learn", "--out", out, status=1).stderr.splitlines()
         assert str(out) in line

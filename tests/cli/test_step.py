@@ -45,9 +45,10 @@ def test_the_first_example_shows_its_arithmetic(heed):
     assert re.findall(r"(?m)^ +([abc]) +(\S+) +(\S+)$", end) == [("a", "2", "-3"), ("b", "-3", "2"), ("c", "10", "1")]
 
 
-def test_alone_it_lists_the_examples_and_runs_the_first_to_adam(heed):
+def test_alone_it_lists_the_examples_and_runs_the_first_to_its_update(heed):
     output = heed("step").stdout
-    assert re.findall(r"(?m)^  (\w+)  +[A-Za(]", output)[:6] == EXAMPLES
+    assert ", ".join(EXAMPLES) in flat(output)
+    assert "w = 2 - 0.02 * (-3) = 2.06" in output
     assert "the loss fell from 4 to" in output
     assert "\x1b" not in output
 
@@ -107,6 +108,52 @@ def test_enter_alone_leads_to_a_lower_loss_within_the_width(heed, example, langu
     assert float(after) < float(before)
     assert not re.search(r"\{\w+\}", shown.stdout)
     assert max(map(cells, shown.stdout.splitlines())) < 80
+
+
+@pytest.mark.parametrize("language", ["en", "vi"])
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_every_screen_fits_80_by_24(heed, example, language):
+    count = len(heed.json_lines("step", example)) - 1
+    commands = [*[""] * (count + 2), "to start", *["step"] * count, "to softmax", "help", "where", "list", "adam", "end"]
+    screens = heed("step", example, "--lang", language, stdin="\n".join([*commands, "quit"])).stdout.split(PROMPT)
+    for index, screen in enumerate(screens):
+        lines = screen.splitlines()[2 * bool(index) :]  # less the echo of the command
+        assert len(lines) < 24, screen
+        assert max(map(cells, lines), default=0) < 80, screen
+
+
+def test_attention_is_told_in_q_k_and_v_and_names_the_winner(heed):
+    mixed, weights, scores, values = replies(heed, "attention", commands=["to mixed", "next", "to scores", "print V"])
+    assert "dA = dZ V^T, dV = A^T dZ" in mixed
+    assert '"chase" attends most to "cats", with a weight of 0.576' in weights
+    assert "S = Q K^T" in scores
+    assert re.search(r"2:mice +0 +2$", values)
+    assert 'the model chooses "cats"' in replies(heed, "softmax", commands=["to log_softmax"])[0]
+
+
+def changes_in(reply):
+    return [float(number) for number in re.findall(r"Change in loss, [a-z ]+ (\S+)", reply)]
+
+
+def test_a_changed_number_is_set_beside_the_gradients_forecast(heed):
+    # loss = (a + b) * a, with a = 3 and b = 2, so da = 8 and dtotal = 3.
+    shown = replies(heed, "reuse", commands=["set a 4", "undo", "set total = 7", "set a 4", "print loss", "undo"])
+    assert changes_in(shown[0]) == [8, 24 - 15]
+    assert changes_in(shown[2]) == [6, 6]
+    assert last_number(shown[4]) == (4 + 2 + 2) * 4
+    assert last_number(shown[1]) == last_number(shown[5]) == 15
+
+
+def test_a_head_and_the_mask_go_off_and_the_gradients_stay_right(heed):
+    head, weight = replies(heed, "attention", commands=["off 0", "print loss"])
+    assert last_number(weight) == 4  # the result is [0, 0]
+    assert changes_in(head)[0] != 0
+    commands = ["off mask", "off 1", "set Q[cat, 0] 2", "print weights[0, the, on]", "print weights[1, on, the]"]
+    checks = [f"check {name}" for name in ("query.weight", "Q", "weights", "tokens.weight")]
+    mask, _, _, future, silent, *checked = replies(heed, "layer", commands=commands + checks)
+    assert changes_in(mask)[0] == 0 != changes_in(mask)[1]
+    assert last_number(future) > 0 == last_number(silent)
+    assert all("They agree" in reply for reply in checked)
 
 
 def test_adam_carries_its_moments_on(heed):
@@ -176,6 +223,12 @@ def test_next_passes_over_reshapes_and_back_retraces_it(heed):
         ("rate 0,1", "such as 0.001"),
         ("rate nan", "such as 0.001"),
         ("adam y", "no parameter"),
+        ("set y 1", "changes one number"),
+        ("set y[0, 0, 0]", "`set a 3`"),
+        ("set y[0, 0, 0] nan", "expected a number"),
+        ("set dy[0, 0, 0] 1", "follows from the values"),
+        ("off 1", "from 0 to 0"),
+        ("off mask", "no mask hides"),
         ("graph notes.txt", ".dot"),
         ("graph no/such/folder.dot", "no/such/folder.dot"),
         ("print \x1b[2J", "ends with ]"),

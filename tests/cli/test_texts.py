@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 TEXTS = Path(__file__).resolve().parents[2] / "apps" / "explain" / "assets" / "texts"
-NAMES = sorted({file.name.split(".")[0] for file in TEXTS.iterdir()})
+NAMES = sorted({file.name.split(".")[0] for file in TEXTS.glob("*.txt")})
 
 
 def entries(name, language):

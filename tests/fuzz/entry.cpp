@@ -28,15 +28,15 @@ extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
                                                                        {"--target=conll", fuzz_conll},
                                                                        {"--target=workbook", fuzz_workbook},
                                                                        {"--target=archive", fuzz_archive},
-                                                                       {"--target=debugger", fuzz_debugger}};
+                                                                       {"--target=debugger", fuzz_debugger},
+                                                                       {"--target=lab", fuzz_lab}};
   constexpr std::string_view kDictionary = "-dict=";
   for (const std::string_view argument : std::span(*arguments, *count)) {
     if (targets.contains(argument)) chosen_target = targets.at(argument);
     if (argument.starts_with(kDictionary))
       dictionary = heed::data::split_lines(heed::read_file(argument.substr(kDictionary.size())));
   }
-  expect(chosen_target != nullptr,
-         "--target= names safetensors, config, tokenizer, table, conll, workbook, archive or debugger");
+  expect(chosen_target != nullptr, "--target= names one of the targets in entry.cpp");
   heed::set_threads(1);
   return 0;
 }

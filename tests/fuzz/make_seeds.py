@@ -31,6 +31,7 @@ PARSERS = {
         "nn/models/sentence_recipe.cpp",
     ],
     "tokenizer": ["data/tokenizers/*"],
+    "lab": ["apps/explain/lab/lab.cpp"],
     "adapter": ["nn/models/adapter_files.cpp", "nn/families/llama.cpp"],
     "template": ["data/jinja/*", "data/chat.cpp"],
     "table": ["data/tables/*.cpp", "tests/data/table_test.cpp"],
@@ -214,10 +215,23 @@ def debugger_seeds() -> Iterator[bytes]:
         "to 3\nprint\ngrad\nprint #2\ngrad 1[0, 1]\ndigits 9\ngraph a.dot\nquit",
         "over\nto softmax\ncheck\nto start\nprint x[0:2]\nprint w\nto #1\nover attention",
         "end\nparams\nrate 0.5\nadam 2\nadam w\ncheck a",
+        "set a 3\nset Q[1, 0] = -2\noff 0\noff layers.0 1\noff mask\ndescend\nshow all\nundo",
     ]
     for example in range(6):
         for look, session in enumerate(sessions):
-            yield bytes([example + 72 * look]) + session.encode()
+            yield bytes([(example + 72 * look) % 256]) + session.encode()
+
+
+def lab_seeds() -> Iterator[bytes]:
+    for model in range(6):
+        for change in (
+            {"kind": "number", "place": 1, "at": 0, "numbers": [2]},
+            {"kind": "number", "place": 4, "at": 0, "numbers": [-0.5]},
+            {"kind": "head", "place": 20, "at": 0},
+            {"kind": "mask"},
+        ):
+            changes = [change, {"kind": "descent", "rate": 0.1}]
+            yield json.dumps({"model": model, "text": "", "target": "", "changes": changes}).encode()
 
 
 def dictionary(patterns: list[str]) -> str:
@@ -239,6 +253,7 @@ def main(out: Path) -> None:
         "workbook": workbook_seeds(),
         "archive": archive_seeds(),
         "debugger": debugger_seeds(),
+        "lab": lab_seeds(),
     }
     for name, inputs in seeds.items():
         shutil.rmtree(out / name, ignore_errors=True)

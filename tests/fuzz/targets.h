@@ -15,5 +15,6 @@ void fuzz_conll(std::string_view input);
 void fuzz_workbook(std::string_view input);
 void fuzz_archive(std::string_view input);
 void fuzz_debugger(std::string_view input);
+void fuzz_lab(std::string_view input);
 
 }  // namespace heed::fuzz

@@ -1,5 +1,6 @@
 #include <heed/apps/explain/debugger/debugger.h>
 #include <heed/apps/explain/examples.h>
+#include <heed/apps/explain/lab/lab.h>
 #include <heed/autograd/io/files.h>
 #include <heed/data/conll.h>
 #include <heed/data/tables/input.h>
@@ -166,6 +167,14 @@ void fuzz_debugger(std::string_view input) {
       expect(!reply.is_error || !reply.text.empty(), "a refusal gives its reason");
     }
   });
+}
+
+// A request for a pass of one of the examples.
+void fuzz_lab(std::string_view input) {
+  explain::Lab lab({}, {});
+  std::string answer;
+  must_accept([&] { lab.pass(input, [&](std::string_view piece) { return answer += piece, true; }); });
+  expect(Json::is_valid(answer), "a request gets one line of JSON");
 }
 
 }  // namespace heed::fuzz
