@@ -291,6 +291,7 @@ Subject subject_of(const nn::Model& model, const data::Tokenizer& tokenizer, con
   const nn::Config& config = model.config();
   Example example = example_for(model, tokenizer, text);
   Subject subject{.kind = example.kind,
+                  .text = text.text,
                   .tokens = readable(tokenizer, example.text.ids),
                   .written = readable(tokenizer, example.written),
                   .answers_are_predicted = !text.target && example.kind != SubjectKind::gpt &&

@@ -57,6 +57,7 @@ struct Subject {
   std::function<Subject()> in_f64 = {};
 
   // The rest is for showing it, and may be left empty.
+  std::string text = {};                    // the input, as typed
   std::vector<std::string> tokens = {};     // of the input, as people read them
   std::vector<std::string> per_token = {};  // the parameters that have a row for each token, as a formula's input has
   std::vector<std::string> written = {};    // the second input: a decoder's, or an embedder's other text

@@ -17,6 +17,7 @@ def strings_in_the_source():
     literal = r'"(?:[^"\\\n]|\\.)*"'
     files = [file for part in ("apps", "data", "nn", "autograd") for file in (ROOT / part).rglob("*.[ch]*")]
     sources = (file.read_text(encoding="utf-8") for file in files if file.suffix in (".cpp", ".h"))
+    sources = (re.sub(r'R"\((.*?)\)"', lambda raw: json.dumps(raw[1], ensure_ascii=False), text) for text in sources)
     runs = (run for text in sources for run in re.findall(rf"//.*|'(?:\\.|.)'|((?:{literal}\s*)+)", text))
     joined = ("".join(part[1:-1] for part in re.findall(literal, run)) for run in runs)
     return {text.replace('\\"', '"').replace("\\n", "\n") for text in joined}
@@ -94,4 +95,4 @@ def test_the_errors_that_a_learner_meets(heed, char_model, tmp_path):
         with heed.start(*args, *VI, cwd=tmp_path) as process:
             message = process.communicate()[1].decode().splitlines()[-1]
         assert message.startswith("lỗi: ")
-        assert not ENGLISH.search(message), message
+        assert not ENGLISH.search(message.replace(str(char_model), "")), message

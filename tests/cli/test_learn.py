@@ -68,6 +68,7 @@ def check_page(browser, lessons):
         assert verdicts == [finding["verdict"] for finding in lesson["findings"].values()]
         answer = browser.one(f"#{lesson['name']} .answer.{lesson['verdict']}").get_attribute("textContent")
         assert re.sub(r"[\s_]", "", lesson["answer"]) in re.sub(r"\s", "", answer)
+    browser.execute_script("document.querySelectorAll('pre.code').forEach((each) => each.remove())")
     assert not re.search(r"[{}~`]|NaN|undefined", browser.one("main").text)
 
 

@@ -89,8 +89,8 @@ def test_each_step_of_rotary_positions_has_words_of_its_own_and_the_right_gradie
     llama = Path(__file__).resolve().parents[1] / "fixtures/llama"
     shown = replies(heed, llama, "abc", "--lang", language, commands=["to key_rotary", "check", *["next", "check"] * 4])
     assert words in flat(shown[0])
-    roles = [re.search(r"\n  y +#\d+ layers.1.attention.key_rotary.(\w+)", step)[1] for step in shown[::2]]
-    assert roles == ["turned", "across", "along", "quarter_turned", "flipped"]
+    operations = [re.search(r": (\w+) \w+ layers.1.attention.key_rotary\n", step)[1] for step in shown[::2]]
+    assert operations == ["add", "multiply", "multiply", "concat", "negate"]
     assert "(-v, u) sin" in flat(shown[2])
     assert "(u, v) cos" in flat(shown[4])
     for reply in shown[1::2]:

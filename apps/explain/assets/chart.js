@@ -71,7 +71,7 @@ function drawChart({ name, curves, columns, unit }) {
         svg("polyline", { points: corners(1).join(" ") })),
       points.length <= MOST_DOTS && points.map(([at, value], i) =>
         svg("circle", { cx: `${x(at)}%`, cy: `${y(value)}%`, r: radius },
-          svg("title", { class: "value" }, titles ? titles[i] : `step ${at}: ${formatNumber(value, 4)}`))));
+          svg("title", { class: "value" }, titles ? titles[i] : `${at}: ${formatNumber(value, 4)}`))));
   };
   const style = `padding-left: ${Math.max(51, 12 + 7 * Math.max(...labels.map((label) => label.length)))}px`;
   return el("div", { class: "curves", style },

@@ -35,13 +35,18 @@ Change change_in(const JsonView& given) {
   return change;
 }
 
-// Of the two languages, the one that it spells in fewer tokens.
-std::string first_sentence(const data::Tokenizer& tokenizer) {
+// Of the two languages, the one that it spells in fewer tokens; and of that, the words that it has room for.
+std::string first_sentence(const LabModel& given) {
+  const data::Tokenizer& tokenizer = given.tokenizer;
   const auto cost = [&](const std::string& text) {
     return tokenizer.encode(text).size() + (describe_unknown_text(tokenizer, {text}).empty() ? 0 : kMaxPageTokens);
   };
-  return std::min(Texts("lab", Language::en)("sentence"), Texts("lab", Language::vi)("sentence"),
-                  [&](const std::string& a, const std::string& b) { return cost(a) < cost(b); });
+  std::string sentence = std::min(Texts("lab", Language::en)("sentence"), Texts("lab", Language::vi)("sentence"),
+                                  [&](const std::string& a, const std::string& b) { return cost(a) < cost(b); });
+  const int64_t room = std::min(given.model.config().context, kMaxPageTokens);
+  while (std::ssize(tokenizer.encode_input(sentence).ids) > room && sentence.rfind(' ') != std::string::npos)
+    sentence.resize(sentence.rfind(' '));
+  return sentence;
 }
 
 }  // namespace
@@ -77,7 +82,7 @@ Lab::~Lab() = default;
 std::string Lab::page() const {
   const Language language = settings_.language;
   const auto of_model = [](const LabModel& given) {
-    return Json::object({{"name", given.name}, {"sentence", first_sentence(given.tokenizer)}});
+    return Json::object({{"name", given.name}, {"sentence", first_sentence(given)}});
   };
   const auto of_lesson = [&](const lessons::Lesson& lesson) {
     return Json::object({{"name", lesson.name}, {"question", lessons::question_as_text(lesson, language)}});

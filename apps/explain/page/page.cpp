@@ -50,6 +50,7 @@ class PageWriter {
     for (const auto& [name, gradient] : trace_.checkpoint_gradients())
       parameters.emplace_back(Json::object({{"name", name}, {"shape", gradient.shape()}, {"norm", norm_of(gradient)}}));
     return Json::object({{"title", title},
+                         {"text", subject.text},
                          {"isFormula", graph_.is_formula()},
                          {"kind", name_of(subject.kind)},
                          {"predicted", subject.answers_are_predicted},

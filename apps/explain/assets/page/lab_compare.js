@@ -17,7 +17,7 @@ const OTHER = { message: "" };
 function sideOnShow() {
   return {
     title: DATA.title,
-    text: readableText(),
+    text: DATA.text,
     loss: DATA.loss,
     weights: ATTENTIONS.map(({ node }) => node.value),
     // Of a GPT, the last one is of most interest.

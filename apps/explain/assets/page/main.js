@@ -53,20 +53,13 @@ function switchTheme() {
   go({});
 }
 
-/** The tokens joined again, with the characters that were split among them made whole. */
-function readableText() {
-  const text = TOKENS.spellings.join(TOKENS.spellings.some((token) => token.includes("␣")) ? "" : " ");
-  const bytesOf = (/** @type {string} */ run) => Uint8Array.from(run.split("\\x").slice(1), (hex) => parseInt(hex, 16));
-  return text.replace(BYTES, (run) => new TextDecoder().decode(bytesOf(run))).replace(/␣/g, " ");
-}
-
 function header() {
   const tabs = suitedViews().map((view) =>
     el("button", { id: `view-${view}`, "aria-current": view === STATE.view && "page", onclick: () => go({ view }) },
       TEXTS.plain(`view.${view}`)));
   return el("header", {},
     el("span", { class: "brand" }, "heed"),
-    el("span", { class: "subject" }, el("code", {}, DATA.title), el("span", {}, readableText())),
+    el("span", { class: "subject" }, el("code", {}, DATA.title), el("span", {}, DATA.text || TOKENS.labels.join(" "))),
     el("nav", {}, tabs),
     el("button", { id: "theme", title: TEXTS.plain("theme"), onclick: switchTheme }));
 }

@@ -32,6 +32,7 @@
  *
  * @typedef {object} PageData
  * @property {string} title
+ * @property {string} text  Empty for a formula.
  * @property {string} kind
  * @property {boolean} isFormula  It is no model, but a few steps such as a * b + c.
  * @property {boolean} predicted  No target was given.
@@ -55,7 +56,7 @@ let /** @type {GraphNode} */ LOSS, /** @type {Axis} */ TOKENS;
 let WRITTEN;
 
 /** How tokens spell the bytes of a character that is split among them. */
-const BYTES = /\\x[89A-F][0-9A-F](?: ?\\x[89A-F][0-9A-F])*/g;
+const BYTES = /\\x[89A-F][0-9A-F]/;
 
 /**
  * @param {number} begin
