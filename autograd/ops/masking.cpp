@@ -36,8 +36,8 @@ Truth not_equal(const Operand& a, const Operand& b) { return compare(Binary::not
 Truth logical_not(const Tensor& mask) { return equal(mask, 0); }
 Truth logical_and(const Tensor& a, const Tensor& b) {
   // It has no gradient, and is recorded so that a hook can see attention's mask, and replace it.
-  return Truth(
-      record_joint({"logical_and"}, binary("and", Binary::minimum, not_equal(a, 0), not_equal(b, 0)), {a, b}, nullptr));
+  return Truth(record_joint({"logical_and", "y = a and b"},
+                            binary("and", Binary::minimum, not_equal(a, 0), not_equal(b, 0)), {a, b}, nullptr));
 }
 Truth logical_or(const Tensor& a, const Tensor& b) {
   return Truth(binary("or", Binary::maximum, not_equal(a, 0), not_equal(b, 0)));

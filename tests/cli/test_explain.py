@@ -218,7 +218,7 @@ def test_a_step_that_the_page_has_no_rules_for_shows_its_formula_and_numbers(bro
     page = explain("gpt")[0]
     before, data, after = re.split(r'(?<=id="data">)(.*?)(?=</script>)', page.read_text(), maxsplit=1, flags=re.DOTALL)
     graph, formula = json.loads(data), "y = e^x^ * {a} ** 2 ** <b>"
-    for node in graph["nodes"]:
+    for node in graph["pass"]["nodes"]:
         if node["op"] == "norm":
             node |= {"op": "plain", "name": "my_norm", "formula": formula, "gradientRule": "dx = mine", "parts": []}
     page.write_text(before + json.dumps(graph).replace("<", "\\u003c") + after)

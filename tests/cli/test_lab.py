@@ -152,7 +152,8 @@ def test_dragging_a_query_steers_attention(page):
     unit = page.one("#plane").size["width"] / 7
     drag = ActionChains(page, duration=0).move_to_element_with_offset(page.one("#query-1"), 11, 0).click_and_hold()
     drag.move_by_offset(unit - 11, 3 * unit).release().perform()  # from (1, 1) to (2, -2)
-    WebDriverWait(page, 60).until(lambda _: page.all("[data-symbol=Q] td")[3].text == "−2.00")
+    moved = "return document.querySelectorAll('[data-symbol=Q] td')[3].textContent"  # the page is being redrawn
+    WebDriverWait(page, 60).until(lambda _: page.execute_script(moved) == "−2.00")
     powers = [math.exp(score / math.sqrt(2)) for score in (0, -2, 4)]
     weights = [power / sum(powers) for power in powers]
     assert [cell.text for cell in settled(page).all("[data-symbol=A] td")[3:6]] == [f"{w:.2f}" for w in weights]

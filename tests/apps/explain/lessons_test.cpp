@@ -43,7 +43,7 @@ TEST_CASE("the answer is chosen by what was measured") {
   // The lesson on positions, had it measured these accuracies with and without them.
   const auto answer = [](const Sample& with, const Sample& without, Language language = Language::en) {
     const LessonRun run{
-        &catalog()[2],
+        &*std::ranges::find(catalog(), std::string_view("positions"), &Lesson::name),
         1,
         "",
         {{},

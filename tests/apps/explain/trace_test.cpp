@@ -98,7 +98,7 @@ TEST_CASE("a text or a target that gives no loss is refused with the cause") {
   const nn::BertConfig config{.vocabulary = bert.size(), .context = 8, .layers = 1, .width = 16, .labels = {"x", "y"}};
   const nn::BertMaskedLm masked(config);
   using doctest::Contains;
-  CHECK_THROWS_WITH(explain::subject_of(masked, bert, {"abc"}), Contains("put [MASK] in place"));
+  CHECK_THROWS_WITH(explain::subject_of(masked, bert, {"abc", "a"}), Contains("put [MASK] in place"));
   CHECK_THROWS_WITH(explain::subject_of(masked, bert, {"a[MASK]", "bc"}), Contains("the target has 2 tokens"));
   CHECK_THROWS_WITH(explain::subject_of(masked, bert, {"abcdefabc[MASK]"}), Contains("reads at most 8"));
   CHECK_THROWS_WITH(explain::subject_of(nn::BertClassifier(config), bert, {"a", "z"}), Contains("it has \"x\", \"y\""));

@@ -21,7 +21,8 @@ std::string step_line(int64_t step, const std::string& loss, double rate = 0.001
 // What the page gives its script to draw: the training loss, the validation loss, and the ring.
 std::vector<std::vector<double>> loss_points(const std::string& page, size_t curve) {
   const size_t start = page.find('{', page.find("id=\"data\""));
-  return nlohmann::json::parse(page.substr(start, page.find('<', start) - start))["loss"]["curves"][curve]["points"];
+  return nlohmann::json::parse(
+      page.substr(start, page.find('<', start) - start))["charts"]["loss"]["curves"][curve]["points"];
 }
 
 TEST_CASE("report: the user's text stays text, wherever it stands") {
