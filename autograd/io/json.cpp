@@ -93,6 +93,12 @@ void write_string(std::string_view text, std::string& out) {
   out += '"';
   while (!text.empty()) {
     const char* const start = text.data();
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    if (const size_t plain = std::ranges::find_if_not(text, is_plain) - text.begin(); plain > 0) {
+      out.append(start, plain);
+      text.remove_prefix(plain);
+      continue;
+    }
     const uint32_t code = take_code(text).value_or(0xFFFD);
     // JSON allows the control characters above ASCII's, but a terminal obeys them and Python ends a line at some.
     const bool is_control = code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
@@ -100,8 +106,6 @@ void write_string(std::string_view text, std::string& out) {
     if (is_control || code == '"' || code == '\\') {
       const size_t escape = kEscaped.find(*start);
       out += escape == kEscaped.npos ? fmt::format("\\u{:04x}", code) : std::string{'\\', kEscapes[escape]};
-    } else if (code < 0x80) {
-      out += *start;
     } else {
       out += code == 0xFFFD ? "\uFFFD" : std::string_view(start, text.data() - start);
     }

@@ -124,6 +124,14 @@ function formatNumber(x, digits = 3) {
 }
 
 /**
+ * A comma is the decimal mark in Vietnamese, so thousands are parted there by a space.
+ * @param {number} count
+ */
+function formatCount(count) {
+  return count.toLocaleString("en").replace(/,/g, document.documentElement.lang === "vi" ? "\u00a0" : ",");
+}
+
+/**
  * The colour of a share from −1 to 1, on the scale of the element that it is given to. It follows the theme.
  * @param {number} share
  */
@@ -152,7 +160,7 @@ function heatMap({ rows, columns, value, scale, format = (x) => x.toFixed(2).rep
   const cell = (/** @type {number} */ x) => {
     const text = format(x);
     const colour = divergingColour(Number.isFinite(x) ? x / full : 0);
-    return el("td", { style: `background: ${colour}`, title: !text && formatNumber(x) }, text);
+    return el("td", { style: `background-color: ${colour}`, title: !text && formatNumber(x) }, text);
   };
   const turned = upright === undefined ? columns.some((label) => label.length > 4) : upright;
   const head = columns.map((label) =>

@@ -62,7 +62,7 @@ function drawChart({ name, curves, columns, unit }) {
   });
   const gap = columns ? 1 : Math.max(1, Math.round(roundGap(last)));
   const ticks = Array.from({ length: Math.floor(last / gap) + 1 }, (_, i) =>
-    svg("text", { x: `${x(i * gap)}%`, y: "100%", dy: 20 }, columns ? columns[i] : (i * gap).toLocaleString("en")));
+    svg("text", { x: `${x(i * gap)}%`, y: "100%", dy: 20 }, columns ? columns[i] : formatCount(i * gap)));
   const draw = (/** @type {Curve} */ { style, points, titles, radius = 3 }) => {
     const corners = (/** @type {number} */ i) => points.filter((p) => i < p.length).map((p) => `${x(p[0])},${y(p[i])}`);
     return svg("g", { class: style },

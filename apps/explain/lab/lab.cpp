@@ -11,6 +11,7 @@ namespace heed::explain {
 namespace {
 
 constexpr size_t kMostChanges = 32, kMostNumbersInChange = 16, kMostTypedBytes = 4096;
+constexpr int64_t kWidestSlice = 64;  // the time that a change takes goes with the numbers that are sent
 
 struct ListenerLeft {};
 
@@ -139,7 +140,7 @@ Json Lab::answer_pass(const JsonView& request) {
   }
   while (now->changes.size() < changes.size()) now->make(changes[now->changes.size()]);
   Json answer = Json::object({{"effect", now->effect}, {"warnings", Json::array()}});
-  answer.add("pass", pass_data(now->trace.value(), model ? model->name : examples[number]));
+  answer.add("pass", pass_data(now->trace.value(), model ? model->name : examples[number], kWidestSlice));
   if (model) {
     answer.set("warnings", transformed(describe_unknown_text(model->tokenizer, {text}),
                                        [](const std::string& warning) { return std::string(translated(warning)); }));

@@ -33,9 +33,9 @@ PageGraph::PageGraph(const Trace& trace) : trace_(trace) {
   axis("tokens", std::ssize(trace.subject().tokens));  // for the header, even if no matrix has them
 }
 
-void PageGraph::cut_to(int64_t numbers) {
+void PageGraph::cut_to(int64_t numbers, int64_t widest) {
   for (const int64_t keep : {INT32_MAX, 512, 256, 128, 64, 32, 16, 8}) {
-    for (PageAxis& each : axes) each.kept = slice_of(each, keep);
+    for (PageAxis& each : axes) each.kept = slice_of(each, std::min(keep, widest));
     int64_t count = 0;
     for (const PageNode& node : nodes) {
       const int64_t copies = 2 + (node.readers > 1 ? node.readers : 0);  // the value, the gradient, and its shares

@@ -40,7 +40,7 @@ class PageGraph {
 
   bool is_formula() const;
   // Keeps as much of each wide axis as lets all values and gradients be at most so many numbers, or else the least.
-  void cut_to(int64_t numbers);
+  void cut_to(int64_t numbers, int64_t widest);
 
   // What the operations within a node passed to one of its inputs, together.
   Tensor passed(const PageNode& node, int64_t input) const;

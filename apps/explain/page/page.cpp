@@ -19,24 +19,25 @@ using debugger::norm_of;
 constexpr int64_t kMostNumbers = 1'650'000;  // at 16/3 characters each, this leaves a page under 10 MB
 
 // Of the numbers' little-endian bytes.
-std::string base64_of(const std::vector<float>& numbers) {
+std::string base64_of(std::vector<float> numbers) {
   const char* const digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  uint32_t waiting = 0, count = 0;  // bits
-  for (const float number : numbers) {
-    const auto bits = std::bit_cast<uint32_t>(number);
-    for (int shift = 0; shift < 32; shift += 8) {
-      waiting = waiting << 8 | (bits >> shift & 255);
-      for (count += 8; count >= 6; count -= 6) text += digits[waiting >> (count - 6) & 63];
-    }
+  static_assert(std::endian::native == std::endian::little);
+  const size_t size = sizeof(float) * numbers.size();
+  std::string text((size + 2) / 3 * 4, 0);
+  numbers.push_back(0);  // the last three bytes may go past the end
+  const auto* in = reinterpret_cast<const unsigned char*>(numbers.data());
+  for (char *out = text.data(), *end = out + text.size(); out < end; in += 3, out += 4) {
+    const uint32_t bits = in[0] << 16 | in[1] << 8 | in[2];
+    out[0] = digits[bits >> 18], out[1] = digits[bits >> 12 & 63], out[2] = digits[bits >> 6 & 63],
+    out[3] = digits[bits & 63];
   }
-  if (count > 0) text += digits[waiting << (6 - count) & 63];
+  text.resize((4 * size + 2) / 3);
   return text;
 }
 
 class PageWriter {
  public:
-  explicit PageWriter(const Trace& trace) : trace_(trace), graph_(trace) { graph_.cut_to(kMostNumbers); }
+  PageWriter(const Trace& trace, int64_t widest) : trace_(trace), graph_(trace) { graph_.cut_to(kMostNumbers, widest); }
 
   Json data(const std::string& title) {
     const Subject& subject = trace_.subject();
@@ -136,14 +137,14 @@ class PageWriter {
 
 }  // namespace
 
-Json pass_data(Trace& trace, const std::string& title) {
+Json pass_data(Trace& trace, const std::string& title, int64_t widest) {
   const Subject& subject = trace.subject();
   if (const int64_t tokens = std::max(std::ssize(subject.tokens), std::ssize(subject.written)); tokens > kMaxPageTokens)
     fail("a page shows at most {} tokens, but the text has {}; shorten it", kMaxPageTokens, tokens);
   if (!std::isfinite(trace.loss()))
     fail("the loss is {}, so there is no gradient to show; check the weights", trace.loss());
   trace.finish();
-  return PageWriter(trace).data(title);
+  return PageWriter(trace, widest).data(title);
 }
 
 HtmlPage page_frame(const std::string& title, Language language) {

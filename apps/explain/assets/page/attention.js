@@ -67,7 +67,8 @@ function attentionView(width) {
   const room = width > PHONE_WIDTH ? width - GRID_WIDTH - 90 : width - 20;
   const isTight = panelWidth(value, { span: 0, isTight: false }) > room;
   const board = new Board([value, gradient], { span: 0, isTight }), panels = [board.add(value), board.add(gradient)];
-  board.shown = panels[Number(STATE.showsGradient)].largest();
+  const first = panels[Number(STATE.showsGradient)];
+  board.shown = isPairChosen(stage) ? first.matrix.at(STATE.from, STATE.to, STATE.head) : first.largest();
   const follow = () => go({ view: "walk", step: stepOf(stage, STATE.showsGradient) });
   const cards = [
     el("section", { class: "card equation" },

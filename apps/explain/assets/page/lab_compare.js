@@ -60,7 +60,8 @@ function sideCard({ title, text, loss, weights, predictions }) {
 /** @returns {View} */
 function compareView() {
   const form = (OTHER.form = OTHER.form || otherForm());
-  const model = /** @type {HTMLSelectElement} */ (form.elements[0]), chosen = model.value || String(SHOWN.asked.model);
+  const model = /** @type {HTMLSelectElement} */ (form.elements[0]);
+  const chosen = model.value || String(Math.max(SHOWN.asked.model, TRAINED - 1)); // the second that was given, if any
   listChoices(model);
   for (const option of [...model.options].slice(0, LAB.examples.length)) option.remove();
   model.value = chosen;

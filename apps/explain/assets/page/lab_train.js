@@ -32,7 +32,7 @@ class Trainer {
       else this.train();
     };
     const labelled = Object.entries(this.fields).map(([name, field]) =>
-      el("label", { class: name }, el("span", { class: "note" }, LAB_TEXTS.plain(`train.${name}`)), field));
+      el("label", { class: `for-${name}` }, el("span", { class: "note" }, LAB_TEXTS.plain(`train.${name}`)), field));
     this.element = el("article", { id: "stage", class: "summary training" },
       el("p", { class: "words" }, LAB_TEXTS.rich("train.words")),
       el("form", { onsubmit }, el("div", { class: "fields" }, labelled), this.text,
@@ -74,9 +74,14 @@ class Trainer {
     this.say("");
     try {
       await ask("train", this.request(), running.signal, (line) => {
-        if (line.frame) return lapse.add([line.frame]);
+        if (line.frame) {
+          lapse.add([line.frame]);
+          if (lapse.frames.length === 1) this.start.scrollIntoView();
+          return;
+        }
         CHOICES[TRAINED] = { name: LAB_TEXTS.plain("train.name"), sentence: line.watch };
-        const size = LAB_TEXTS.plain("train.size", { count: line.parameters, rate: formatNumber(line.rate) });
+        const count = formatCount(line.parameters);
+        const size = LAB_TEXTS.plain("train.size", { count, rate: formatNumber(line.rate) });
         this.say([size, ...line.warnings].join(" "), line.warnings.length > 0);
         this.place.hidden = false;
         this.place.replaceChildren(lapse.element);

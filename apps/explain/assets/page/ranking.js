@@ -33,10 +33,15 @@ function likeliestTarget(stage, from) {
 }
 
 /** @param {Stage} stage */
+function isPairChosen({ node: { rows, columns } }) {
+  return STATE.from >= 0 && STATE.from < rows.length && STATE.to < columns.length;
+}
+
+/** @param {Stage} stage */
 function rankingCard(stage) {
   const { rows, columns, heads } = stage.node, { from, to } = STATE;
   if (ATTENTIONS.length * heads === 1) return null;
-  const isChosen = from >= 0 && from < rows.length && to < columns.length;
+  const isChosen = isPairChosen(stage);
   const choose = (/** @type {number} */ query, /** @type {number} */ key) => {
     const { attention, head } = rankedHeads(stage, query, key)[0];
     go({ from: query, to: key, attention, head });
