@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(heed VERSION 0.1.0 DESCRIPTION "Trains small Transformers, and shows every number on the way" LANGUAGES CXX)
+project(heed VERSION 0.2.0 DESCRIPTION "Trains small Transformers, and shows every number on the way" LANGUAGES CXX)
 
 option(HEED_CLI "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(HEED_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
