@@ -13,10 +13,11 @@ RUNS = {
     for file in sorted(ROOT.glob("tests/releases/*/expected.json"))
     for name, expected in json.loads(file.read_text()).items()
 }
+OF_FORMAT_1 = [name for name in RUNS if name.startswith("0.1.0/")]
 
 
-def test_the_first_release_has_a_run_of_each_family():
-    assert {"0.1.0/gpt", "0.1.0/bert", "0.1.0/t5"} <= set(RUNS)
+def test_each_release_has_its_runs():
+    assert {"0.1.0/gpt", "0.1.0/bert", "0.1.0/t5", "0.2.0/embedder", "0.2.0/chats", "0.2.0/adapters"} <= set(RUNS)
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -29,15 +30,23 @@ def test_its_model_gives_what_transformers_gave(heed, name):
         target = ("--target", expected["text"]) if kind == "t5" else ()
         numbers = [heed.json_lines("step", *model_and_text, *target)[-1]["loss"]]
     elif kind == "classifier":
-        numbers = [chance for _, chance in sorted(heed.json("classify", *model_and_text)["probabilities"].items())]
+        answer = heed.json("classify", *model_and_text)
+        numbers = [number for _, number in sorted(answer.get("probabilities", answer).items())]
     else:
         numbers = heed.json("embed", *model_and_text)["vector"]
     assert numbers == pytest.approx(expected["numbers"], rel=1e-4, abs=1e-5)
 
 
+def test_its_adapter_opens_on_its_base(heed):
+    folder, expected = RUNS["0.2.0/adapters"]
+    loss = heed.json_lines("step", folder / "adapter", expected["text"], cwd=folder.parent)[-1]["loss"]
+    assert [loss] == pytest.approx(expected["numbers"], rel=1e-5)
+    assert loss != pytest.approx(RUNS["0.2.0/gpt"][1]["numbers"][0], rel=1e-5)
+
+
 def with_its_own_split(command, folder, scratch):
     """Release 0.1.0 held out the last tenth of a text. As two files, that split gives the same batches again."""
-    if not command[2].endswith(".txt"):
+    if folder.name != "0.1.0" or not command[2].endswith(".txt"):
         return command
     text = (folder / command[2]).read_text(encoding="utf-8")
     cut = len(text) * 9 // 10
@@ -83,7 +92,7 @@ def checkpoint_notes(folder):
     return json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"]
 
 
-@pytest.mark.parametrize("name", RUNS)
+@pytest.mark.parametrize("name", OF_FORMAT_1)
 def test_its_checkpoint_becomes_one_of_version_2_that_describes_the_same_model(heed, name, tmp_path):
     folder, expected = RUNS[name]
     out = shutil.copytree(folder, tmp_path / "run")

@@ -181,6 +181,16 @@ def test_paths_stay_relative_to_the_caller(project):
     assert run("my project/run", "a note", cwd=project.parent)[:2] == (0, "my project/run:here")
 
 
+def test_a_cpp_file_is_compiled_and_run_with_its_arguments(project):
+    (project / "build").mkdir()
+    (project / "build/heed-c++").write_text('#!/bin/sh\nexec c++ "$@"\n')
+    (project / "build/heed-c++").chmod(0o755)
+    (project.parent / "my own.cpp").write_text("#include <cstdio>\nint main(int n, char** w) { puts(w[1]); return n; }")
+    assert run("my project/run", "my own.cpp", "a b", "c", cwd=project.parent)[:2] == (3, "a b\n")
+    assert not list(project.glob("build/program.*"))
+    assert "other.cpp: no such file" in run("./run", "other.cpp", cwd=project)[2]
+
+
 def test_two_at_once_build_once(project):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     runs = [subprocess.Popen(["./run"], cwd=project, text=True, **pipes) for _ in range(2)]

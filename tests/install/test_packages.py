@@ -112,6 +112,15 @@ def test_a_program_trains_through_find_package(tarball, tmp_path):
     check_that_the_program_trains(build)
 
 
+def test_the_installed_compiler_builds_a_program_and_an_exercise(tarball, tmp_path):
+    source = tarball / "share" / "doc" / "heed" / "apps" / "examples" / "gradient.cpp"
+    run(tarball / "bin" / "heed-c++", source, "-o", tmp_path / "gradient")
+    assert run(tmp_path / "gradient")
+    assert str(ROOT) not in (tarball / "bin" / "heed-c++").read_text()
+    with pytest.raises(AssertionError, match="still has a gap"):
+        run(tarball / "bin" / "heed", "exercise", "product", cwd=tmp_path)
+
+
 def test_a_missing_libcsv_is_named(tarball, tmp_path):
     no_library = ["-DHEED_CSV_LIBRARY=OFF", f"-DCMAKE_PREFIX_PATH={tarball}"]
     with pytest.raises(AssertionError, match="libcsv-dev"):
