@@ -22,7 +22,8 @@ ChatTemplate::Text ChatTemplate::render(std::span<const Message> chat, bool prom
   std::vector<Value> messages;
   int64_t bytes = 0;
   for (const auto& [role, content] : chat) {
-    if ((bytes += std::ssize(role) + std::ssize(content)) > kMostChatBytes)
+    bytes += std::ssize(role) + std::ssize(content);
+    if (bytes > kMostChatBytes)
       fail("the chat has more than {} bytes, the most that heed reads", with_commas(kMostChatBytes));
     if (role != kSystem && role != kUser && role != kAssistant)
       fail("expected the role system, user or assistant, got {}", Json(role).text());

@@ -40,7 +40,8 @@ std::vector<Value> split_at(const Text& text, const Text& separator, const Value
     const bool is_last = !is_left_out(most) && std::ssize(parts) == most.number();
     const auto end = is_last ? text.end() : std::search(begin, text.end(), separator.begin(), separator.end());
     parts.emplace_back(Text(begin, end));
-    if ((begin = end) == text.end()) return parts;
+    if (end == text.end()) return parts;
+    begin = end;
   }
 }
 

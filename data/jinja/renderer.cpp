@@ -32,7 +32,8 @@ class Renderer {
 
  private:
   void spend(int64_t steps) {
-    if ((steps_left_ -= steps) < 0) fail("it takes more steps than any chat template needs, and may never end");
+    steps_left_ -= steps;
+    if (steps_left_ < 0) fail("it takes more steps than any chat template needs, and may never end");
   }
   void check_weight(int64_t weight) const {
     if (weight > most_weight_) fail("it writes more than {} characters, far more than the chat holds", most_weight_);

@@ -19,7 +19,8 @@ class PatternThenBytes final : public ByteLevel {
   void split(std::string_view text, const Visit& visit) const override {
     if (text.empty()) return;
     UErrorCode status = U_ZERO_ERROR;
-    const icu::LocalUTextPointer bytes(utext_openUTF8(nullptr, text.data(), std::ssize(text), &status));
+    const icu::LocalUTextPointer bytes(
+        utext_openUTF8(nullptr, text.data(), static_cast<int64_t>(text.size()), &status));
     const std::unique_ptr<icu::RegexMatcher> matcher(pattern_->matcher(status));
     size_t done = 0;
     if (U_SUCCESS(status)) {

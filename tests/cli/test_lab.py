@@ -260,7 +260,9 @@ def test_only_its_own_page_with_the_secret_is_answered(lab):
 
 def test_it_listens_on_loopback_alone_and_shares_no_port(heed, lab):
     tables = Path("/proc/net/tcp").read_text().splitlines()[1:]
-    listening = [row[1] for row in map(str.split, tables) if row[3] == "0A" and row[1].endswith(f":{lab.address.port:04X}")]
+    listening = [
+        row[1] for row in map(str.split, tables) if row[3] == "0A" and row[1].endswith(f":{lab.address.port:04X}")
+    ]
     assert listening == [f"0100007F:{lab.address.port:04X}"]
     assert "choose another --port" in heed.error("lab", "--port", lab.address.port, "--no-browser")
 

@@ -41,7 +41,9 @@ def test_the_backward_pass_has_one_name():
 
 def test_all_help_is_translated(heed):
     def descriptions(*args):
-        return {line[30:] for line in heed(*args).stdout.rpartition("\n\n")[0].splitlines() if re.match(r" .{27}  \S", line)}
+        return {
+            line[30:] for line in heed(*args).stdout.rpartition("\n\n")[0].splitlines() if re.match(r" .{27}  \S", line)
+        }
 
     commands = re.findall(r"(?m)^  ([a-z]+)  ", heed("--help").stdout)
     assert len(commands) > 20

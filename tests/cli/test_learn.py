@@ -11,7 +11,19 @@ import pytest
 from chromium import LAPTOP, PHONE
 from conftest import ROOT
 
-NAMES = ["gradient", "flies", "projections", "scale", "heads", "masks", "positions", "feed-forward", "residual", "cls", "families"]
+NAMES = [
+    "gradient",
+    "flies",
+    "projections",
+    "scale",
+    "heads",
+    "masks",
+    "positions",
+    "feed-forward",
+    "residual",
+    "cls",
+    "families",
+]
 SHOWN = """
 return [...document.querySelectorAll("article")].map((lesson) => Object.fromEntries(
   [...lesson.querySelectorAll("figure:not(.of-plane)")].map((figure) =>

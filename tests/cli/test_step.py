@@ -114,7 +114,17 @@ def test_enter_alone_leads_to_a_lower_loss_within_the_width(heed, example, langu
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_every_screen_fits_80_by_24(heed, example, language):
     count = len(heed.json_lines("step", example)) - 1
-    commands = [*[""] * (count + 2), "to start", *["step"] * count, "to softmax", "help", "where", "list", "adam", "end"]
+    commands = [
+        *[""] * (count + 2),
+        "to start",
+        *["step"] * count,
+        "to softmax",
+        "help",
+        "where",
+        "list",
+        "adam",
+        "end",
+    ]
     screens = heed("step", example, "--lang", language, stdin="\n".join([*commands, "quit"])).stdout.split(PROMPT)
     for index, screen in enumerate(screens):
         lines = screen.splitlines()[2 * bool(index) :]  # less the echo of the command

@@ -59,17 +59,18 @@ struct Lab::Experiment {
   std::shared_ptr<Trained> trained;  // if that is the model
   std::vector<Change> changes = {};
   WhatIf what_if = {};
-  std::optional<Trace> trace = {};
+  std::unique_ptr<Trace> trace = {};
   Json effect = {};  // of the last change
 
   void run(Subject subject) {
-    trace.emplace(std::move(subject));
+    trace.reset();  // first, so that two passes are never held at once
+    trace = std::make_unique<Trace>(std::move(subject));
     if (!std::isfinite(trace->loss())) fail("that makes the loss {}; try a smaller change", trace->loss());
     trace->finish();
   }
 
   void make(const Change& change) {
-    const Forecast forecast = what_if.make(trace.value(), change);
+    const Forecast forecast = what_if.make(*trace, change);
     run(forecast.subject);
     changes.push_back(change);
     effect = Json::object({{"before", forecast.loss}, {"predicted", forecast.change}, {"rate", forecast.rate}});
@@ -120,7 +121,7 @@ Json Lab::answer_pass(const JsonView& request) {
   const std::shared_ptr<Trained> trained = number == last ? trained_ : nullptr;
   if (trained && !std::unique_lock(trained->training, std::chrono::seconds(2)))
     fail("that model is still training; stop it, or wait");
-  const LabModel* model = trained                    ? &trained->model.value()
+  const LabModel* model = trained                    ? &trained->model
                           : number < examples.size() ? nullptr
                                                      : &models_[number - examples.size()];
 
@@ -140,7 +141,7 @@ Json Lab::answer_pass(const JsonView& request) {
   }
   while (now->changes.size() < changes.size()) now->make(changes[now->changes.size()]);
   Json answer = Json::object({{"effect", now->effect}, {"warnings", Json::array()}});
-  answer.add("pass", pass_data(now->trace.value(), model ? model->name : examples[number], kWidestSlice));
+  answer.add("pass", pass_data(*now->trace, model ? model->name : examples[number], kWidestSlice));
   if (model) {
     answer.set("warnings", transformed(describe_unknown_text(model->tokenizer, {text}),
                                        [](const std::string& warning) { return std::string(translated(warning)); }));

@@ -45,7 +45,8 @@ class Lab {
  private:
   struct Experiment;
   struct Trained {
-    std::optional<LabModel> model;
+    explicit Trained(LabModel fresh) : model(std::move(fresh)) {}
+    LabModel model;
     std::timed_mutex training;
   };
 

@@ -72,8 +72,8 @@ void Lab::run_training(const JsonView& request, const Send& send) {
   const std::string watched = typed.empty() ? task->summary().example : data::decode_text(typed, "the text");
   TimeLapse lapse(task->trained_model(), task->tokenizer(), watched);
 
-  const auto trained = std::make_shared<Trained>();
-  trained->model = {tr("trained here"), task->trained_model(), task->tokenizer()};
+  const auto trained =
+      std::make_shared<Trained>(LabModel{tr("trained here"), task->trained_model(), task->tokenizer()});
   const std::lock_guard training(trained->training);
   {
     const std::lock_guard lock(mutex_);

@@ -22,7 +22,7 @@ struct ChatData {
   DataRead read;
 };
 
-Chats chats_of(std::shared_ptr<const data::ChatRows> rows) {
+Chats chats_of(const std::shared_ptr<const data::ChatRows>& rows) {
   return {rows->size(), [rows](int64_t i) { return (*rows)[i]; },
           [rows](int64_t i) { return tr("{}, line {}", rows->grid().source, rows->line(i)); }};
 }

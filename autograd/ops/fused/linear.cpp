@@ -158,12 +158,12 @@ Tensor linear(const Linear& layer) {
   if (!trains) return record_joint(Linear::op, y, inputs, nullptr);
 
   const KeptAdapter low_rank{Saved(adapter.a), Saved(adapter.b), adapter.scale, h};
-  const auto rule = [kept, low_rank, weight = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
+  const auto rule = [kept, low_rank, w = Saved(weight), slope, rounding](Dy dy, Gradients& d) {
     const Tensor dz = !slope                        ? contiguous(dy, dy.dtype())
                       : slope.dtype() == dy.dtype() ? slope
                                                     : uninitialized(dy.shape(), dy.dtype());
     if (slope) Device("binary")->binary(Binary::multiply, view(dz), view(dy), view(slope));
-    linear_backward(kept, weight(), low_rank, dz, rounding, d);
+    linear_backward(kept, w(), low_rank, dz, rounding, d);
   };
   return with_narrow_gradient(record_joint(Linear::op, y, inputs, rule));
 }

@@ -45,7 +45,7 @@ const SHOWN = {
  */
 async function ask(what, request, signal, take) {
   const body = new Blob([JSON.stringify(request)], { type: "application/json" });
-  if (body.size > 500_000) throw new Error(LAB_TEXTS.plain("too_long"));
+  if (body.size > 500000) throw new Error(LAB_TEXTS.plain("too_long"));
   const gone = (/** @type {Error} */ error) => {
     throw error.name === "AbortError" ? error : new Error(LAB_TEXTS.plain("gone"));
   };
@@ -87,7 +87,7 @@ async function load(asked, change = {}) {
     if (!onScreen && asked.model > 0) await load({ model: 0, text: "", target: "", changes: [] });
     Object.assign(SHOWN, { messages: [message], refused: asked });
   }
-  SHOWN.waiting = undefined;
+  if (SHOWN.waiting === waiting) SHOWN.waiting = undefined;
   document.body.removeAttribute("aria-busy");
   fillFields(SHOWN.refused || SHOWN.asked);
   if (onScreen) go({});
