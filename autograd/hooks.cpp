@@ -78,19 +78,19 @@ const Recording::Entry* Recording::find(int64_t id) const {
 
 std::string find_first_non_finite(const std::function<void()>& pass) {
   std::string first;
-  const auto inspect = [&](const Tensor& tensor, bool masked, const char* what, std::string_view op,
+  const auto inspect = [&](const Tensor& tensor, bool masked, bool is_gradient, std::string_view op,
                            std::string_view module) {
     if (!first.empty() || !tensor || is_sound(tensor, masked)) return;
     const InModule in_module(module);
-    first = fmt::format("the {} of {}", what, detail::place_of(op));
+    first = is_gradient ? tr("the gradient of {}", detail::place_of(op)) : tr("the output of {}", detail::place_of(op));
   };
   const ForwardHook forward([&](const ForwardStep& step) {
     const bool masked = step.op == "masked_fill" || step.op == "where" || step.op == "log_softmax";
-    inspect(step.value, masked, "output", step.op, step.module);
+    inspect(step.value, masked, /*is_gradient=*/false, step.op, step.module);
     return step.value;
   });
   const BackwardHook backward([&](const BackwardStep& step) {
-    for (const auto& input : step.inputs) inspect(input.gradient, false, "gradient", step.op, step.module);
+    for (const auto& input : step.inputs) inspect(input.gradient, false, /*is_gradient=*/true, step.op, step.module);
   });
   pass();
   return first;

@@ -36,7 +36,7 @@ class ExerciseCommand final : public Command {
     return {.name = "exercise",
             .summary = "Write the parts of a Transformer yourself, and have each one checked",
             .flags = {{"NAME", &name_,
-                       "Puts NAME.cpp in this folder if it is not there, and checks it. Without it, they are listed",
+                       "Puts NAME.cpp in this folder, or checks it if it is there. Without it, they are listed",
                        one_of({exercises::kNames.begin(), exercises::kNames.end()})}},
             .examples = {"exercise", "exercise product", "exercise attention --lang vi"}};
   }
@@ -62,6 +62,8 @@ class ExerciseCommand final : public Command {
              exercise->name, needed->file(), program_name(), needed->name);
       replace_file(needed->file(), needed->blank(explain::language_in_use()));
       note("Wrote {}. Open it in an editor: its first lines say what to do.", needed->file());
+      if (common.json) print_json({{"name", exercise->name}, {"file", exercise->file()}, {"passed", false}});
+      return;
     }
     const bool passed = passes(*exercise, common.json ? STDERR_FILENO : STDOUT_FILENO);
     if (common.json) print_json({{"name", exercise->name}, {"file", exercise->file()}, {"passed", passed}});
@@ -84,6 +86,10 @@ class ExerciseCommand final : public Command {
     constexpr int kNotFound = 127;  // the shell's
     if (!status || (WIFEXITED(*status) && WEXITSTATUS(*status) == kNotFound))
       fail("the exercises need heed-c++, which comes with heed, and a C++ compiler; install g++");
+    if (status != 0 && !interrupt_requested())
+      note(
+          "The compiler stopped at the line that it names above. In C++, a statement ends in ; and x^2 is written "
+          "square(x).");
     if (status == 0) status = run_program({program, std::string(code_of(explain::language_in_use()))}, output);
     if (interrupt_requested()) throw Interrupted("Interrupted");
     if (status && WIFSIGNALED(*status)) note("Your code crashed: {}", strsignal(WTERMSIG(*status)));

@@ -56,6 +56,7 @@ def blanks(heed, tmp_path_factory):
     """Each file as the command first writes it, when it must fail."""
     folder, written = tmp_path_factory.mktemp("exercises"), {}
     for name, answers in SOLUTIONS.items():
+        assert heed.json("exercise", name, cwd=folder)["passed"] is False
         done = heed("exercise", name, cwd=folder, status=1)
         assert done.stdout == f"{name}.cpp still has a gap() to fill.\n"
         written[name] = (folder / f"{name}.cpp").read_text()

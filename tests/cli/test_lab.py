@@ -150,8 +150,8 @@ def test_dragging_a_query_steers_attention(page):
     choose(page, EXAMPLES.index("attention"))
     click(page, "#view-drag")
     unit = page.one("#plane").size["width"] / 7
-    drag = ActionChains(page, duration=0).move_to_element_with_offset(page.one("#query-1"), 11, 0).click_and_hold()
-    drag.move_by_offset(unit - 11, 3 * unit).release().perform()  # from (1, 1) to (2, -2)
+    drag = ActionChains(page, duration=0).move_to_element(page.one("#query-1")).click_and_hold()
+    drag.move_by_offset(unit, 3 * unit).release().perform()  # from (1, 1) to (2, -2)
     moved = "return document.querySelectorAll('[data-symbol=Q] td')[3].textContent"  # the page is being redrawn
     WebDriverWait(page, 60).until(lambda _: page.execute_script(moved) == "−2.00")
     powers = [math.exp(score / math.sqrt(2)) for score in (0, -2, 4)]
@@ -213,6 +213,25 @@ def test_training_shows_the_engines_attention_and_goes_back_in_time(page, kind):
     click(page, "#look")
     engine = page.execute_script("return [...ATTENTIONS[0].node.value.numbers(0)]")
     assert last == pytest.approx([100 * weight for weight in engine], abs=0.51)
+
+
+def test_typed_pairs_train_a_t5_that_outlasts_a_reload(heed, browser):
+    with running_lab(heed, "--no-browser") as lab:
+        page = settled(browser.open(lab.url))
+        click(page, "#view-train")
+        for field, value in {"kind": "t5", "data": "own", "steps": 100}.items():
+            Select(page.one(f"#train-{field}")).select_by_value(str(value))
+        page.one("#train-text").send_keys("no pairs here")
+        click(page, "#train")
+        assert "a | and its translation" in page.one("#train-status").text
+        pairs = "".join(f"cat {i} | mèo {i}\n" for i in range(40))
+        page.execute_script("document.getElementById('train-text').value = arguments[0]", pairs)
+        click(page, "#train")
+        WebDriverWait(page, 300).until(lambda _: page.one("#look").is_displayed())
+        watched = page.one("#train-watch").get_attribute("placeholder")
+        assert re.fullmatch(r"cat \d+", watched)
+        assert settled(browser.open(lab.url)).one(".subject span").text == watched
+        page.get("about:blank")
 
 
 def test_training_on_ones_own_text(lab):

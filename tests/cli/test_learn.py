@@ -95,6 +95,26 @@ def test_the_page_shows_what_was_measured(browser, course, size, theme):
     assert ("mô hình ngôn ngữ viết" in browser.one("footer").text) == (language == "vi")
 
 
+def test_thinned_labels_of_an_axis_stay_at_their_own_points(browser, course):
+    browser.open(course[1]).one("#uncover").click()
+    ticks = browser.all("#heads [data-key=right] svg text[dy]")
+    steps = named(course, "heads")["figures"]["right"]["columns"]
+    assert 2 < len(ticks) < len(steps)
+    for tick in ticks:
+        assert tick.text == steps[round(float(tick.get_attribute("x")[:-1]) / 100 * (len(steps) - 1))]
+
+
+def test_a_prediction_is_marked(browser, course):
+    browser.open(course[1])
+    browser.one("#gradient .predict button:nth-child(3)").click()  # "It rises", of a loss that falls
+    browser.one("#gradient .rest .predict button:nth-child(3)").click()
+    outcomes = browser.all("#gradient .outcome")
+    assert [each.get_attribute("class") for each in outcomes] == ["outcome missed", "outcome guessed", "outcome"]
+    assert browser.one("#gradient .predict button").text in outcomes[0].text
+    browser.execute_script("document.querySelectorAll('.predict button:last-child').forEach((each) => each.click())")
+    assert len(browser.all(".outcome.open")) <= 3 < len(browser.all(".outcome.came_true"))
+
+
 def test_the_experiments_find_their_effects(course):
     """Training differs a little from processor to processor, so a lesson or two may be left within the noise."""
     verdicts = {lesson["name"]: lesson["verdict"] for lesson in course[2]}

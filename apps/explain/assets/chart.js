@@ -60,9 +60,9 @@ function drawChart({ name, curves, columns, unit }) {
     const at = `${100 - (100 * i) / (labels.length - 1)}%`;
     return [svg("line", { x2: "100%", y1: at, y2: at }), svg("text", { class: "y", x: -8, y: at }, label)];
   });
-  const gap = columns ? 1 : Math.max(1, Math.round(roundGap(last)));
+  const gap = columns ? Math.ceil(columns.join("").length / 28) : Math.max(1, Math.round(roundGap(last)));
   const ticks = Array.from({ length: Math.floor(last / gap) + 1 }, (_, i) =>
-    svg("text", { x: `${x(i * gap)}%`, y: "100%", dy: 20 }, columns ? columns[i] : formatCount(i * gap)));
+    svg("text", { x: `${x(i * gap)}%`, y: "100%", dy: 20 }, columns ? columns[i * gap] : formatCount(i * gap)));
   const draw = (/** @type {Curve} */ { style, points, titles, radius = 3 }) => {
     const corners = (/** @type {number} */ i) => points.filter((p) => i < p.length).map((p) => `${x(p[0])},${y(p[i])}`);
     return svg("g", { class: style },

@@ -11,7 +11,8 @@ namespace {
 
 constexpr int64_t kMostUpdates = 1000;
 
-std::optional<double> real_number(std::string_view text) {
+std::optional<double> real_number(std::string text) {
+  std::ranges::replace(text, ',', '.');  // the decimal mark of Vietnamese
   double number = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
@@ -37,9 +38,10 @@ std::string Debugger::outcome_of(const Forecast& forecast) const {
   const bool is_close = std::abs(real - forecast.change) <= 0.2 * std::abs(real) + 1e-6;
   return screen_.table({{screen_.label(screen_.texts("change.predicted")), screen_.number(forecast.change, 4)},
                         {screen_.label(screen_.texts("change.real")), screen_.number(real, 4)}}) +
-         screen_.say(is_close               ? "change.close"
-                     : forecast.change == 0 ? "change.blind"
-                                            : "change.far");
+         screen_.say(real == 0 && forecast.change == 0 ? "change.none"
+                     : is_close                        ? "change.close"
+                     : forecast.change == 0            ? "change.blind"
+                                                       : "change.far");
 }
 
 // The position stays.

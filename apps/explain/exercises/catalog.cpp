@@ -112,6 +112,8 @@ Exercise attention() {
       {"q", "k", "v", "mask"},
       {"result"},
       {{tensor({1, 0, 1, 1}, {2, 2}), tensor({1, 2, 0, -1}, {2, 2}), tensor({2, 0, 1, 3}, {2, 2}), zeros({2, 2})},
+       {tensor({1, 0, 1, 1}, {2, 2}), tensor({1, 2, 0, -1}, {2, 2}), tensor({2, 0, 1, 3}, {2, 2}),
+        where(tensor({0, 1, 0, 0}, {2, 2}) > 0, -INFINITY, zeros({2, 2}))},
        masked},
       on_list(+[](In q, In k, In v, In mask) { return nn::scaled_dot_product_attention(q, k, v, equal(mask, 0), {}); }),
       {{"unscaled", on_list(+[](In q, In k, In v, In) { return matmul(softmax(matmul(q, transpose(k))), v); })},

@@ -3,10 +3,12 @@
 
 #include <heed/autograd/create.h>
 #include <heed/autograd/ops.h>
+#include <heed/autograd/print.h>
 
 #include <array>
 #include <cmath>
 #include <functional>
+#include <iostream>  // so that `std::cout << x` shows a tensor
 
 namespace heed {
 

@@ -6,6 +6,7 @@
 #include <heed/apps/pipeline/pipeline.h>
 #include <heed/apps/train/stopwatch.h>
 #include <heed/autograd/autograd.h>
+#include <heed/data/text/strings.h>
 
 namespace heed::explain {
 namespace {
@@ -36,21 +37,28 @@ Change change_in(const JsonView& given) {
   return change;
 }
 
-// Of the two languages, the one that it spells in fewer tokens; and of that, the words that it has room for.
+// Of the two languages, the one that it spells in fewer tokens.
 std::string first_sentence(const LabModel& given) {
   const data::Tokenizer& tokenizer = given.tokenizer;
   const auto cost = [&](const std::string& text) {
     return tokenizer.encode(text).size() + (describe_unknown_text(tokenizer, {text}).empty() ? 0 : kMaxPageTokens);
   };
-  std::string sentence = std::min(Texts("lab", Language::en)("sentence"), Texts("lab", Language::vi)("sentence"),
-                                  [&](const std::string& a, const std::string& b) { return cost(a) < cost(b); });
-  const int64_t room = std::min(given.model.config().context, kMaxPageTokens);
-  while (std::ssize(tokenizer.encode_input(sentence).ids) > room && sentence.rfind(' ') != std::string::npos)
-    sentence.resize(sentence.rfind(' '));
-  return sentence;
+  const std::string sentence = std::min(Texts("lab", Language::en)("sentence"), Texts("lab", Language::vi)("sentence"),
+                                        [&](const std::string& a, const std::string& b) { return cost(a) < cost(b); });
+  return words_that_fit(sentence, tokenizer, std::min(given.model.config().context, kMaxPageTokens));
 }
 
 }  // namespace
+
+std::string words_that_fit(const std::string& text, const data::Tokenizer& tokenizer, int64_t tokens) {
+  std::string kept;
+  for (const std::string& word : data::split_words<std::string>(text, " ")) {
+    const std::string longer = kept.empty() ? word : fmt::format("{} {}", kept, word);
+    if (std::ssize(tokenizer.encode_input(longer, {.parse_special_tokens = true}).ids) > tokens) break;
+    if (describe_unknown_text(tokenizer, {word}).empty()) kept = longer;
+  }
+  return kept.empty() ? text : kept;
+}
 
 // A text on a model, with the changes made so far.
 struct Lab::Experiment {
@@ -81,7 +89,7 @@ Lab::Lab(std::vector<LabModel> models, LabSettings settings)
     : models_(std::move(models)), settings_(std::move(settings)) {}
 Lab::~Lab() = default;
 
-std::string Lab::page() const {
+std::string Lab::page() {
   const Language language = settings_.language;
   const auto of_model = [](const LabModel& given) {
     return Json::object({{"name", given.name}, {"sentence", first_sentence(given)}});
@@ -94,7 +102,9 @@ std::string Lab::page() const {
   page.styles.insert(page.styles.end(), {"chart.css", "time_lapse.css", "page/lab.css"});
   page.scripts.insert(page.scripts.end(), {"chart.js", "time_lapse.js", "page/lab_drag.js", "page/lab_compare.js",
                                            "page/lab_train.js", "page/lab_changes.js", "page/lab.js"});
-  page.data.add("lab", Json::object({{"texts", Texts("lab", language).to_json()},
+  const std::lock_guard lock(mutex_);
+  page.data.add("lab", Json::object({{"trained", trained_ ? Json(trained_->sentence) : Json()},
+                                     {"texts", Texts("lab", language).to_json()},
                                      {"watchTexts", Texts("watch", language).to_json()},
                                      {"program", settings_.program},
                                      {"examples", example_names()},

@@ -36,7 +36,7 @@ class Lab {
   Lab(std::vector<LabModel> models, LabSettings settings);
   ~Lab();
 
-  std::string page() const;
+  std::string page();
   // These two take JSON and answer in JSON Lines, as assets/page/lab*.js has them. A refusal is {"error": ...}.
   void pass(std::string_view request, const Send& send);
   void train(std::string_view request, const Send& send);
@@ -47,6 +47,7 @@ class Lab {
   struct Trained {
     explicit Trained(LabModel fresh) : model(std::move(fresh)) {}
     LabModel model;
+    std::string sentence;  // that was watched
     std::timed_mutex training;
   };
 
@@ -64,5 +65,8 @@ class Lab {
 std::optional<std::string> while_listened_to(const Lab::Send& send, const std::function<void()>& work);
 // Parses a request for `work`, and sends any refusal.
 void answer_request(std::string_view request, const Lab::Send& send, const std::function<void(const JsonView&)>& work);
+
+// Those of the text's words that the tokenizer can spell, from the start, within so many tokens. If none, the text.
+std::string words_that_fit(const std::string& text, const data::Tokenizer& tokenizer, int64_t tokens);
 
 }  // namespace heed::explain

@@ -69,11 +69,14 @@ std::unique_ptr<train::DataTask> task_for(const JsonView& request, const LabSett
 void Lab::run_training(const JsonView& request, const Send& send) {
   const std::unique_ptr<train::DataTask> task = task_for(request, settings_);
   const std::string& typed = request["watch"].string();
-  const std::string watched = typed.empty() ? task->summary().example : data::decode_text(typed, "the text");
+  const std::string watched = typed.empty()
+                                  ? words_that_fit(task->summary().example, task->tokenizer(), kMostWatchedTokens)
+                                  : data::decode_text(typed, "the text");
   TimeLapse lapse(task->trained_model(), task->tokenizer(), watched);
 
   const auto trained =
       std::make_shared<Trained>(LabModel{tr("trained here"), task->trained_model(), task->tokenizer()});
+  trained->sentence = watched;
   const std::lock_guard training(trained->training);
   {
     const std::lock_guard lock(mutex_);

@@ -19,6 +19,7 @@ Json figure_data(const Figure& figure, const Wording& words) {
   const auto cell = [&](const Sample& sample) {
     return Json::object({{"seeds", sample}, {"text", sample.empty() ? "" : number_text(average(sample), figure.unit)}});
   };
+  const std::optional<size_t> came_true = words.came_true(figure);
   const Names pictures{"bars", "lines", "heat", "sentences", "table", "flows", "plane"},
       units{"plain", "share", "magnitude"};
   return Json::object(
@@ -28,6 +29,7 @@ Json figure_data(const Figure& figure, const Wording& words) {
        {"lead", words.text_if_any(figure.key + ".lead")},
        {"ask", words.text_if_any(figure.key + ".ask")},
        {"choices", words.choices(figure)},
+       {"cameTrue", came_true ? static_cast<int64_t>(*came_true) : -1},
        {"title", words.text(figure.key + ".title")},
        {"note", words.text_if_any(figure.key + ".note")},
        {"rowAxis", words.text_if_any(figure.key + ".rows")},

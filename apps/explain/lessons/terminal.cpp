@@ -83,6 +83,8 @@ std::vector<std::string> to_text(const LessonRun& run, Language language, const 
       for (char letter = 'a'; const std::string& choice : words.choices(figure))
         text += wrapped(choice, fmt::format("  {}) ", letter++));
       parts.push_back(std::exchange(text, {}) + '\n');
+      if (const std::optional<size_t> choice = words.came_true(figure))
+        block(wrapped(words.text("came_true", {{"choice", words.choices(figure).at(*choice)}})));
     }
     if (figure.picture == Picture::flows) {
       text += wrapped("-- " + words.text(figure.key + ".title"));

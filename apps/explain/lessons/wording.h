@@ -32,7 +32,8 @@ class Wording {
   std::string text_if_any(const std::string& key) const;
   Names labels(const Names& names) const;  // the text "name.NAME"; a name that has none, such as a token, stays
 
-  Names choices(const Figure& figure) const;  // for a prediction of it, if one is asked for
+  Names choices(const Figure& figure) const;                    // for a prediction of it, if one is asked for
+  std::optional<size_t> came_true(const Figure& figure) const;  // of those, unless the run leaves it open
   std::string measured(const Finding& finding) const;
   std::string remark(const Finding& finding) const;  // on its verdict; may be empty
   // The lesson's own answer if all that it rests on agrees with the textbook. Otherwise it says what did not.

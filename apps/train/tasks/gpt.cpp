@@ -151,6 +151,8 @@ std::unique_ptr<DataTask> make_gpt_task(const Request& request) {
     fail("{} is too short: training and validation need at least 2 tokens each, and have {} and {}; give more text",
          holds_out || counts.train < 2 ? files.train : files.valid, counts.train, counts.valid);
   }
+  if (!start.settings.from && counts.train < 2000)
+    request.warn(tr("{} is too short for a model to learn to write words; give it a few pages or more", files.train));
   if (start.settings.from) request.warn(describe_lost_text(tokenizer, file_sample, files.train));
   if (!holds_out) request.warn(describe_lost_text(tokenizer, text.valid.sample, files.valid));
   warn_of_wordpiece(request);

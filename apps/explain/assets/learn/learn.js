@@ -41,15 +41,22 @@ function prose(text) {
  * @param {HTMLElement} rest
  * @param {Texts} texts
  */
-function predictionCard({ ask, choices }, rest, texts) {
-  const onclick = (/** @type {{currentTarget: HTMLElement}} */ { currentTarget }) => {
+function predictionCard({ ask, choices, cameTrue }, rest, texts) {
+  const outcome = el("p", { class: "outcome", role: "status" });
+  const onclick = (/** @type {{currentTarget: HTMLButtonElement}} */ { currentTarget }) => {
+    const chosen = buttons.indexOf(currentTarget), choice = cameTrue < 0 ? "" : choices[cameTrue].trim();
+    const mark = chosen === cameTrue ? "guessed" : chosen < choices.length ? "missed" : "came_true";
+    const key = cameTrue < 0 ? "open" : mark;
+    outcome.replaceChildren(...texts.rich(key, { choice }));
+    outcome.classList.add(key);
     for (const button of buttons) button.disabled = button !== currentTarget;
     currentTarget.setAttribute("aria-pressed", "true");
     rest.hidden = false;
   };
   const buttons = [...choices, texts.plain("unsure")].map((choice) => el("button", { onclick }, markup(choice.trim())));
   return el("div", { class: "card predict" },
-    el("p", {}, el("strong", {}, `${texts.plain("predict")}: `), markup(ask)), el("div", { class: "row" }, buttons));
+    el("p", {}, el("strong", {}, `${texts.plain("predict")}: `), markup(ask)), el("div", { class: "row" }, buttons),
+    outcome);
 }
 
 /**

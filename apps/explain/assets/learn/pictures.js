@@ -15,6 +15,7 @@
  * @property {string} lead
  * @property {string} ask  For a prediction, or empty.
  * @property {string[]} choices
+ * @property {number} cameTrue  One of those, or -1 if the run leaves it open.
  * @property {string} title
  * @property {string} note
  * @property {string} rowAxis

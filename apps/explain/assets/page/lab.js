@@ -12,7 +12,8 @@
  * @type {{
  *   texts: Record<string, string>, watchTexts: Record<string, string>, program: string, examples: string[],
  *   models: {name: string, sentence: string}[], lessons: {name: string, question: string}[],
- * }}
+ *   trained: string | null,
+ * }} `trained` is the sentence of a model that was trained before this page was loaded.
  */
 const LAB = PAGE.lab;
 const LAB_TEXTS = new Texts(LAB.texts);
@@ -22,10 +23,12 @@ for (const [key, text] of LAB_TEXTS.entries) if (/^(view|working)\./.test(key)) 
 const CHOICES = [...LAB.examples.map((name) => ({ name: LAB_TEXTS.plain(`example.${name}`), sentence: "" })),
   ...LAB.models];
 const TRAINED = CHOICES.length;
+if (LAB.trained) CHOICES.push({ name: LAB_TEXTS.plain("train.name"), sentence: LAB.trained });
+const FIRST_CHOICE = LAB.trained ? TRAINED : LAB.examples.length * Number(LAB.models.length > 0);
 
 const SHOWN = {
   /** @type {Asked} */
-  asked: { model: LAB.examples.length * Number(LAB.models.length > 0), text: "", target: "", changes: [] },
+  asked: { model: FIRST_CHOICE, text: "", target: "", changes: [] },
   /** @type {Effect | null} */
   effect: null,
   /** @type {string[]} */
@@ -65,6 +68,13 @@ async function ask(what, request, signal, take) {
   }
 }
 
+/** @param {AbortController | undefined} request */
+function waitFor(request) {
+  SHOWN.waiting = request;
+  if (request) document.body.setAttribute("aria-busy", "true");
+  else document.body.removeAttribute("aria-busy");
+}
+
 /**
  * Shows the pass that is asked for. If that is refused, the one before stays, with the reason.
  * @param {Asked} asked
@@ -72,8 +82,8 @@ async function ask(what, request, signal, take) {
  */
 async function load(asked, change = {}) {
   if (SHOWN.waiting) SHOWN.waiting.abort();
-  const waiting = (SHOWN.waiting = new AbortController());
-  document.body.setAttribute("aria-busy", "true");
+  const waiting = new AbortController();
+  waitFor(waiting);
   try {
     await ask("pass", asked, waiting.signal, (/** @type {Answer} */ { pass, effect, warnings }) => {
       Object.assign(SHOWN, { asked, effect, messages: warnings, refused: undefined });
@@ -87,8 +97,7 @@ async function load(asked, change = {}) {
     if (!onScreen && asked.model > 0) await load({ model: 0, text: "", target: "", changes: [] });
     Object.assign(SHOWN, { messages: [message], refused: asked });
   }
-  if (SHOWN.waiting === waiting) SHOWN.waiting = undefined;
-  document.body.removeAttribute("aria-busy");
+  waitFor(undefined);
   fillFields(SHOWN.refused || SHOWN.asked);
   if (onScreen) go({});
 }
@@ -118,7 +127,7 @@ const FIELDS = {
     id: "target", "aria-label": LAB_TEXTS.plain("target"), placeholder: LAB_TEXTS.plain("target"),
   }),
   run: el("button", { id: "run", class: "main" }, LAB_TEXTS.plain("run")),
-  hint: el("span", { class: "note" }, LAB_TEXTS.plain(LAB.models.length > 0 ? "choose_model" : "no_model")),
+  hint: el("span", { class: "note" }),
 };
 
 /** @param {Asked} asked */
@@ -131,6 +140,7 @@ function fillFields({ model, text, target }) {
   FIELDS.text.hidden = FIELDS.run.hidden = isExample;
   FIELDS.target.hidden = isExample || (!target && model === SHOWN.asked.model && DATA.kind === "gpt");
   FIELDS.hint.hidden = !isExample;
+  FIELDS.hint.textContent = LAB_TEXTS.plain(CHOICES.length > LAB.examples.length ? "choose_model" : "no_model");
 }
 
 /** @param {SubmitEvent} event */
@@ -176,4 +186,4 @@ Object.assign(PLUGINS, {
   editor: numberEditor,
   workingOf: workingIfChanged,
 });
-chooseModel(SHOWN.asked.model, LAB.models.length > 0 && !location.hash ? { view: "attention" } : {});
+chooseModel(FIRST_CHOICE, FIRST_CHOICE > 0 && !location.hash ? { view: "attention" } : {});

@@ -89,12 +89,13 @@ function effectWords() {
   const real = DATA.loss - effect.before, { predicted } = effect;
   const signed = (/** @type {number} */ x) => (x > 0 ? "+" : "") + formatNumber(x);
   const isClose = Math.abs(real - predicted) <= 0.2 * Math.abs(real) + 1e-6;
+  const remark = predicted === 0 ? (isClose ? "same" : "blind") : isClose ? "close" : "far";
   const blanks = { loss, before: formatNumber(effect.before, 4), predicted: signed(predicted), real: signed(real) };
   const data = { "data-loss": DATA.loss, "data-predicted": predicted, "data-real": real };
   return el("span", { id: "effect", role: "status", ...data },
     LAB_TEXTS.plain(`effect.${changes[changes.length - 1].kind}`, { rate: formatNumber(effect.rate) }), " ",
     LAB_TEXTS.rich("effect", blanks), " ",
-    el("span", { class: "note" }, LAB_TEXTS.plain(`effect.${isClose ? "close" : predicted === 0 ? "blind" : "far"}`)));
+    el("span", { class: "note" }, LAB_TEXTS.plain(`effect.${remark}`)));
 }
 
 function changesBar() {

@@ -81,8 +81,9 @@ function dragView() {
     svg("line", { class: i === 0 ? "axis" : "rule", x1: UNIT * i, x2: UNIT * i, y1: -end, y2: end }),
     svg("line", { class: i === 0 ? "axis" : "rule", y1: UNIT * i, y2: UNIT * i, x1: -end, x2: end }),
   ]);
-  const plane = svg("svg", { id: "plane", viewBox: `${-half} ${-half} ${2 * half} ${2 * half}` },
-    rules, scores.inputs.flatMap((node) => range(0, node.rows.size).map((row) => arrowOf(node, row))));
+  const arrows = scores.inputs.flatMap((node) => range(0, node.rows.size).map((row) => arrowOf(node, row)));
+  arrows.push(...arrows.splice(1, 1)); // the query that the learner is asked to drag lies on top
+  const plane = svg("svg", { id: "plane", viewBox: `${-half} ${-half} ${2 * half} ${2 * half}` }, rules, arrows);
   const matrices = [...scores.inputs, scores, weights, mix.inputs[1], mix].map(({ value }) => value);
   const board = new Board(matrices, { span: 4, isTight: false }), panels = matrices.map((each) => board.add(each));
   board.shown = weights.value.at(1, 2);

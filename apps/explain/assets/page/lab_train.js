@@ -22,7 +22,7 @@ class Trainer {
     /** @type {AbortController | undefined} */
     this.running = undefined;
     this.start = el("button", { id: "train", class: "main" });
-    this.look = el("button", { id: "look", type: "button", hidden: true, onclick: () => this.lookInside() },
+    this.look = el("button", { id: "look", type: "button", hidden: !CHOICES[TRAINED], onclick: lookInside },
       LAB_TEXTS.plain("train.look"));
     this.status = el("span", { id: "train-status", role: "status" });
     this.place = el("div", { class: "card", hidden: true });
@@ -59,9 +59,12 @@ class Trainer {
   request() {
     const { kind, data, layers, heads, width, steps, rate, positions, watch } = this.fields;
     if (rate.value.trim() && !Number.isFinite(typedNumber(rate.value))) throw new Error(LAB_TEXTS.plain("no_number"));
-    if (data.value === "own" && !this.text.value.trim()) throw new Error(this.text.placeholder);
+    const typed = data.value === "own" ? this.text.value : "", isPairs = kind.value === "t5";
+    const text = isPairs && !typed.includes("\t") ? typed.replace(/ *\| */g, "\t") : typed; // Tab leaves the field
+    if (data.value === "own" && (!text.trim() || (isPairs && !text.includes("\t"))))
+      throw new Error(this.text.placeholder);
     return {
-      kind: kind.value, text: data.value === "own" ? this.text.value : "", watch: watch.value,
+      kind: kind.value, text, watch: watch.value,
       layers: Number(layers.value), heads: Number(heads.value), width: Number(width.value), steps: Number(steps.value),
       rate: rate.value.trim() ? typedNumber(rate.value) : undefined, positions: positions.value !== "none",
     };
@@ -70,7 +73,7 @@ class Trainer {
   async train() {
     const running = (this.running = new AbortController()), lapse = new TimeLapse(new Texts(LAB.watchTexts));
     this.start.textContent = LAB_TEXTS.plain("train.stop");
-    this.look.hidden = true;
+    this.look.hidden = this.place.hidden = true;
     this.say("");
     try {
       await ask("train", this.request(), running.signal, (line) => {
@@ -80,6 +83,7 @@ class Trainer {
           return;
         }
         CHOICES[TRAINED] = { name: LAB_TEXTS.plain("train.name"), sentence: line.watch };
+        this.fields.watch.placeholder = line.watch;
         const count = formatCount(line.parameters);
         const size = LAB_TEXTS.plain("train.size", { count, rate: formatNumber(line.rate) });
         this.say([size, ...line.warnings].join(" "), line.warnings.length > 0);
@@ -95,10 +99,10 @@ class Trainer {
     if (SHOWN.asked.model === TRAINED && lapse.frames.length > 0) chooseModel(TRAINED); // its pass is out of date
     else fillFields(SHOWN.asked);
   }
+}
 
-  lookInside() {
-    chooseModel(TRAINED, { view: "attention" });
-  }
+function lookInside() {
+  chooseModel(TRAINED, { view: "attention" });
 }
 
 /** @type {Trainer | undefined} It goes on while other views are shown. */

@@ -94,8 +94,6 @@ function go(change) {
   const main = el("main", { class: STATE.view + (STATE.isMapOpen ? " map-open" : "") },
     aside, content, board && board.inspector, controls);
   document.body.replaceChildren(header(), ...PLUGINS.bars(), main);
-  const tab = /** @type {HTMLElement} */ (document.getElementById(`view-${STATE.view}`));
-  /** @type {HTMLElement} */ (tab.parentElement).scrollLeft = tab.offsetLeft - drawnWidth / 3;
   if (board && board.shown) board.show(board.shown);
   if (aside) restoreScroll(aside, view === STATE.view ? asideTop : 0);
   if (view === STATE.view && step === STATE.step) content.scrollTop = contentTop;
