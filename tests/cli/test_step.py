@@ -230,7 +230,7 @@ def test_next_passes_over_reshapes_and_back_retraces_it(heed):
         ("print y[0, 0, 0, 0, 0]", "more positions"),
         ("print y[0, 2:1]", "empty"),
         ("print y[0", "ends with ]"),
-        ("rate 0,1", "such as 0.001"),
+        ("rate 0;1", "such as 0.001"),
         ("rate nan", "such as 0.001"),
         ("adam y", "no parameter"),
         ("set y 1", "changes one number"),

@@ -117,6 +117,7 @@ def test_the_installed_compiler_builds_a_program_and_an_exercise(tarball, tmp_pa
     run(tarball / "bin" / "heed-c++", source, "-o", tmp_path / "gradient")
     assert run(tmp_path / "gradient")
     assert str(ROOT) not in (tarball / "bin" / "heed-c++").read_text()
+    run(tarball / "bin" / "heed", "exercise", "product", cwd=tmp_path)  # writes it
     with pytest.raises(AssertionError, match="still has a gap"):
         run(tarball / "bin" / "heed", "exercise", "product", cwd=tmp_path)
 

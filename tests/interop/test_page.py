@@ -47,7 +47,7 @@ def both(request, heed, tmp_path_factory):
     folder = tmp_path_factory.mktemp(request.param)
     heed("train", *training, "--out", folder / "run")
     heed("explain", folder / "run", text, *(["--target", target] if target else []), "--out", folder / "page.html")
-    page = json.loads(re.search(r'id="data">(.*?)</script>', (folder / "page.html").read_text(), re.S)[1])
+    page = json.loads(re.search(r'id="data">(.*?)</script>', (folder / "page.html").read_text(), re.S)[1])["pass"]
     assert any(len(axis["kept"]) < axis["size"] for axis in page["axes"]) == request.param.startswith("sliced")
 
     model = getattr(transformers, f"AutoModelFor{kind}").from_pretrained(folder / "run", attn_implementation="eager")

@@ -37,15 +37,16 @@ Change change_in(const JsonView& given) {
   return change;
 }
 
-// Of the two languages, the one that it spells in fewer tokens.
+// Of the two languages, the one that it spells in fewer tokens, or else of which it can spell more.
 std::string first_sentence(const LabModel& given) {
-  const data::Tokenizer& tokenizer = given.tokenizer;
-  const auto cost = [&](const std::string& text) {
-    return tokenizer.encode(text).size() + (describe_unknown_text(tokenizer, {text}).empty() ? 0 : kMaxPageTokens);
+  const auto rated = [&](Language language) {
+    const std::string whole = Texts("lab", language)("sentence");
+    const std::string kept =
+        words_that_fit(whole, given.tokenizer, std::min(given.model.config().context, kMaxPageTokens));
+    const int64_t cost = kept == whole ? std::ssize(given.tokenizer.encode(whole)) : 1000 - std::ssize(kept);
+    return std::pair(cost, kept);
   };
-  const std::string sentence = std::min(Texts("lab", Language::en)("sentence"), Texts("lab", Language::vi)("sentence"),
-                                        [&](const std::string& a, const std::string& b) { return cost(a) < cost(b); });
-  return words_that_fit(sentence, tokenizer, std::min(given.model.config().context, kMaxPageTokens));
+  return std::min(rated(Language::en), rated(Language::vi)).second;
 }
 
 }  // namespace
@@ -57,7 +58,7 @@ std::string words_that_fit(const std::string& text, const data::Tokenizer& token
     if (std::ssize(tokenizer.encode_input(longer, {.parse_special_tokens = true}).ids) > tokens) break;
     if (describe_unknown_text(tokenizer, {word}).empty()) kept = longer;
   }
-  return kept.empty() ? text : kept;
+  return kept;
 }
 
 // A text on a model, with the changes made so far.

@@ -66,7 +66,7 @@ std::optional<std::string> while_listened_to(const Lab::Send& send, const std::f
 // Parses a request for `work`, and sends any refusal.
 void answer_request(std::string_view request, const Lab::Send& send, const std::function<void(const JsonView&)>& work);
 
-// Those of the text's words that the tokenizer can spell, from the start, within so many tokens. If none, the text.
+// Those of the text's words that the tokenizer can spell, from the start, within so many tokens.
 std::string words_that_fit(const std::string& text, const data::Tokenizer& tokenizer, int64_t tokens);
 
 }  // namespace heed::explain

@@ -69,9 +69,10 @@ std::unique_ptr<train::DataTask> task_for(const JsonView& request, const LabSett
 void Lab::run_training(const JsonView& request, const Send& send) {
   const std::unique_ptr<train::DataTask> task = task_for(request, settings_);
   const std::string& typed = request["watch"].string();
-  const std::string watched = typed.empty()
-                                  ? words_that_fit(task->summary().example, task->tokenizer(), kMostWatchedTokens)
-                                  : data::decode_text(typed, "the text");
+  const std::string example = task->summary().example;
+  std::string watched = typed.empty() ? words_that_fit(example, task->tokenizer(), kMostWatchedTokens)
+                                      : data::decode_text(typed, "the text");
+  if (watched.empty()) watched = example;  // a script without spaces has no words to cut it at
   TimeLapse lapse(task->trained_model(), task->tokenizer(), watched);
 
   const auto trained =
