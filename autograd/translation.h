@@ -19,7 +19,11 @@ inline const char* translated(const char* english) { return translated(std::stri
 // fmt::format, for people.
 template <typename... Args>
 std::string tr(fmt::format_string<Args...> english, Args&&... args) {  // NOLINT(*-missing-std-forward)
+#if FMT_VERSION >= 120000  // it deprecates the conversion, and fmt 9 has no get()
+  const fmt::string_view given = english.get();
+#else
   const fmt::string_view given = english;
+#endif
   return fmt::vformat(translated(std::string_view(given.data(), given.size())), fmt::make_format_args(args...));
 }
 

@@ -1,12 +1,10 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(spdlog 1.10 REQUIRED)
 # Debian's cpp-httplib is a library, whose switches only pkg-config knows. Elsewhere it is a header with a CMake package.
-find_package(PkgConfig QUIET)
-if(PKG_CONFIG_FOUND)
-  pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib>=0.11)
-endif()
-if(NOT TARGET PkgConfig::httplib)
-  find_package(httplib REQUIRED)
+find_package(httplib QUIET)
+if(NOT TARGET httplib::httplib)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(cpp_httplib REQUIRED IMPORTED_TARGET cpp-httplib>=0.11)
 endif()
 find_path(EDIT_HEADERS histedit.h REQUIRED)
 find_library(EDIT_LIBRARY edit REQUIRED)
@@ -17,7 +15,7 @@ heed_unite(heed)
 target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
 target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 ${HEED_JSON} spdlog::spdlog ${EDIT_LIBRARY})
-target_link_libraries(heed PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::httplib> $<TARGET_NAME_IF_EXISTS:httplib::httplib>)
+target_link_libraries(heed PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::cpp_httplib> $<TARGET_NAME_IF_EXISTS:httplib::httplib>)
 set_source_files_properties(lab_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # its header defines many macros
 target_include_directories(heed SYSTEM PRIVATE ${EDIT_HEADERS})
 
