@@ -14,7 +14,8 @@
 namespace heed::report {
 namespace {
 
-constexpr std::string_view kComparedScores[] = {"valid_accuracy", "valid_macro_f1", "valid_entity_f1"};
+constexpr std::string_view kComparedScores[] = {"valid_accuracy", "valid_macro_f1", "valid_entity_f1",
+                                                "valid_micro_f1", "valid_pearson",  "valid_spearman"};
 
 struct ComparedRun {
   std::string metrics;

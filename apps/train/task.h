@@ -12,7 +12,7 @@ using Record = std::map<std::string, std::string>;
 
 struct Validation {
   double loss = 0;
-  std::optional<double> score = {};  // such as accuracy: from 0 to 1, and higher is better
+  std::optional<double> score = {};  // such as accuracy or a correlation: at most 1, and higher is better
   double noise = 0;                  // scores that differ by less than this tell the weights no further apart
   // For a model that starts out good: later weights are kept only if both their loss and their score beat step 0's by
   // this much.

@@ -133,3 +133,16 @@ def test_an_embedder_replaces_another_and_is_replaced_whole(heed, tmp_path):
     assert (out / "1_Pooling/config.json").exists()
     heed("train", "classifier", "toy:reviews-test", "--out", out, *SMALL, "--steps", 2, "--overwrite")
     assert not {"modules.json", "1_Pooling", "sentence_bert_config.json"} & {file.name for file in out.iterdir()}
+
+
+def test_a_run_that_starts_at_a_negative_correlation_resumes_and_is_compared(heed, tmp_path):
+    """The same text twice has a cosine of 1 in any model, and here the lowest score."""
+    texts = [f"w{i} w{i + 1} w{i + 2}" for i in range(60)]
+    rows = [(text, text, 0.5) if i % 2 else (text, texts[i - 30], 4.5) for i, text in enumerate(texts)]
+    pairs, run = write(tmp_path / "a.tsv", ["sentence1", "sentence2", "score"], rows), tmp_path / "run"
+    command = ("train", "embedder", pairs, "--valid", pairs, "--out", run, *SMALL)
+    heed(*command, "--steps", 2)
+    assert json.loads((run / "metrics.jsonl").read_text().splitlines()[0])["valid_spearman"] < 0
+    assert heed.json(*command, "--steps", 4, "--resume")["steps"] == 4
+    heed("report", run, "--out", tmp_path / "runs.html")
+    assert "valid_spearman" in (tmp_path / "runs.html").read_text()

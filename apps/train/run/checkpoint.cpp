@@ -46,7 +46,8 @@ struct Reader {
 
   void number(const std::string& key, auto& value) {
     const auto read = parse_number<decltype(+value)>(contents.metadata[key], key);
-    if (!(read >= 0)) fail("{}: expected a number of at least 0, got {}", key, read);
+    const bool is_correlation = key == "start_score" && read < 0;
+    if (!(read >= 0) && !is_correlation) fail("{}: expected a number of at least 0, got {}", key, read);
     if (std::is_integral_v<decltype(read)> && static_cast<double>(read) > 0x1p40)
       fail("{}: no run reaches {}", key, read);
     value = read;
