@@ -55,7 +55,7 @@ std::string encoded(std::span<const float> values, Type type) {
   for (size_t i = 0; type == Type::f16 && i < values.size(); ++i) put(bytes, to_f16(values[i]));
   for (size_t first = 0; type == Type::q8_0 && first < values.size(); first += kBlock) {
     float largest = 0;
-    for (size_t i = 0; i < kBlock; ++i)
+    for (size_t i = 0; i < kBlock && !std::isnan(largest); ++i)  // to_f16() then refuses it
       largest = std::abs(values[first + i]) <= largest ? largest : std::abs(values[first + i]);
     const float scale = largest / 127, factor = scale > 1e-30F ? 1 / scale : 0;
     put(bytes, to_f16(scale));

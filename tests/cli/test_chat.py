@@ -200,3 +200,11 @@ def test_export_keeps_what_exists_and_refuses_other_families(heed, talker, char_
     assert "this is a GPT-2" in heed.error("export", char_model, "--out", tmp_path / "b.gguf")
     assert "this is a BERT" in heed.error("export", small_bert, "--out", tmp_path / "b.gguf")
     assert list(tmp_path.iterdir()) == [file]
+
+
+@pytest.mark.parametrize("kind", ["q8_0", "f16"])
+def test_export_refuses_a_weight_that_is_no_number(heed, talker, tmp_path, kind):
+    file = shutil.copytree(talker, tmp_path / "model") / "model.safetensors"
+    matrix = weights(talker)["model.layers.0.mlp.up_proj.weight"]
+    file.write_bytes(file.read_bytes().replace(matrix, matrix[:20] + b"\0\0\xc0\x7f" + matrix[24:]))
+    assert "a weight of nan" in heed.error("export", file.parent, "--type", kind, "--out", tmp_path / "a.gguf")
