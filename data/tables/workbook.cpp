@@ -70,9 +70,12 @@ Place place_of(std::string_view reference) {
 
 bool is_date_format(std::string_view code) {
   char closing = 0;  // of a literal or a colour
-  for (const char letter : code) {
+  for (size_t at = 0; at < code.size(); ++at) {
+    const char letter = code[at];
     if (closing != 0) {
       closing = letter == closing ? '\0' : closing;
+    } else if (letter == '\\' || letter == '_' || letter == '*') {
+      ++at;  // the next letter is shown as it is, as a gap of its width, or repeated
     } else if (letter == '"' || letter == '[') {
       closing = letter == '[' ? ']' : '"';
     } else if (std::string_view("dyhDYH").find(letter) != std::string_view::npos) {

@@ -1,4 +1,4 @@
-"""What `train` reads of files as people publish them. The files in tests/cases were each misread once."""
+"""What `train` reads of files as people publish them. The files are in tests/cases."""
 
 import bz2
 import csv
@@ -304,3 +304,7 @@ def test_tag_finds_what_eval_counted(heed, tmp_path, data, expected):
         assert {name: scored["support"] for name, scored in scores["classes"].items()} == {"LOC": 4}
     results = heed.json_lines("tag", out, stdin="\n".join(expected))
     assert [[f"{span['tag']} {span['text']}" for span in one["entities"]] for one in results] == [*expected.values()]
+
+
+def test_a_unit_after_a_number_does_not_make_it_a_date(heed):
+    assert read(heed, "t5", CASES / "workbooks" / "units.xlsx")[1] == ("cơm ngon quá", "7.5")

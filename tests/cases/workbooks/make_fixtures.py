@@ -49,6 +49,16 @@ def write_two_tables():
             sheet.merge_range("B4:B5", "down")
 
 
+def write_units():
+    """Numbers that are shown with a unit, whose letters also stand for hours and days."""
+    with xlsxwriter.Workbook(HERE / "units.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row("A1", ["source", "target"])
+        sheet.write_column("A2", [text for text, _ in ROWS])
+        sheet.write_column("B2", [7.5, 8, 9, 10], book.add_format({"num_format": r"0.0\ \h_D"}))
+
+
 write_plain()
 write_decorated()
 write_two_tables()
+write_units()
