@@ -1,4 +1,5 @@
 #include <heed/data/accents.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 #include <heed/data/words.h>
 
@@ -70,9 +71,13 @@ std::vector<TaggedSentence> accent_tags(std::string_view text) {
 std::string with_accents(std::string_view word, std::string_view tag) {
   if (!accented_letters(word).empty()) return std::string(word);
   std::string result;
-  for (const char byte : word) {
+  for (size_t at = 0; at < word.size(); ++at) {
+    const char byte = word[at];
     const AccentedLetter* next = tag.empty() ? nullptr : accented(first_character(tag));
-    if (next != nullptr && next->bare == ascii_lower(byte)) {
+    // In these two rhymes the second "o" takes a lone mark, as in "voọc".
+    const bool waits = next != nullptr && tag == next->lower_case && word.size() - at <= 4 &&
+                       is_one_of(without_accents(word.substr(at)), "ooc oong");
+    if (next != nullptr && next->bare == ascii_lower(byte) && !waits) {
       result += next->bare == byte ? std::string(next->lower_case) : capitalize(next->lower_case);
       tag.remove_prefix(first_character(tag).bytes.size());
     } else {

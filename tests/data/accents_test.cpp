@@ -12,7 +12,8 @@ TEST_CASE("accents: a word's tag is its accented letters") {
 }
 
 TEST_CASE("accents: a tag gives the word back, in its own case") {
-  for (const std::string word : {"nghiêng", "khuỷu", "giữ", "quốc", "thuở", "rượu", "đẳng", "xoắn", "kỹ", "ấy"}) {
+  for (const std::string word :
+       {"nghiêng", "khuỷu", "giữ", "quốc", "thuở", "rượu", "đẳng", "xoắn", "kỹ", "ấy", "voọc", "goòng", "đóoo"}) {
     const TaggedSentence tagged = accent_tags(word).at(0);
     CHECK(tagged.words[0].find_first_not_of("abcdeghiklmnopqrstuvxy") == std::string::npos);
     CHECK(with_accents(tagged.words[0], tagged.tags[0]) == word);
