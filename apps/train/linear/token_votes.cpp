@@ -173,23 +173,24 @@ TokenVotes::TokenVotes(const data::Tokenizer& tokenizer, const LabelledExamples&
     return fit_svms([&](const Tensor& x) { return bags.times(votes_of(x)); }, targets, where(left_out, 0, costs),
                     options.problem == ProblemType::regression ? Margin::none : Margin::one);
   };
-  const data::LongJob job("Fitting a linear model", kFolds + 1);
+  const data::LongJob job("Fitting a linear model", options.only_doubts ? kFolds : kFolds + 1);
   const Tensor folds = tensor(folds_, {-1, 1}), is_held_out = equal(folds, options.held_out > 0 ? 0 : -1);
   std::vector<Tensor> tables;
   unseen_scores_ = zeros(targets.shape());
   for (int64_t fold = 0; fold < kFolds; job.reach(++fold)) {
     // No fold's model sees the held-out rows, or layers trained on its votes would learn those rows' labels.
     const SvmFit fit = fit_without(logical_or(equal(folds, fold), is_held_out));
-    tables.push_back(table_of(fit));
+    if (!options.only_doubts) tables.push_back(table_of(fit));
     unseen_scores_ = where(equal(folds, fold), fit.scores, unseen_scores_);
   }
+  codes_ = channels.codes;
+  if (options.only_doubts) return;
   const Tensor by_fold = stack(std::exchange(tables, {}));
   const Tensor votes = table_of(fit_without(zeros({count, 1}, DType::i32)));
   const Tensor squares = sum(mean(square(by_fold), 0), 1, Axis::keep);
   const double length = std::sqrt(mean(bags.times(squares)).item()) + 1e-9;
   table_ = votes / length;
   own_parts_ = concat({reshape((votes - by_fold) / length, {-1, options.channels}), zeros({1, options.channels})});
-  codes_ = channels.codes;
 }
 
 Tensor TokenVotes::own_part(const std::vector<int64_t>& examples, const data::Batch& batch) const {

@@ -20,7 +20,8 @@ struct VoteOptions {
   bool balances_classes = false;
   uint64_t seed = kDefaultSeed;
   ProblemType problem = ProblemType::single;
-  TargetsOf targets = {};  // for any other
+  TargetsOf targets = {};    // for any other
+  bool only_doubts = false;  // makes no table, which for a large vocabulary and many classes takes gigabytes
 };
 
 class TokenVotes {

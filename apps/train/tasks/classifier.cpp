@@ -306,7 +306,8 @@ std::unique_ptr<DataTask> make_for_rows(const Request& request, TableData rows) 
     const auto votes = std::make_shared<const TokenVotes>(
         start.tokenizer, data.examples,
         VoteOptions{plan.model.vocabulary, std::ssize(labels), vote_channels(plan.model, plan.model.width), held_out,
-                    plan.balances_classes, plan.seed, rows.read.problem, data.targets});
+                    plan.balances_classes, plan.seed, rows.read.problem, data.targets,
+                    /*only_doubts=*/!starts_from_votes});
     if (is_single) suspects = find_suspects(*votes, rows, labels);
     if (starts_from_votes) data.votes = votes;
     if (starts_from_votes && !saved) start_from_votes(plan.model, *votes, plan.seed, start.weights);
