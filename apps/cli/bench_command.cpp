@@ -91,8 +91,8 @@ class Bench final : public Command {
 
   void run(const CommonFlags& common) override {
     if (name_ == kLimits) {
-      if (timing_.profile || batch_ || length_)
-        throw UsageError("--profile, --batch and --context are for a workload, and `limits` runs no model");
+      if (timing_.profile || batch_ || length_ || from_)
+        throw UsageError("--profile, --from, --batch and --context are for a workload, and `limits` runs no model");
       return print_limits(common.json);
     }
     bench::Workload workload = bench::find_workload(name_);

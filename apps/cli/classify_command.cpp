@@ -18,8 +18,7 @@ class Classify final : public ModelCommand {
 
   void run(const CommonFlags& common) override {
     const Pipeline model = open(common, nn::HeadKind::classifier);
-    inputs_.for_each_pair_batch(model.columns(), form_for(model), [&](std::vector<TextOrPair> inputs) {
-      if (other_) inputs.at(0).second = data::decode_text(*other_, "OTHER");
+    inputs_.for_each_pair_batch(model.columns(), form_for(model), [&](const std::vector<TextOrPair>& inputs) {
       auto input = inputs.begin();
       for (const Classified& answer : inputs_.warned(model.classify_each(inputs))) {
         const bool is_blank = input->text.empty() && input->second.empty();
@@ -62,7 +61,8 @@ class Classify final : public ModelCommand {
                         : model.columns().text.empty() ? inputs
                                                        : single_inputs,
             .answers = train::answer_names(model.config().problem),
-            .tab_parts_pair = reads_pairs != false && !other_,
+            .tab_parts_pair = reads_pairs != false,
+            .second = other_,
             .most_at_once = std::min(InputForm().most_at_once, kMostProbabilities / model.config().labels.size())};
   }
 

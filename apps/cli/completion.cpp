@@ -18,7 +18,8 @@ const Flag* flag_with_value(const Usage& command, std::string_view name) {
 
 const Flag* argument_at(const Usage& command, int64_t position) {
   for (const Flag& flag : command.flags) {
-    if (!flag.name.starts_with('-') && position-- == 0) return &flag;
+    const bool takes_the_rest = std::holds_alternative<std::vector<std::string>*>(flag.value);
+    if (!flag.name.starts_with('-') && (position-- == 0 || takes_the_rest)) return &flag;
   }
   return nullptr;
 }

@@ -134,6 +134,7 @@ void Inputs::answer(const std::vector<NewCell>& cells, std::string_view line) {
 
 TextOrPair Inputs::input_of(std::string_view line) const {
   const std::string text = form_.text_form == data::TextForm::composed ? data::to_nfc(line) : std::string(line);
+  if (form_.second) return {text, data::decode_text(*form_.second, "OTHER")};
   const size_t tab = form_.tab_parts_pair ? text.find('\t') : text.npos;
   return {text.substr(0, tab), tab == text.npos ? "" : text.substr(tab + 1)};
 }

@@ -18,6 +18,7 @@ struct InputForm {
   std::optional<data::Wanted> of_table = {};  // none if a table is only lines to it
   std::vector<std::string> answers = {};      // the names of the columns that --out adds
   bool tab_parts_pair = false;                // in a line
+  std::optional<std::string> second = {};     // OTHER, which then is the second text, whatever tabs the first has
   data::TextForm text_form = data::TextForm::composed;
   size_t most_at_once = 10'000;
   std::vector<std::string> tags = {};  // of a tagger: a file of words with such tags gives its sentences

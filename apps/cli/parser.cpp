@@ -134,7 +134,8 @@ std::vector<Entry> commands_in_order() {
 
 std::string program_help(const std::vector<Entry>& entries) {
   std::string text =
-      tr("heed trains small Transformers from scratch on your own text.\nUsage: {} [OPTIONS] COMMAND\n\nOptions:\n{}{}",
+      tr("heed trains, runs and explains small Transformers: your own, or published ones.\nUsage: {} [OPTIONS] "
+         "COMMAND\n\nOptions:\n{}{}",
          program_name(), help_row("-h,--help", "Show this help"), help_row("--version", "Show the version"));
   for (size_t i = 0; i < entries.size(); ++i) {
     const Usage& usage = entries[i].usage;
@@ -218,6 +219,7 @@ explain::Language language_asked_for(const std::vector<std::string_view>& words)
 Invocation parse_command_line(int argc, const char* const* argv) {
   explain::use_language(language_asked_for({argv, argv + argc}));
   if (argc > 2 && argv[1] == std::string_view("--lang")) argc -= 2, argv += 2;  // it may come before the command
+  if (argc > 1 && std::string_view(argv[1]).starts_with("--lang=")) --argc, ++argv;
   const std::vector<Entry> entries = commands_in_order();
   const std::string_view word = argc > 1 ? argv[1] : "--help";
   std::vector<std::string> names;

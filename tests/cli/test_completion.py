@@ -32,6 +32,7 @@ def test_every_command_and_flag_of_the_help_is_offered(heed):
         (("train", "gpt", "a.txt", "--norm=po"), ("none", ["--norm=post"])),
         (("train", "gpt", "a.txt", "--steps", ""), ("none", [])),
         (("train", "gpt", "a.txt", "--out", ""), ("folders", [])),
+        (("report", "a", ""), ("folders", [])),
         (("generate", "model", ""), ("none", [])),
         (("generate", "model", "--", "--t"), ("none", [])),
         (("step", "att"), ("folders", ["attention"])),

@@ -1,4 +1,4 @@
-"""What fill, classify, embed, similar and eval print. tests/apps/pipeline holds what they compute."""
+"""What fill, classify, embed, similar and eval print."""
 
 import math
 
@@ -73,6 +73,12 @@ def test_similar_is_the_cosine_of_what_embed_gives(heed, bert):
     same, blank = heed.json_lines("similar", bert, stdin="the cat\tthe cat\n\n")
     assert (same["cosine"], blank["cosine"]) == (pytest.approx(1), None)
     assert "OTHER" in heed.error("similar", bert, "the cat", status=2)
+    assert heed("similar", bert, stdin="the cat\tthe cat\n\n").stderr == ""
+
+
+def test_a_pair_of_arguments_is_written_whole(heed, bert, tmp_path):
+    heed("similar", bert, "time flies", "the cat", "--out", tmp_path / "a.csv")
+    assert "text1,text2,cosine\ntime flies,the cat," in (tmp_path / "a.csv").read_text()
 
 
 def test_scored_pairs_give_a_correlation_and_no_loss(heed, bert, tmp_path):

@@ -98,3 +98,7 @@ def test_the_errors_that_a_learner_meets(heed, char_model, tmp_path):
             message = process.communicate()[1].decode().splitlines()[-1]
         assert message.startswith("lỗi: ")
         assert not ENGLISH.search(message.replace(str(char_model), "")), message
+
+
+def test_the_language_may_come_before_the_command(heed):
+    assert heed("--lang=vi", "toy").stdout == heed(*VI, "toy").stdout != heed("toy").stdout
