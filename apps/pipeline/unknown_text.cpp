@@ -47,7 +47,7 @@ std::vector<std::string> describe_unknown_text(const data::Tokenizer& tokenizer,
                        data::short_list(shown, " "));
   } else if (id && std::ranges::any_of(doubtful, gives_unknown)) {
     warnings.emplace_back(
-        "some words cannot be spelled with the model's tokens, and are read as unknown; `tokenize` shows which");
+        tr("some words cannot be spelled with the model's tokens, and are read as unknown; `tokenize` shows which"));
   }
   return warnings;
 }

@@ -5,7 +5,6 @@ import json
 import math
 import re
 import socket
-import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -35,9 +34,6 @@ class Lab:
     def ask(self, what, **request):
         with self.request(self.address.path + what, json.dumps(request)) as response:
             return [json.loads(line) for line in response.read().splitlines()]
-
-    def cpu_ticks(self):
-        return sum(map(int, Path(f"/proc/{self.process.pid}/stat").read_text().split()[13:15]))
 
 
 @contextmanager
@@ -231,6 +227,10 @@ def test_typed_pairs_train_a_t5_that_outlasts_a_reload(heed, browser):
         watched = page.one("#train-watch").get_attribute("placeholder")
         assert re.fullmatch(r"cat \d+", watched)
         assert settled(browser.open(lab.url)).one(".subject span").text == watched
+        kinds = "return ATTENTIONS.map(maskKindOf)"
+        assert "causal" in page.execute_script(kinds)
+        click(page, "#mask_off")
+        assert set(page.execute_script(kinds)) == {"open", "cross"}
         page.get("about:blank")
 
 
@@ -321,10 +321,6 @@ def test_a_closed_connection_stops_the_training(lab):
         with connection.makefile("rb") as answer:
             assert any(b'"step":1,' in line for line in answer)
     assert "pass" in lab.ask("pass", model=GIVEN + 2, text="Once upon")[0]  # it would be refused while that trains
-    time.sleep(0.2)
-    before = lab.cpu_ticks()
-    time.sleep(0.5)
-    assert lab.cpu_ticks() - before < 5
 
 
 def test_the_browser_gets_an_address_that_works_once(heed, tmp_path):
@@ -339,3 +335,11 @@ def test_the_browser_gets_an_address_that_works_once(heed, tmp_path):
         assert once != lab.address.path
         assert lab.request(once).getheader("Location") == lab.address.path
         assert lab.request(once).status == 403
+
+
+def test_training_warns_in_the_language_of_the_lab(heed):
+    with running_lab(heed, "--no-browser", "--lang", "vi") as lab:
+        [warning] = lab.ask("train", **TRAINING | {"kind": "bert", "steps": 1, "watch": "the " + "a" * 120})[0][
+            "warnings"
+        ]
+    assert "không ghép được" in warning

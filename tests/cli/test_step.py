@@ -182,6 +182,11 @@ def test_adam_carries_its_moments_on(heed):
         assert float(re.search(r" to (\S+)\.\n", reply)[1]) == pytest.approx(a * b + 10 - 0.5 * t, rel=1e-4)
 
 
+def test_a_rate_is_the_one_that_was_typed_and_outlasts_undo(heed):
+    shown = replies(heed, "neuron", commands=["adam", "rate", "rate 0.25", "undo", "rate"])
+    assert "No learning rate is set" in shown[1] and "is 0.25" in shown[4]
+
+
 def test_it_says_so_when_the_loss_does_not_fall(heed):
     assert "the loss did not fall" in flat(replies(heed, "layer", commands=["rate 50", "adam"])[1])
 

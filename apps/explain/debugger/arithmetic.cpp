@@ -29,10 +29,6 @@ std::string replaced(std::string_view formula, const Replacements& replacements)
   return text;
 }
 
-std::string factor(const Screen& screen, double value) {
-  return value < 0 ? '(' + screen.number(value) + ')' : screen.number(value);
-}
-
 // The element that broadcasting brings to this index.
 double broadcast_at(const Tensor& numbers, const Index& index) {
   Index own(index.end() - numbers.rank(), index.end());
@@ -47,10 +43,10 @@ constexpr std::string_view kWithSlope = "relu gelu gelu_tanh silu";
 Replacements numbers_at(const Screen& screen, const Pass& pass, int64_t place, const Index& index) {
   const Value& output = pass[place];
   const Lines letters = pass.letters(place);
-  Replacements numbers{{"y", factor(screen, output.value.at(index))}};
-  if (output.gradient) numbers["dy"] = factor(screen, output.gradient.at(index));
+  Replacements numbers{{"y", screen.factor(output.value.at(index))}};
+  if (output.gradient) numbers["dy"] = screen.factor(output.gradient.at(index));
   for (size_t i = 0; i < output.inputs.size(); ++i)
-    numbers[letters[i]] = factor(screen, broadcast_at(pass[output.inputs[i]].value, index));
+    numbers[letters[i]] = screen.factor(broadcast_at(pass[output.inputs[i]].value, index));
   return numbers;
 }
 
@@ -111,7 +107,7 @@ std::string matmul_arithmetic(const Screen& screen, const Pass& pass, int64_t pl
   }
   if (input == 1) std::swap(gradients, values);
   return sum_of(screen, products,
-                [&](size_t i) { return factor(screen, gradients[i]) + " * " + factor(screen, values[i]); });
+                [&](size_t i) { return screen.factor(gradients[i]) + " * " + screen.factor(values[i]); });
 }
 
 // Along the last axis, which is the only one that a model takes a softmax over.
@@ -123,7 +119,7 @@ std::string softmax_arithmetic(const Screen& screen, const Pass& pass, int64_t p
   for (along.back() = 0; along.back() < output.value.shape(-1); ++along.back())
     row_sum += output.gradient.at(along) * (is_log ? 1 : output.value.at(along));
   Replacements numbers = numbers_at(screen, pass, place, index);
-  numbers["sum"] = factor(screen, row_sum);
+  numbers["sum"] = screen.factor(row_sum);
   return replaced(is_log ? "dy - e^y * sum" : "y * (dy - sum)", numbers);
 }
 
@@ -134,7 +130,7 @@ std::string with_names(const Screen& screen, const Pass& pass, int64_t place, st
   Replacements names;
   for (size_t i = 0; i < letters.size(); ++i) {
     const int64_t at = i < pass[place].inputs.size() ? pass[place].inputs[i] : place;
-    names[letters[i]] = pass.name(at).empty() ? factor(screen, pass[at].value.item()) : pass.name(at);
+    names[letters[i]] = pass.name(at).empty() ? screen.factor(pass[at].value.item()) : pass.name(at);
     names['d' + letters[i]] = 'd' + pass.name(at);
   }
   return replaced(formula, names);

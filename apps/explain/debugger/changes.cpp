@@ -2,21 +2,15 @@
 #include <heed/apps/explain/debugger/debugger.h>
 #include <heed/apps/explain/debugger/views.h>
 #include <heed/apps/explain/examples.h>
+#include <heed/data/tables/cells.h>
 
-#include <charconv>
 #include <cmath>
+#include <utility>
 
 namespace heed::explain::debugger {
 namespace {
 
 constexpr int64_t kMostUpdates = 1000;
-
-std::optional<double> real_number(std::string text) {
-  std::ranges::replace(text, ',', '.');  // the decimal mark of Vietnamese
-  double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc() && stop == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 // "a b c" gives "a b" and "c".
 std::pair<std::string, std::string> with_last_word_apart(const std::string& text) {
@@ -60,7 +54,7 @@ std::string Debugger::try_change(const Change& change, const std::string& headin
 
 std::string Debugger::set(const std::string& argument) {
   const auto [name, word] = with_last_word_apart(argument);
-  const std::optional<double> number = real_number(word);
+  const std::optional<double> number = data::parse_number(word);
   if (name.empty() || !number) screen_.refuse("help.set");
   const Reference reference = find_reference(screen_, pass(), name);
   if (reference.place < 0) screen_.refuse("error.own_name");
@@ -99,7 +93,7 @@ std::string Debugger::undo(const std::string&) {
   Subject subject = pass().trace().subject();
   subject.edits.clear();
   what_if_.undo();
-  updates_ = {};
+  if (const std::optional<double> rate = std::exchange(updates_, {}).given_rate()) updates_.set_rate(*rate);
   start_pass(std::move(subject));
   go_to(position);
   return screen_.say("change.undone", {{"loss", screen_.number(pass().trace().loss(), 6)}});
@@ -157,11 +151,11 @@ std::string Debugger::adam(const std::string& argument) {
 
 std::string Debugger::rate(const std::string& number) {
   if (!number.empty()) {
-    const double rate = real_number(number).value_or(0);
+    const double rate = data::parse_number(number).value_or(0);
     if (!(rate > 0 && rate <= 100)) screen_.refuse_word("error.rate", number, {});
     updates_.set_rate(rate);
   }
-  const std::optional<double> rate = updates_.rate();
+  const std::optional<double> rate = updates_.given_rate();
   return rate ? screen_.say("rate.is", {{"rate", screen_.number(*rate, 6)}}) : screen_.say("rate.open");
 }
 

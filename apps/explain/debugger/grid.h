@@ -25,7 +25,7 @@ class Axes {
   }
 
   std::string shape_text() const;                    // [2 heads, 5 tokens, 16]
-  std::string index_text(const Index& index) const;  // [0, cat, 3]
+  std::string index_text(const Index& index) const;  // [head 0, 1:cat, 3]
 
   // Reads what stands between the brackets of x[0, cat, 2:5].
   Window parse(std::string_view slice) const;

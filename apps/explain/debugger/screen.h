@@ -39,6 +39,9 @@ struct Screen {
   int digits = 3;
 
   std::string number(double value, int least_digits = 0) const;
+  std::string factor(double value, int least_digits = 0) const {  // in brackets, if it is negative
+    return value < 0 ? '(' + number(value, least_digits) + ')' : number(value, least_digits);
+  }
   std::string strong(const std::string& text) const { return painted("1", text); }
   std::string faint(const std::string& text) const { return painted("2", text); }
   std::string label(const std::string& text) const { return painted("36", text); }

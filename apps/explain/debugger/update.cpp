@@ -45,10 +45,9 @@ std::pair<std::string, Forecast> Updates::descend(const Screen& screen, const Pa
   const double g = pass.gradient(place_).at(index_), old_w = weight.at(index_);
   const Forecast forecast = what_if.make(pass.trace(), {.kind = Change::Kind::descent, .rate = given_rate_});
   ++descents_;
-  const std::string rate = screen.number(forecast.rate), slope = screen.number(g, 4);
-  const std::string arithmetic =
-      fmt::format("w = {} - {} * {} = {}", screen.number(old_w, 7), rate, g < 0 ? '(' + slope + ')' : slope,
-                  screen.strong(screen.number(weight.at(index_), 7)));
+  const std::string rate = screen.number(forecast.rate);
+  const std::string arithmetic = fmt::format("w = {} - {} * {} = {}", screen.number(old_w, 7), rate,
+                                             screen.factor(g, 4), screen.strong(screen.number(weight.at(index_), 7)));
   return {screen.wrapped(screen.strong(screen.texts("descend.heading"))) + weight_line(screen, pass) + '\n' +
               screen.wrapped(arithmetic, "    ") + '\n' +
               (given_rate_ ? "" : screen.say("adam.rate", {{"rate", rate}})),
@@ -75,9 +74,7 @@ std::string Updates::apply(const Screen& screen, const Pass& pass, const std::op
   const double m_hat = m / m_share, v_hat = v / v_share;
   const double step = rate * m_hat / (std::sqrt(v_hat) + kAdam.epsilon);
 
-  const auto n = [&](double value, int digits = 4) {
-    return value < 0 ? '(' + screen.number(value, digits) + ')' : screen.number(value, digits);
-  };
+  const auto n = [&](double value) { return screen.factor(value, 4); };
   std::string text = screen.wrapped(screen.strong(screen.texts("adam.heading", {{"n", std::to_string(t)}})));
   text += weight_line(screen, pass);
   const auto add = [&](const std::string& key, const std::string& arithmetic, double result, int digits = 4) {

@@ -12,7 +12,7 @@ namespace heed::explain::debugger {
 class Updates {
  public:
   int64_t count() const { return descents_ + count_; }
-  std::optional<double> rate() const { return rate_; }
+  std::optional<double> given_rate() const { return given_rate_; }
   void set_rate(double rate) { rate_ = given_rate_ = rate; }
 
   // Moves all parameters by the gradients of a finished pass, and shows the arithmetic for one weight: the one with

@@ -153,10 +153,7 @@ Json Lab::answer_pass(const JsonView& request) {
   while (now->changes.size() < changes.size()) now->make(changes[now->changes.size()]);
   Json answer = Json::object({{"effect", now->effect}, {"warnings", Json::array()}});
   answer.add("pass", pass_data(*now->trace, model ? model->name : examples[number], kWidestSlice));
-  if (model) {
-    answer.set("warnings", transformed(describe_unknown_text(model->tokenizer, {text}),
-                                       [](const std::string& warning) { return std::string(translated(warning)); }));
-  }
+  if (model) answer.set("warnings", describe_unknown_text(model->tokenizer, {text}));
   experiment_ = std::move(now);
   return answer;
 }

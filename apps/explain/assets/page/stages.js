@@ -200,7 +200,8 @@ function nameWithPlace(node, from) {
 function maskKindOf({ section, block }) {
   if (block === "cross_attention") return "cross";
   const masks = section.stages.filter(({ node }) => node.op === "mask").map(({ node }) => node.value.numbers(0));
-  if (masks.some((mask) => mask[1] === -Infinity) || (section.stack === "decoder" && DATA.kind !== "embedder"))
-    return "causal";
+  // A decoder's mask hides nothing of a single token.
+  const isLone = section.stack === "decoder" && DATA.kind !== "embedder" && WRITTEN?.size === 1;
+  if (isLone || masks.some((mask) => mask[1] === -Infinity)) return "causal";
   return masks.some((mask) => mask.includes(-Infinity)) ? "window" : "open";
 }
