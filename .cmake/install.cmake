@@ -28,7 +28,7 @@ if(fmt_VERSION)  # a project that builds its own fmt has none
   set(fmt_range "${fmt_VERSION}...<${next_fmt}")
 endif()
 configure_file(.cmake/heed-config.cmake.in package/heed-config.cmake @ONLY)
-# A program that was written for one release builds with every later one.
+# A later release is accepted: it rarely breaks a documented name, and the changelog then gives the step.
 write_basic_package_version_file(package/heed-config-version.cmake COMPATIBILITY AnyNewerVersion)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/heed)

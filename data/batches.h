@@ -48,7 +48,6 @@ class TrainingBatches {
 
   int64_t window_length() const { return window_length_; }
   int64_t windows_per_epoch() const;
-  // Fractional, because a batch runs on into the next epoch.
 
  private:
   int64_t window_start(int64_t example) const;

@@ -14,8 +14,7 @@ namespace {
 constexpr int64_t kLongestUsualWord = 16;  // longer ones are addresses, unless most are
 constexpr std::string_view kWordLayout =
     "A file of tagged words has one word on each line, then a tab or a space, then its tag, and a blank line after "
-    "each "
-    "sentence; or lists of words and of tags in each row";
+    "each sentence; or lists of words and of tags in each row";
 
 // Between spaces, the cells that a row has too many are parts of its word.
 std::pair<std::string, std::string_view> word_and_tag(const Grid& grid, const Grid::Row& row, const WordColumns& at) {

@@ -74,7 +74,7 @@ struct TextPair {
 
 // Whether it holds a table and not prose. It does if a column is given, if its name or its start is that of a format
 // above, or if nearly every line of its first megabyte has the same number of tabs between its words, or
-// of commas or semicolons with no space after them.
+// of commas, semicolons or bars with no space after them.
 bool is_table(const File& file, const TableOptions& options = {});
 // Whether the line names two columns or more, or is a row of JSON that has a text.
 bool is_table_header(std::string_view line, const TableOptions& options = {});

@@ -2,6 +2,7 @@
 #include <heed/autograd/io/files.h>
 #include <heed/data/detail/on_all_threads.h>
 #include <heed/data/text.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 #include <heed/data/tokenizer.h>
 #include <heed/data/tokenizers/files.h>
@@ -88,13 +89,12 @@ Tokenizer Tokenizer::from_files(const TokenizerFiles& files, const std::string& 
   return Tokenizer(read_pipeline(std::move(stored)));
 }
 
-TokenizerFiles Tokenizer::to_files(int64_t model_max_length) const {
-  return {write_tokenizer(*pipeline_), write_config(*pipeline_, model_max_length).indented()};
+TokenizerFiles Tokenizer::to_files(int64_t model_max_length, bool with_segments) const {
+  return {write_tokenizer(*pipeline_), write_config(*pipeline_, model_max_length, with_segments).indented()};
 }
 
 void Tokenizer::save(const std::string& folder, int64_t model_max_length, bool with_segments) const {
-  const TokenizerFiles files{write_tokenizer(*pipeline_),
-                             write_config(*pipeline_, model_max_length, with_segments).indented()};
+  const TokenizerFiles files = to_files(model_max_length, with_segments);
   replace_file(std::filesystem::path(folder) / TokenizerFiles::kTokenizerName, files.tokenizer);
   replace_file(std::filesystem::path(folder) / TokenizerFiles::kConfigName, files.config);
 }

@@ -92,7 +92,7 @@ class Tokenizer {
   // merges.txt.
   static Tokenizer load(const std::string& folder);
   static Tokenizer from_files(const TokenizerFiles& files, const std::string& source);
-  TokenizerFiles to_files(int64_t model_max_length) const;
+  TokenizerFiles to_files(int64_t model_max_length, bool with_segments = true) const;
   // Those files, for load(). Without `with_segments`, `transformers` hands the model no token types.
   void save(const std::string& folder, int64_t model_max_length, bool with_segments = true) const;
 

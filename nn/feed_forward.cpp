@@ -12,8 +12,7 @@ static Linear widening(const Builder& at, const BlockConfig& config, Activation 
 
 FeedForward::FeedForward(const Builder& at, const BlockConfig& config)
     : Module(at),
-      config_(config),
-      gate_(config_.gated ? std::optional(widening(at / "gate", config, config.activation)) : std::nullopt),
+      gate_(config.gated ? std::optional(widening(at / "gate", config, config.activation)) : std::nullopt),
       up_(widening(at / "up", config, config.gated ? Activation::none : config.activation)),
       dropout_(at / "dropout", config.hidden_dropout),
       down_(at / "down", config.hidden_width(), config.width, {.bias = config.bias, .init_std = config.down_init_std}) {

@@ -15,7 +15,6 @@ class FeedForward : public Module<FeedForward> {
   Tensor forward(const Tensor& x) const;  // [..., width]
 
  private:
-  BlockConfig config_;
   std::optional<Linear> gate_;
   Linear up_;
   Dropout dropout_;

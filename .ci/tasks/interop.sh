@@ -3,4 +3,4 @@
 source "$root/.ci/python.sh"
 in_turn compile all -DHEED_TESTS=ON
 find_peer_python
-HEED_BINARY=$build/heed exec "$python" -m pytest -p no:cacheprovider "$root/tests/interop" "$@"
+HEED_BINARY=$build/heed exec "$python" -m pytest -rfEs -p no:cacheprovider "$root/tests/interop" "$@"

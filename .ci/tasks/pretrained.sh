@@ -6,4 +6,4 @@ in_turn compile save_gradients
 in_turn compile save_tokenizer
 in_turn compile manual_program
 find_peer_python
-HEED_BINARY=$build/heed exec "$python" -m pytest -p no:cacheprovider "$root/tests/pretrained" "$@"
+HEED_BINARY=$build/heed exec "$python" -m pytest -rfEs -p no:cacheprovider "$root/tests/pretrained" "$@"

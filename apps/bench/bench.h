@@ -27,7 +27,7 @@ struct Workload {
   bool trains() const { return family != Family::writing && family != Family::reading; }
 };
 
-// peers/torch_step.py and peers/transformers_use.py have the same ones.
+// The scripts in peers/ have the same ones.
 const std::vector<Workload>& workloads();
 const Workload& find_workload(std::string_view name);
 

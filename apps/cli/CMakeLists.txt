@@ -14,7 +14,7 @@ add_executable(heed ${sources})
 heed_unite(heed)
 target_compile_definitions(heed PRIVATE HEED_VERSION="${PROJECT_VERSION}")
 target_compile_options(heed PRIVATE -O0)  # it only parses, calls and prints; optimising that would triple its build time
-target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 ${HEED_JSON} spdlog::spdlog ${EDIT_LIBRARY})
+target_link_libraries(heed PRIVATE heed::heed CLI11::CLI11 spdlog::spdlog ${EDIT_LIBRARY})
 target_link_libraries(heed PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::cpp_httplib> $<TARGET_NAME_IF_EXISTS:httplib::httplib>)
 set_source_files_properties(lab_server.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # its header defines many macros
 target_include_directories(heed SYSTEM PRIVATE ${EDIT_HEADERS})

@@ -4,6 +4,7 @@
 #include <heed/apps/cli/findings.h>
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/training_display.h>
+#include <heed/apps/explain/debugger/screen.h>
 #include <heed/apps/explain/language.h>
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/run/run_files.h>
@@ -33,20 +34,6 @@ void claim_for_demo(const std::filesystem::path& folder) {
 struct BarOnly final : TrainingDisplay {
   void validated(int64_t /*step*/, double /*loss*/, bool /*is_best*/) override {}
 };
-
-std::string wrapped(std::string text, std::string_view indent) {
-  constexpr int64_t kColumns = 76;
-  std::replace(text.begin(), text.end(), '\n', ' ');
-  std::string lines, line;
-  for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
-    end = std::min(text.find(' ', begin), text.size());
-    const std::string word = text.substr(begin, end - begin);
-    if (!line.empty() && data::count_characters(line + word) >= kColumns)
-      lines += fmt::format("{}{}\n", indent, std::exchange(line, ""));
-    line += (line.empty() ? "" : " ") + word;
-  }
-  return fmt::format("{}{}{}", lines, indent, line);
-}
 
 class Demo final : public Command {
   struct Shown {
@@ -135,7 +122,8 @@ class Demo final : public Command {
     for (const DemoAnswer& answer : answers) width = std::max(width, data::count_characters(answer.input));
     for (const auto& [input, output, confidence] : answers) {
       if (is_story) {
-        print_line("{}", wrapped(input + output, "     "));
+        print_text(
+            data::printable(explain::debugger::filled(data::replace_all(input + output, "\n", " "), 82, "     ")));
       } else {
         print_line("     {}{}  →  {}{}", input, std::string(width - data::count_characters(input), ' '), output,
                    confidence > 0 ? fmt::format(" ({:.0f}%)", 100 * confidence) : "");

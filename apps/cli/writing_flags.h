@@ -1,4 +1,4 @@
-// How `generate` and `eval` write: as the flags say, or else the model's generation_config.json, or else heed.
+// How `generate`, `chat` and `eval` write: as the flags say, or else the model's generation_config.json, or else heed.
 #pragma once
 
 #include <heed/apps/cli/model_folder.h>

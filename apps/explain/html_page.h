@@ -23,7 +23,7 @@ std::string to_html(const HtmlPage& page);
 // Safe between tags and within a quoted attribute. All text from the user's files passes through here.
 std::string escape(std::string_view text);
 
-// Whether to_html() wrote this file, with the default generator: so `explain --out` never replaces a report.
+// Whether to_html() wrote this file, with the default generator: so `explain --out` never replaces a run's report.html.
 bool is_own_page(const std::filesystem::path& file);
 
 }  // namespace heed::explain

@@ -14,9 +14,9 @@ struct PageOptions {
   Language language = Language::en;
 };
 
-// Takes whatever steps the trace has left. Its subject's loss must be a cross-entropy, or a formula of single numbers.
-// A program's own operation or fused kernel is shown with its formula and its numbers, but not with the sum behind each
-// number.
+// Takes whatever steps the trace has left. Its subject's loss must be a model's, a cross-entropy, or a small formula
+// like those of the examples. A program's own operation or fused kernel is shown with its formula and its numbers, but
+// not with the sum behind each number.
 std::string to_page(Trace& trace, const PageOptions& options = {});
 
 }  // namespace heed::explain

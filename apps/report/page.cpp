@@ -24,8 +24,6 @@ namespace {
 using data::with_commas;
 using train::Findings;
 
-constexpr size_t kMostMistakes = 12;
-
 std::string tile(std::string_view name, std::string_view value, std::string_view remark, std::string_view basis = "") {
   return fmt::format("<div><dt>{}</dt><dd><b>{}</b><small>{}{}{}</small></dd></div>\n", escape(translated(name)), value,
                      escape(basis), basis.empty() || remark.empty() ? "" : "<br>", escape(translated(remark)));
@@ -125,8 +123,7 @@ std::string samples_section(const Findings& findings) {
 
 std::string mistakes_section(const Findings& findings) {
   std::string html;
-  for (size_t i = 0; i < std::min(findings.mistakes.size(), kMostMistakes); ++i) {
-    const Findings::Mistake& mistake = findings.mistakes[i];
+  for (const Findings::Mistake& mistake : findings.mistakes) {
     html += fmt::format("<div class=\"sample\"><div class=\"text\">{}</div><p>{}</p></div>\n", escape(mistake.text),
                         tr("The model says {} ({:.1f}%). The label is {}.", wrong_label(mistake.predicted),
                            100 * mistake.confidence, given_label(mistake.expected)));
@@ -177,7 +174,7 @@ bool was_still_learning(const std::filesystem::path& folder, const train::DataTa
                         const train::Outcome& outcome) {
   constexpr double kFall = 0.05, kLeastFall = 0.005;  // the second in nats, for a task that is solved
   if (task.score_name().empty() || task.settings().folds || outcome.best_step != outcome.steps) return false;
-  Points losses = logged(read_file(folder / "metrics.jsonl"), "valid_loss");
+  Points losses = logged(read_file(folder / train::kMetrics), "valid_loss");
   const double last = losses.empty() ? 0 : losses.back().value;
   std::erase_if(losses, [&](const Point& point) { return point.step > 0.75 * static_cast<double>(outcome.steps); });
   const auto lowest = std::ranges::min_element(losses, {}, &Point::value);
@@ -188,7 +185,7 @@ std::filesystem::path write_report(const std::filesystem::path& folder, const tr
                                    const train::Outcome& outcome, const train::Findings& findings,
                                    const std::vector<Json>& frames) {
   const int64_t sample = train::validation_sample(!task.score_name().empty());
-  RunFacts run{.metrics = read_file(folder / "metrics.jsonl"),
+  RunFacts run{.metrics = read_file(folder / train::kMetrics),
                .summary = task.summary(),
                .parameters = task.objective().model().parameter_count(),
                .outcome = outcome,

@@ -9,8 +9,6 @@
 namespace heed::train {
 namespace {
 
-// Enough rows to keep matrix products efficient, and few enough to stay in the cache.
-constexpr int64_t kTokensPerScoredBatch = 1024;
 constexpr int64_t kShortWindows = 4;  // in place of a whole one
 
 Tensor loss_of(const nn::Model& model, const data::Batch& batch) {
@@ -37,7 +35,7 @@ data::Batch NextToken::batch_of(const Part& part) const {
 
 PartSize NextToken::size(const Part& part) const {
   const std::vector<int32_t> targets = batch_of(part).targets;
-  return {.tokens = std::ssize(targets), .targets = std::ssize(targets) - std::ranges::count(targets, kNoTarget)};
+  return {.tokens = std::ssize(targets), .targets = count_targets(targets)};
 }
 
 Tensor NextToken::loss(const Part& part) const {
@@ -51,14 +49,14 @@ Tensor NextToken::loss(const Part& part) const {
 
 HeldOutText::HeldOutText(data::TokenIds tokens, int64_t context)
     : batches_(std::move(tokens),
-               {.examples = context > 0 && context < kTokensPerScoredBatch ? kTokensPerScoredBatch / context : 1,
+               {.examples = context > 0 && context < kTokensPerReadBatch ? kTokensPerReadBatch / context : 1,
                 .context = context}) {}
 
 double HeldOutText::loss(const nn::Model& model, int64_t most_targets) const {
   const nn::Evaluating evaluating(model);
 
   const int64_t all = batches_.count();
-  const int64_t taken = most_targets >= targets() ? all : std::max<int64_t>(1, all * most_targets / targets());
+  const int64_t taken = sample_size(all, targets(), most_targets);
   const data::LongJob job(scoring_job(std::min(most_targets, targets())), taken);
   double sum = 0;
   int64_t scored = 0;

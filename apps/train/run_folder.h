@@ -15,7 +15,7 @@ namespace heed::train {
 class RunFiles;
 
 // What to do with a folder that holds a run already. With `overwrite`, that run stays whole until the new one saves
-// weights that beat those of its step 0; train() fails if it never does.
+// weights that beat those of its step 0, or finishes. One that diverges replaces nothing.
 enum class IfUsed { refuse, resume, overwrite };
 
 class RunFolder : NoCopy {

@@ -8,7 +8,8 @@
 
 namespace heed::data::detail {
 
-// Runs work(0) ... work(count - 1), `grain` to a task. An error may not leave a worker thread, so it is thrown here.
+// Runs work(0) ... work(count - 1), `grain` to a task. Of several errors the first in order is thrown,
+// whatever the number of threads.
 inline void on_all_threads(int64_t count, int64_t grain, const std::function<void(int64_t)>& work) {
   std::vector<std::exception_ptr> errors(count);
   kernels::parallel_ranges(count, grain, [&](int64_t begin, int64_t end) {

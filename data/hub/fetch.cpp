@@ -120,8 +120,7 @@ std::string fetch_from_hub(const ModelName& name, const FetchOptions& options, b
       (remote.describe(commit, "pytorch_model.bin") || remote.describe(commit, "pytorch_model.bin.index.json"))) {
     fail(
         "{} has only pickled weights (pytorch_model.bin), which heed does not read, since loading one can run any "
-        "code. "
-        "Open it with `transformers` and call save_pretrained(), which writes model.safetensors",
+        "code. Open it with `transformers` and call save_pretrained(), which writes model.safetensors",
         name.repository);
   }
   if (!missing.empty()) fail("{} has no {}, nor anything that heed can read in its place", name.repository, missing);

@@ -1,7 +1,7 @@
 #include <heed/autograd/error.h>
 #include <heed/data/jinja/lexer.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
-#include <heed/data/tokenizers/normalizers.h>
 
 #include <algorithm>
 #include <charconv>

@@ -37,7 +37,8 @@ class Grid {
     size_t size() const { return entry_.cells; }
     size_t width() const;   // the size, less the empty cells at the end
     size_t filled() const;  // the cells that are not empty
-                            // Both are empty past the end of a short row.
+
+    // Both are empty past the end of a short row.
     std::string_view as_written(size_t column) const;
     std::string_view cell(size_t column) const { return trim_cell(as_written(column)); }
 

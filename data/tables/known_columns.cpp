@@ -3,6 +3,7 @@
 #include <heed/autograd/io/json.h>
 #include <heed/data/tables/grid.h>
 #include <heed/data/tables/input.h>
+#include <heed/data/tokenizers/stored_files.h>
 
 namespace heed::data {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::pair<const char*, std::vector<Column> Columns::*> kColumnRoles[] 
 
 // An adapter's folder has no config.json.
 static std::filesystem::path file_with_columns(const std::filesystem::path& folder) {
-  return folder / (std::filesystem::exists(folder / "config.json") ? "config.json" : "tokenizer_config.json");
+  return folder / (std::filesystem::exists(folder / kModelConfigName) ? kModelConfigName : TokenizerFiles::kConfigName);
 }
 
 void remember_columns(const std::filesystem::path& folder, const Columns& columns) {

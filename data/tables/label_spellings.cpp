@@ -9,7 +9,7 @@
 namespace heed::data {
 namespace {
 
-// "+01.0" is "1", and "0,5" is "0.5". Other zeros after the point stay, for "1.1" and "1.10" may be two chapters.
+// "+01.0" is "1", and "2,5" is "2.5". Other zeros after the point stay, for "1.1" and "1.10" may be two chapters.
 // "LABEL_0" is what `transformers` calls a class that has only a number.
 std::string key_of_label(std::string_view label) {
   static const Normalizer kPlainForms = unicode_form("NFKC");  // "Ａ１" is "A1"

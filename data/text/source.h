@@ -29,7 +29,8 @@ class Source {
   Pipe* pipe();  // null unless it is one
 
   Holds holds();
-  // Never empty, and sorted by path. Hidden files are left out, and so are those such as README beside others.
+  // Never empty, and but for a workbook's sorted by path. Hidden files are left out, and so are those such as README
+  // beside others.
   std::vector<Member>& members();
   // Of the one text, if that is known without reading it; else 0.
   int64_t plain_bytes();

@@ -46,6 +46,13 @@ std::string joined(const Parts& parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }
 
+inline std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
+  std::string result;
+  for (size_t at = 0; !old.empty() && (at = text.find(old)) != text.npos; text.remove_prefix(at + old.size()))
+    result.append(text.substr(0, at)).append(replacement);
+  return result.append(text);
+}
+
 // `words` are parted by spaces.
 inline bool is_one_of(std::string_view word, std::string_view words) {
   if (word.empty() || word.find(' ') != word.npos) return false;
@@ -78,7 +85,7 @@ inline std::string count_of(int64_t count, std::string_view noun) {
 inline std::string short_list(const std::vector<std::string>& items, std::string_view separator = ", ") {
   constexpr size_t kShown = 8;
   const std::string list = joined(std::span(items).first(std::min(items.size(), kShown)), separator);
-  return items.size() > kShown ? fmt::format("{} and {} more", list, items.size() - kShown) : list;
+  return items.size() > kShown ? list + tr(" and {} more", items.size() - kShown) : list;
 }
 
 // 64-bit FNV-1a, which is the same on every machine. It goes on from `hash`.

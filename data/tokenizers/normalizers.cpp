@@ -167,11 +167,6 @@ std::string replace_matches(std::string_view text, Origins* origins, const Match
   return result;
 }
 
-std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement) {
-  return replace_matches(
-      text, nullptr, [&](std::string_view rest) { return rest.starts_with(old) ? old.size() : 0; }, replacement);
-}
-
 bool has_accents(std::string_view text) {
   bool found = false;
   for_each_character(text, [&](const Character& character) {

@@ -38,7 +38,6 @@ using MatchLength = std::function<size_t(std::string_view text)>;
 // A replacement stems from the last character of its match.
 std::string replace_matches(std::string_view text, Origins* origins, const MatchLength& match,
                             std::string_view replacement);
-std::string replace_all(std::string_view text, std::string_view old, std::string_view replacement);
 
 // Whether `text` has a mark that sits on a letter, composed or not.
 bool has_accents(std::string_view text);

@@ -1,5 +1,6 @@
 // Reads the parts of a tokenizer.json that come before and after its model.
 #include <heed/autograd/error.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/tokenizers/byte_level.h>
 #include <heed/data/tokenizers/files.h>
 #include <heed/data/tokenizers/pattern_split.h>

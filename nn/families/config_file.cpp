@@ -122,8 +122,7 @@ void ConfigFile::bind_labels(std::vector<std::string>& labels) {
     int64_t count = std::ssize(labels);
     bind("num_labels", count);
     if (count < 0 || count > kMostLabels) fail("expected num_labels to be from 0 to {}, got {}", kMostLabels, count);
-    labels.resize(count);
-    for (int64_t id = 0; id < count; ++id) labels[id] = fmt::format("LABEL_{}", id);
+    labels = numbered_labels(count);
     return;
   }
   const std::map<std::string, std::string> names = strings_in("id2label");
@@ -133,6 +132,12 @@ void ConfigFile::bind_labels(std::vector<std::string>& labels) {
     if (name == names.end()) fail("id2label has no name for label {}", id);
     labels[id] = name->second;
   }
+}
+
+std::vector<std::string> numbered_labels(int64_t count) {
+  std::vector<std::string> labels(count);
+  for (int64_t id = 0; id < count; ++id) labels[id] = fmt::format("LABEL_{}", id);
+  return labels;
 }
 
 }  // namespace heed::nn

@@ -14,6 +14,8 @@ namespace heed::nn {
 
 inline constexpr int64_t kMostLabels = 100'000;
 
+std::vector<std::string> numbered_labels(int64_t count);  // LABEL_0 and so on, as `transformers` names them
+
 // A setting's value, and how config.json spells it.
 template <typename T>
 struct Spelling {

@@ -33,7 +33,7 @@ void bind_stock_keys(ConfigFile& file, Config& config) {
 void bind_head_keys(ConfigFile& file, Config& config) {
   if (config.head == HeadKind::masked_token) file.require("tie_word_embeddings", true);
   if (config.head == HeadKind::none || traits_of(config.head).scores_tokens) return;
-  if (file.is_read()) config.labels = {"LABEL_0", "LABEL_1"};
+  if (file.is_read()) config.labels = numbered_labels(2);
   file.bind_labels(config.labels);
   if (config.head == HeadKind::tagger) {
     file.bind("heed_cuts_words", config.cuts_words);

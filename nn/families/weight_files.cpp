@@ -17,11 +17,7 @@ bool is_buffer(const std::string& name) {
 NamedTensors read_shards(const fs::path& index) {
   const ConfigFile file(index);
   std::map<std::string, std::string> shard_of;
-  try {
-    shard_of = file.strings_in("weight_map");
-  } catch (const Error& error) {
-    fail("{}: {}", index.string(), error.what());
-  }
+  naming_file(index.string(), [&] { shard_of = file.strings_in("weight_map"); });
   std::set<std::string> shards;
   for (const auto& [name, shard] : shard_of) {
     // The name is what is checked, not where it leads: in the hub's cache every file is a link out of its folder.

@@ -138,8 +138,7 @@ void StoredAdapter::adapt(ConfigFile& config) const {
   const Tensor last =
       find_tensor(contents.tensors, fmt::format("{}{}.weight", kWrapper, model.family->head(model).projection));
   if (!last || last.rank() != 2 || last.shape(0) > kMostLabels || last.shape(0) == std::ssize(model.labels)) return;
-  model.labels.resize(last.shape(0));
-  for (size_t id = 0; id < model.labels.size(); ++id) model.labels[id] = fmt::format("LABEL_{}", id);
+  model.labels = numbered_labels(last.shape(0));
   if (model.labels.size() == 1) model.problem = ProblemType::regression;
   config = ConfigFile(to_config_file(model).json());
 }

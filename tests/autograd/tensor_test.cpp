@@ -78,7 +78,7 @@ TEST_CASE("a tensor refuses what does not fit") {
 TEST_CASE("the runtime refuses unknown kernels and thread counts") {
   CHECK(available_kernels().back() == "reference");
   check_error([] { use_kernels("abacus"); }, {"abacus", "reference"});
-  check_error([] { set_threads(0); }, {"0"});
+  check_error([] { set_threads(0); }, {"got 0"});
 }
 
 TEST_CASE("printing") {

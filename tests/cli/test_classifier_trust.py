@@ -5,6 +5,7 @@ import random
 import re
 
 import pytest
+from answers import write as write_table
 
 TOPICS = {"food": "rice soup bread noodle", "sport": "ball race goal team", "sky": "cloud rain wind storm"}
 FILLERS = [f"w{i}" for i in range(60)]
@@ -17,8 +18,7 @@ def topic_rows(count, seed):
 
 
 def write(path, rows):
-    path.write_text("text\tlabel\n" + "".join(f"{text}\t{label}\n" for text, label in rows), encoding="utf-8")
-    return path
+    return write_table(path, ["text", "label"], rows)
 
 
 def labels_of(heed, model, texts):

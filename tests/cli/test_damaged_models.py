@@ -1,4 +1,4 @@
-"""Every command that opens a model refuses a damaged one by name, with no more than 4 GB to do it in."""
+"""The commands that open a model refuse a damaged one by name, with no more than 4 GB to do it in."""
 
 import json
 import os
@@ -31,6 +31,7 @@ COMMANDS = [
     ("bert", "fill model [MASK]"),
     ("bert", "embed model time"),
     ("bert", "similar model time flies"),
+    ("bert", "search model data time"),
     ("bert", "learn flies --model model"),
     ("classifier", "classify model good"),
     ("tagger", "tag model Lan"),

@@ -3,9 +3,10 @@
 import json
 import math
 import random
-import struct
 
 import pytest
+from answers import write
+from runs import weights as tensors
 
 TINY = ("--layers", 1, "--heads", 2, "--width", 16, "--threads", 1)
 THINGS = ("film", "book", "meal", "song", "trip")
@@ -17,21 +18,13 @@ def reviews(count, labels=(("good", "pos"), ("bad", "neg"))):
 
 
 def table(path, rows, header="text\tlabel"):
-    path.write_text("\n".join([header, *map("\t".join, rows)]) + "\n", encoding="utf-8")
-    return path
+    return write(path, [header], rows)
 
 
 def conll(path, sentences):
     lines = ("".join(word.replace("/", "\t") + "\n" for word in sentence.split()) for sentence in sentences)
     path.write_text("\n".join(lines), encoding="utf-8")
     return path
-
-
-def tensors(folder):
-    data = (folder / "model.safetensors").read_bytes()
-    end = 8 + struct.unpack("<Q", data[:8])[0]
-    header = json.loads(data[8:end])
-    return {name: data[end:][slice(*entry["data_offsets"])] for name, entry in header.items() if name[0] != "_"}
 
 
 def validations(folder):

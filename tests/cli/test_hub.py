@@ -77,10 +77,10 @@ def test_the_needed_files_go_into_the_standard_cache_once(online, hub, files, ca
 
 
 @pytest.mark.parametrize(
-    "command", ["fill", "classify", "tag", "embed", "similar", "accent", "eval", "step", "gradcheck"]
+    "command", ["fill", "classify", "tag", "embed", "similar", "accent", "eval", "step", "gradcheck", "chat"]
 )
-def test_every_command_takes_a_name(online, command):
-    texts = {"similar": ["a", "b"], "gradcheck": []}.get(command, ["a"])
+def test_commands_take_a_name(online, command):
+    texts = {"similar": ["a", "b"], "gradcheck": [], "chat": []}.get(command, ["a"])
     assert "has no model org/other" in online.error(command, "org/other", *texts)
 
 

@@ -41,7 +41,7 @@ def check_same(ours, theirs, settings):
         assert [one["stop_reason"] == "end_token" for one in ours] == [ids[-1] in ends for ids in theirs], settings
 
 
-@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("name", [*WRITERS, "qwen3"])
 def test_each_setting_of_the_file_gives_the_text_of_transformers(heed, tmp_path, name):
     for settings, theirs in zip(ANSWERS["settings"], ANSWERS[name], strict=True):
         check_same(written(heed, copy_of(name, tmp_path, settings)), theirs, settings)

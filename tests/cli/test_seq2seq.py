@@ -6,6 +6,7 @@ import math
 import unicodedata
 
 import pytest
+from answers import write
 
 ANIMALS = {"cat": "mèo", "dog": "chó", "fish": "cá", "bird": "chim", "cow": "bò"}
 COLOURS = {"black": "đen", "white": "trắng", "red": "đỏ", "small": "nhỏ"}
@@ -17,8 +18,7 @@ BRIEF = (*SMALL, "--steps", 3)
 
 
 def write_table(path, rows):
-    path.write_text("".join(f"{a}\t{b}\n" for a, b in [("source", "target"), *rows]), encoding="utf-8")
-    return path
+    return write(path, ["source", "target"], rows)
 
 
 @pytest.fixture(scope="module")

@@ -5,11 +5,13 @@ import re
 import pytest
 
 COMMANDS = ["train", "toy", "eval", "generate", "tokenize", "bench", "gradcheck", "info", "demo", "accent", "unaccent"]
+COMMANDS += ["chat", "classify", "completion", "embed", "exercise", "explain", "export", "fill", "lab", "learn"]
+COMMANDS += ["report", "search", "similar", "step", "tag"]
 
 
 @pytest.mark.parametrize("args", [(), ("--help",), ("-h",)])
 def test_help_lists_the_commands(heed, args):
-    assert set(COMMANDS) <= set(re.findall(r"^  (\w+) ", heed(*args).stdout, re.MULTILINE))
+    assert set(COMMANDS) == set(re.findall(r"^  (\w+)  ", heed(*args).stdout, re.MULTILINE))
 
 
 @pytest.mark.parametrize("command", COMMANDS)

@@ -4,6 +4,7 @@
 #include <heed/data/text.h>
 #include <heed/data/tokenizer.h>
 
+#include "support/fails.h"
 #include "support/scratch_folder.h"
 
 #include <doctest/doctest.h>
@@ -11,9 +12,6 @@
 #include <string>
 
 using heed::test::ScratchFolder;
-
-// Checks that the expression throws heed::Error with `part` in its message.
-#define CHECK_FAILS(expression, part) CHECK_THROWS_WITH_AS(expression, doctest::Contains(part), heed::Error)
 
 inline std::string fixture(const std::string& name) { return HEED_TESTS_DIR "/data/fixtures/" + name; }
 

@@ -96,7 +96,7 @@ TEST_CASE("blank lines count, and a last line needs no line end") {
   CHECK(split_lines("a\nb") == Lines{"a", "b"});
 }
 
-TEST_CASE("validation takes the last tenth of the characters") {
+TEST_CASE("split_text holds out the last tenth of the characters") {
   const TextSplit split = split_text("ệệệệệệệệ🙂ộa");
   CHECK(split.train == "ệệệệệệệệ🙂");
   CHECK(split.valid == "ộa");

@@ -6,6 +6,7 @@ import pytest
 import torch
 from cli.answers import multi_table, pair_table, price_table
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from tiny_models import assert_same_gradients
 from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
 SMALL = ["--layers", 2, "--heads", 2, "--width", 32, "--steps", 60, "--lr", 0.003]
@@ -17,15 +18,6 @@ def embedder(heed, tmp_path_factory):
     folder = tmp_path_factory.mktemp("embedder")
     heed("train", "embedder", pair_table(folder / "a.tsv"), "--out", folder / "run", *SMALL)
     return folder / "run"
-
-
-def check_gradients(heed, arguments, model, loss):
-    loss.backward()
-    theirs = {name: value.grad.norm().item() for name, value in model.named_parameters() if value.grad is not None}
-    ours = heed.json_lines("step", *arguments)[-1]
-    assert ours["loss"] == pytest.approx(loss.item(), rel=1e-4)
-    slack = 1e-6 * torch.tensor(list(theirs.values())).norm().item()
-    assert ours["parameters"] == pytest.approx(theirs, rel=1e-4, abs=slack)
 
 
 # From the embedder, a classifier has the layer that takes the mean.
@@ -43,7 +35,7 @@ def test_classifiers(heed, embedder, tmp_path, problem, from_embedder):
         assert list(ours["probabilities"].values()) == pytest.approx(result.logits[0].sigmoid().tolist(), abs=1e-5)
     else:
         assert ours["score"] == pytest.approx(result.logits.item(), rel=1e-5)
-    check_gradients(heed, [out, TEXT, "--target", target], model, result.loss)
+    assert_same_gradients(heed, model, result.loss, out, TEXT, "--target", target)
 
 
 def test_a_cross_encoder(heed, tmp_path):
@@ -69,7 +61,7 @@ def test_the_gradients_of_a_scored_pair(heed, embedder):
     model = AutoModel.from_pretrained(embedder)
     first, second = vectors_of(model, embedder, [TEXT, OTHER])
     loss = (torch.cosine_similarity(first, second, 0) - 0.7) ** 2
-    check_gradients(heed, [embedder, f"{TEXT}\t{OTHER}", "--target", 0.7], model, loss)
+    assert_same_gradients(heed, model, loss, embedder, f"{TEXT}\t{OTHER}", "--target", 0.7)
 
 
 @pytest.mark.parametrize(("scored", "parts"), [(True, 1), (False, 1), (False, 3)])

@@ -5,18 +5,10 @@ import shutil
 import pytest
 import torch
 import transformers
-from tiny_models import DECODERS, SIZES, greedy_reply, opened, randomized, save_decoder
+from tiny_models import DECODERS, SIZES, assert_same_gradients, greedy_reply, opened, randomized, save_decoder
 
 F32 = ["--precision", "f32"]
 TEXT = "Once upon a time, a zebra's 1234567 friends  WE'LL\n\nkể cho mẹ nghe 🙂 " * 2
-
-
-def assert_same_gradients(heed, model, loss, *arguments):
-    loss.backward()
-    ours = heed.json_lines("step", *arguments)[-1]
-    assert ours["loss"] == pytest.approx(loss.item(), rel=1e-4)
-    theirs = {name: weight.grad.norm().item() for name, weight in model.named_parameters()}
-    assert ours["parameters"] == pytest.approx(theirs, rel=1e-3, abs=1e-5)
 
 
 @pytest.fixture(scope="module", params=[(name, dtype) for name in DECODERS for dtype in ("float32", "bfloat16")])

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 import torch
 import transformers
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
@@ -106,3 +107,13 @@ def reply_loss(model, tokenizer, chats):
             last = ids.tolist().index(tokenizer.eos_token_id, first)
             total, count = total + losses[first - 1 : last].sum(), count + last - first + 1
     return total / count
+
+
+def assert_same_gradients(heed, model, loss, *arguments):
+    """Holds the loss of `heed step ARGUMENTS`, and the norm of each gradient, to PyTorch's."""
+    loss.backward()
+    theirs = {name: value.grad.norm().item() for name, value in model.named_parameters() if value.grad is not None}
+    ours = heed.json_lines("step", *arguments)[-1]
+    assert ours["loss"] == pytest.approx(loss.item(), rel=1e-4)
+    slack = 1e-6 * torch.tensor(list(theirs.values())).norm().item()
+    assert ours["parameters"] == pytest.approx(theirs, rel=1e-4, abs=slack)

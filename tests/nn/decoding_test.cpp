@@ -2,7 +2,7 @@
 #include <heed/autograd/ops.h>
 #include <heed/nn/generation/decoding.h>
 
-#include <doctest/doctest.h>
+#include "support/check.h"
 
 #include <algorithm>
 

@@ -43,8 +43,6 @@ Tensor loss_and_gradients(const Model& model, const Tokens& text, const Tensor& 
   return concat(all);
 }
 
-double relative_gap(const Tensor& a, const Tensor& b) { return sqrt(sum(square(a - b)) / sum(square(b))).item(); }
-
 TEST_CASE("only the adapters train, and the model starts as it was") {
   const Config config = small_for_lora("llama");
   const Model plain(config), adapted(config, Builder().with_lora({4}));
@@ -52,7 +50,7 @@ TEST_CASE("only the adapters train, and the model starts as it was") {
   for (const Parameter& parameter : adapted.describe_parameters())
     CHECK(parameter.tensor.requires_grad() == is_of_adapter(parameter.name));
   const UsePrecision exact(Precision::f32);
-  CHECK(relative_gap(adapted(texts_for_lora({9, 30})), plain(texts_for_lora({9, 30}))) == 0);
+  CHECK(test::distance(adapted(texts_for_lora({9, 30})), plain(texts_for_lora({9, 30}))) == 0);
 }
 
 TEST_CASE(
@@ -71,7 +69,7 @@ TEST_CASE(
     const UsePrecision scope(rounding);
     const Model model = with_random_adapters(config);
     if (rounding == Precision::int8) quantize(model, ExactValues::kept);
-    CHECK(relative_gap(loss_and_gradients(model, text, text.ids), expected) < most);
+    CHECK(test::distance(loss_and_gradients(model, text, text.ids), expected) < most);
     const ScratchFolder folder;
     save_model(model, folder.path());
     generate(model, std::vector{3, 4}, {.max_tokens = 5});
@@ -93,9 +91,9 @@ TEST_CASE("the merged model, and the base with its stored adapter, compute what 
     const Evaluating evaluating(model);
     for (const Tokens& text : {texts_for_lora({1}), texts_for_lora({9, 30})}) {
       const Tensor expected = model(text, text);
-      CHECK(relative_gap(load_model(folder / "merged")(text, text), expected) < 1e-4);
-      CHECK(relative_gap(load_model(folder / "base", {.adapter = folder / "adapter"})(text, text), expected) < 1e-4);
-      CHECK(relative_gap(load_model(folder / "base")(text, text), expected) > 1e-3);
+      CHECK(test::distance(load_model(folder / "merged")(text, text), expected) < 1e-4);
+      CHECK(test::distance(load_model(folder / "base", {.adapter = folder / "adapter"})(text, text), expected) < 1e-4);
+      CHECK(test::distance(load_model(folder / "base")(text, text), expected) > 1e-3);
     }
   }
 }
@@ -116,8 +114,8 @@ TEST_CASE("layers that run again give the same gradients, dropout and all, from 
       const Tensor graph = model.read(text, text);
       kept.push_back(memory_use().live_bytes - before);
     }
-    CHECK(relative_gap(gradients[1], gradients[0]) < 1e-5);
-    CHECK(relative_gap(gradients[2], gradients[0]) < 1e-5);
+    CHECK(test::distance(gradients[1], gradients[0]) < 1e-5);
+    CHECK(test::distance(gradients[2], gradients[0]) < 1e-5);
     CHECK(kept[1] < kept[0] * 3 / 5);
     CHECK(kept[2] < kept[1] * 3 / 5);
   }
@@ -133,7 +131,7 @@ TEST_CASE("texts that share their start give the loss and the gradients of the w
   const Tensor fewer = tensor(std::vector<int32_t>{kNoTarget, kNoTarget, kNoTarget, 1, 2, 3, kNoTarget, 4, 5});
   for (const char* family : {"gpt2", "qwen3"}) {
     const Model model = with_random_adapters(small_for_lora(family), 0);
-    CHECK(relative_gap(loss_and_gradients(model, shared, fewer), loss_and_gradients(model, whole, targets)) < 1e-5);
+    CHECK(test::distance(loss_and_gradients(model, shared, fewer), loss_and_gradients(model, whole, targets)) < 1e-5);
   }
 }
 

@@ -215,6 +215,6 @@ TEST_CASE("an optimizer refuses settings and parameters that make no sense") {
   const NamedTensors parameters = {{"x", variable(ones({1}))}};
   check_error([&] { Sgd(parameters, {.rate = -1}); }, {"rate", "-1"});
   check_error([&] { Adam(parameters, {.beta2 = 1}); }, {"beta"});
-  check_error([&] { Sgd(ParameterGroups{{parameters}, {parameters}}); }, {"x"});
+  check_error([&] { Sgd(ParameterGroups{{parameters}, {parameters}}); }, {"two parameters named \"x\""});
   check_error([] { Sgd(NamedTensors{{"constant", ones({1})}}); }, {"constant"});
 }

@@ -190,12 +190,10 @@ def parse_with_common_flags(parser: argparse.ArgumentParser) -> argparse.Namespa
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workload", choices=WORKLOADS)
-    parser.add_argument("--compile", action="store_true", help="use torch.compile")
     args = parse_with_common_flags(parser)
     work = WORKLOADS[args.workload]
     model = Model(work)
     optimizer = torch.optim.AdamW(model.parameters(), 3e-4, fused=True)
-    run = torch.compile(model, options={"cpp_wrapper": True}) if args.compile else model
     tokens = work.length * work.batch
 
     def step() -> float:
@@ -203,7 +201,7 @@ def main() -> None:
         masked = torch.randperm(tokens)[: int(MASKED_SHARE * tokens)]
         start = time.perf_counter()
         with torch.autocast("cpu", torch.bfloat16, args.precision == "bf16"):
-            loss = run(ids, labels, masked)
+            loss = model(ids, labels, masked)
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
         optimizer.step()

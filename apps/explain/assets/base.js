@@ -102,13 +102,21 @@ class Texts {
   }
 
   /**
-   * Empty lines part the paragraphs.
    * @param {string} key
    * @param {Blanks} blanks
    */
   paragraphs(key, blanks = {}) {
-    return this.plain(key).split(/\n\s*\n/).map((paragraph) => el("p", {}, markup(paragraph, blanks)));
+    return prose(this.plain(key), blanks);
   }
+}
+
+/**
+ * Empty lines part the paragraphs.
+ * @param {string} text
+ * @param {Blanks} blanks
+ */
+function prose(text, blanks = {}) {
+  return text ? text.split(/\n\s*\n/).map((paragraph) => el("p", {}, markup(paragraph, blanks))) : [];
 }
 
 /**

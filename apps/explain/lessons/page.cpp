@@ -2,18 +2,8 @@
 #include <heed/apps/explain/html_page.h>
 #include <heed/apps/explain/lessons/wording.h>
 
-#include <algorithm>
-#include <iterator>
-
 namespace heed::explain::lessons {
 namespace {
-
-template <typename Item, typename Convert>
-Json array_of(const std::vector<Item>& items, Convert convert) {
-  std::vector<Json> converted;
-  std::transform(items.begin(), items.end(), std::back_inserter(converted), convert);
-  return Json::array(converted);
-}
 
 Json figure_data(const Figure& figure, const Wording& words) {
   const auto cell = [&](const Sample& sample) {
@@ -39,7 +29,7 @@ Json figure_data(const Figure& figure, const Wording& words) {
        {"chance", figure.chance.value_or(0)},
        {"chanceName", words.text_if_any(figure.key + ".chance")},
        {"origin", figure.origin},
-       {"cells", array_of(figure.cells, [&](const std::vector<Sample>& row) { return array_of(row, cell); })}});
+       {"cells", transformed(figure.cells, [&](const std::vector<Sample>& row) { return transformed(row, cell); })}});
 }
 
 Json lesson_data(const LessonRun& run, Language language, const std::string& program) {
@@ -59,14 +49,14 @@ Json lesson_data(const LessonRun& run, Language language, const std::string& pro
        {"model", run.model},
        {"question", words.text("question")},
        {"idea", words.text("idea")},
-       {"figures", array_of(run.result.figures, [&](const Figure& figure) { return figure_data(figure, words); })},
+       {"figures", transformed(run.result.figures, [&](const Figure& figure) { return figure_data(figure, words); })},
        {"spread", words.text("spread")},
-       {"findings", array_of(run.result.findings, finding_data)},
+       {"findings", transformed(run.result.findings, finding_data)},
        {"verdict", name_of(run.result.weakest().verdict)},
        {"answer", words.answer()},
        {"limits", words.text("limits")},
        {"codeNote", words.text("code")},
-       {"code", array_of(run.lesson->code, code_data)},
+       {"code", transformed(run.lesson->code, code_data)},
        {"nextNote", words.text("next")},
        {"next", next_commands(run, language, program)}});
 }
@@ -79,12 +69,12 @@ std::string to_page(const std::vector<LessonRun>& runs, Language language, const
   const Lesson* const next = is_served ? lesson_after(*runs.back().lesson) : nullptr;
   const Json link =
       next ? Json::object({{"name", next->name}, {"question", question_as_text(*next, language)}}) : Json();
-  return to_html(
-      {.title = runs.size() == 1 ? question_as_text(*runs[0].lesson, language) : texts("title"),
-       .language = language,
-       .styles = {"base.css", "chart.css", "learn/learn.css"},
-       .scripts = {"base.js", "chart.js", "learn/pictures.js", "learn/learn.js"},
-       .data = Json::object({{"texts", texts.to_json()}, {"lessons", array_of(runs, lesson)}, {"following", link}})});
+  return to_html({.title = runs.size() == 1 ? question_as_text(*runs[0].lesson, language) : texts("title"),
+                  .language = language,
+                  .styles = {"base.css", "chart.css", "learn/learn.css"},
+                  .scripts = {"base.js", "chart.js", "learn/pictures.js", "learn/learn.js"},
+                  .data = Json::object(
+                      {{"texts", texts.to_json()}, {"lessons", transformed(runs, lesson)}, {"following", link}})});
 }
 
 }  // namespace heed::explain::lessons

@@ -1,6 +1,7 @@
 #include <heed/apps/train/answers/batches.h>
 #include <heed/autograd/error.h>
 #include <heed/autograd/ops.h>
+#include <heed/data/text/strings.h>
 
 #include <algorithm>
 #include <cmath>
@@ -52,13 +53,7 @@ std::string with_own_masks(std::string text, const data::Tokenizer& tokenizer) {
   const auto mask = tokenizer.mask_id();
   if (!mask) return text;
   const std::string& own = tokenizer.token(*mask);
-  for (const std::string_view spelling : {"[MASK]", "<mask>"}) {
-    std::string respelled;
-    size_t done = 0;
-    for (size_t at = 0; (at = text.find(spelling, done)) != std::string::npos; done = at + spelling.size())
-      respelled.append(text, done, at - done).append(own);
-    text = respelled.append(text, done);
-  }
+  for (const std::string_view spelling : {"[MASK]", "<mask>"}) text = data::replace_all(text, spelling, own);
   return text;
 }
 

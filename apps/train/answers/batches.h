@@ -54,6 +54,15 @@ inline std::vector<int64_t> spread_evenly(int64_t most, int64_t all) {
   return rows;
 }
 
+// How many of `all` rows, which hold `tokens`, make a sample of about `most` tokens.
+inline int64_t sample_size(int64_t all, int64_t tokens, int64_t most) {
+  return most >= tokens ? all : std::max<int64_t>(1, all * most / tokens);
+}
+
+inline int64_t count_targets(std::span<const int32_t> targets) {
+  return std::ssize(targets) - std::ranges::count(targets, kNoTarget);
+}
+
 // The name of a job that scores so many tokens. A sample between two steps gets none, and so is not shown.
 inline std::string_view scoring_job(int64_t tokens) { return tokens > (1 << 16) ? "Measuring the loss" : ""; }
 

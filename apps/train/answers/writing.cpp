@@ -6,8 +6,6 @@
 namespace heed::train {
 namespace {
 
-constexpr double kUsualTemperature = 0.8;
-
 nn::GenerationOptions own_options(const nn::Config& model, const data::Tokenizer& tokenizer,
                                   const std::string& generation_config, double usual_temperature) {
   const bool has_encoder = model.body() == nn::BodyKind::encoder_decoder;

@@ -7,8 +7,10 @@
 
 namespace heed::train {
 
+inline constexpr double kUsualTemperature = 0.8;
+
 // How to write. What is left out is as the model's generation_config.json says, or else as heed does: a GPT samples at
-// a temperature of 0.8, and an encoder-decoder takes the likeliest token.
+// that temperature, and an encoder-decoder takes the likeliest token.
 struct WritingOptions {
   std::optional<int64_t> max_tokens = {}, min_tokens = {};
   std::optional<double> temperature = {};  // these three turn the model's beams off

@@ -1,5 +1,6 @@
 #include <heed/apps/train/metrics/translation.h>
 #include <heed/autograd/error.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/text/unicode.h>
 
 #include <unicode/uscript.h>
@@ -26,11 +27,6 @@ bool is_written_without_spaces(char32_t code) {
          script == USCRIPT_LAO || script == USCRIPT_KHMER || script == USCRIPT_MYANMAR || script == USCRIPT_TIBETAN;
 }
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (size_t at = text.find(from); at != text.npos; at = text.find(from, at + to.size()))
-    text.replace(at, from.size(), to);
-}
-
 // Puts spaces round one byte of each pair that matches. As in a regular expression, matches do not overlap.
 std::string set_apart(std::string_view text, int which, bool (*matches)(char, char)) {
   std::string spaced;
@@ -52,12 +48,12 @@ bool is_stop(char byte) { return byte == '.' || byte == ','; }
 Units words_of(const std::string& line) {
   constexpr std::string_view kPunctuation = "!\"#$%&()*+/:;<=>?@[\\]^_`{|}~";
   std::string text = line.substr(0, line.find_last_not_of(" \t\n\r") + 1);
-  replace_all(text, "<skipped>", "");
-  replace_all(text, "-\n", "");
-  replace_all(text, "&quot;", "\"");
-  replace_all(text, "&amp;", "&");
-  replace_all(text, "&lt;", "<");
-  replace_all(text, "&gt;", ">");
+  text = data::replace_all(text, "<skipped>", "");
+  text = data::replace_all(text, "-\n", "");
+  text = data::replace_all(text, "&quot;", "\"");
+  text = data::replace_all(text, "&amp;", "&");
+  text = data::replace_all(text, "&lt;", "<");
+  text = data::replace_all(text, "&gt;", ">");
   std::string spaced = " ";
   for (const char byte : text + " ")
     spaced += kPunctuation.find(byte) == kPunctuation.npos ? std::string{byte} : std::string{' ', byte, ' '};

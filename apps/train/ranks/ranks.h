@@ -8,8 +8,8 @@
 
 namespace heed::train {
 
-// This class is a process on its own; apps/mpi derives the one for many. All ranks must make the same calls in the same
-// order, poll() aside.
+// This class is a process on its own; mpi/with_mpi.cpp derives the one for many. All ranks must make the same calls in
+// the same order, poll() aside.
 class Ranks {
  public:
   virtual ~Ranks() = default;

@@ -30,8 +30,7 @@ StoredExamples lines_to_mask(const data::Corpus& text, const data::Tokenizer& to
 Evaluation score_masks(const nn::Model& model, const data::Tokenizer& tokenizer, const StoredExamples& examples,
                        int64_t most_tokens) {
   const int64_t all = examples.count();
-  const int64_t taken =
-      most_tokens < examples.tokens() ? std::max<int64_t>(1, all * most_tokens / examples.tokens()) : all;
+  const int64_t taken = sample_size(all, examples.tokens(), most_tokens);
   const data::LongJob job(scoring_job(std::min(most_tokens, examples.tokens())), taken);
   const RandomKey key = RandomKey(kDefaultSeed) / "validation masks";
   const auto masked_at = [&](int64_t i) {
@@ -45,7 +44,7 @@ Evaluation score_masks(const nn::Model& model, const data::Tokenizer& tokenizer,
   double sum = 0;
   for_each_group(taken, kTokensPerReadBatch, masked_at, length_of, [&](const std::vector<data::Example>& group) {
     const data::Batch batch = data::pack(group);
-    const int64_t count = std::ssize(batch.targets) - std::count(batch.targets.begin(), batch.targets.end(), kNoTarget);
+    const int64_t count = count_targets(batch.targets);
     sum += count * model.loss(tokens_of(batch), tensor(batch.targets)).item();
     result.targets += count;
   });

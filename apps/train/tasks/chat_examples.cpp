@@ -112,7 +112,7 @@ PartSize size_of(std::span<const data::Example> examples) {
   PartSize size;
   for (const data::Example& example : examples) {
     size.tokens += std::ssize(example.ids);
-    size.targets += std::ssize(example.ids) - std::ranges::count(example.targets, kNoTarget);
+    size.targets += count_targets(example.targets);
   }
   return size;
 }

@@ -136,9 +136,8 @@ class ChatTask final : public ModelTask, Objective {
 
   const Objective& objective() const override { return *this; }
   double validate(int64_t most_tokens) const override {
-    const int64_t all = lessons_.valid.count();
     return held_out_loss(model_, lessons_.valid, plan_.context,
-                         most_tokens >= valid_tokens_ ? all : std::max<int64_t>(1, all * most_tokens / valid_tokens_));
+                         sample_size(lessons_.valid.count(), valid_tokens_, most_tokens));
   }
   int64_t valid_tokens() const override { return valid_tokens_; }
 

@@ -11,8 +11,8 @@ inline bool has_two_halves(const nn::Config& model) { return model.body() == nn:
 
 // Of the matrices and tables; biases and norms add next to nothing.
 inline double layer_parameters(const nn::Config& model) {
-  const double queries = model.head_size > 0 ? static_cast<double>(model.heads) * model.head_size : model.width;
-  const double attention = 2.0 * model.width * (queries + (model.key_heads > 0 ? model.key_width() : queries));
+  const double queries = static_cast<double>(model.heads) * model.head_width();
+  const double attention = 2.0 * model.width * (queries + model.key_width());
   const double feed_forward = (model.gated ? 3.0 : 2.0) * model.width * model.hidden_width();
   const double decoder = has_two_halves(model) ? model.decoder_depth() * (2 * attention + feed_forward) : 0;
   return model.layers * (attention + feed_forward) + decoder;

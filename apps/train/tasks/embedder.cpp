@@ -120,7 +120,7 @@ class EmbedderTask final : public ModelTask {
 
   Validation validate_with_score(int64_t most_tokens) const override {
     const Stopwatch stopwatch;
-    const int64_t count = std::max<int64_t>(1, valid_.size() * std::min(most_tokens, valid_tokens_) / valid_tokens_);
+    const int64_t count = sample_size(valid_.size(), valid_tokens_, most_tokens);
     const TablePart rows = valid_.some(spread_evenly(count, valid_.size()));
     Evaluation result = embedder_.score(rows, Resampling::off);
     seconds_for_all_ = stopwatch.seconds() * valid_.size() / count;

@@ -63,8 +63,7 @@ data::Batch ExampleObjective::batch_of(const Part& part) const {
 
 PartSize ExampleObjective::size(const Part& part) const {
   const std::vector<int32_t> targets = batch_of(part).targets;
-  return {.tokens = std::ssize(targets),
-          .targets = std::ssize(targets) - std::count(targets.begin(), targets.end(), kNoTarget)};
+  return {.tokens = std::ssize(targets), .targets = count_targets(targets)};
 }
 
 // A rare word's vector is in few batches, so a fresh table of tokens takes larger steps than the layers.

@@ -70,7 +70,7 @@ class GptTask final : public ModelTask {
     constexpr int64_t kCharacters = 400;
     const Stopwatch stopwatch;
     nn::GenerationOptions options{
-        .max_tokens = 2 * kCharacters, .sampling = {.temperature = 0.8}, .key = RandomKey(plan_.seed)};
+        .max_tokens = 2 * kCharacters, .sampling = {.temperature = kUsualTemperature}, .key = RandomKey(plan_.seed)};
     options.banned_tokens = unwritable_tokens(tokenizer_, model_.config().vocabulary);
     keep_characters_whole(options, tokenizer_);
 

@@ -124,7 +124,7 @@ Tensor Labelling::logits_of(const std::vector<int64_t>& examples, const data::Ba
 
 Tensor Labelling::loss_of(const Tensor& logits, const data::Batch& batch) const {
   std::vector<int32_t> targets = batch.targets;
-  const int64_t count = std::ssize(targets) - std::count(targets.begin(), targets.end(), kNoTarget);
+  const int64_t count = count_targets(targets);
   if (labels_texts_) std::erase(targets, kNoTarget);
   const double smoothing = plan_.label_smoothing;
   const bool balanced = plan_.balances_classes;

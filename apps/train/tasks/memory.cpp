@@ -81,8 +81,8 @@ double bytes_of_token(const nn::Config& model, bool is_frozen) {
   const double narrow = precision() == Precision::bf16 ? 2 : 4, width = model.width;
   const double operand = precision() == Precision::f32 ? 4 : 2;  // what only a weight's gradient reads
   const double sublayer = (sizeof(float) + operand) * width;     // its input, before and after the norm
-  const double queries = model.head_size > 0 ? static_cast<double>(model.heads) * model.head_size : width;
-  const double keys = model.key_heads > 0 ? model.key_width() : queries;
+  const double queries = static_cast<double>(model.heads) * model.head_width();
+  const auto keys = static_cast<double>(model.key_width());
   // Queries, keys, values and output. Norms on the heads keep their inputs, and leave the rest in f32.
   const double attention = sublayer + (model.norms_heads ? 3 * sizeof(float) : 2 * narrow) * (queries + keys);
   const double feed_forward = sublayer + (2 * operand + (model.gated ? 2 * narrow : 0)) * model.hidden_width();

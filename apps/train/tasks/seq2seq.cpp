@@ -96,9 +96,7 @@ class Seq2SeqTask final : public ModelTask {
 
   const Objective& objective() const override { return objective_; }
   double validate(int64_t most_tokens) const override {
-    const int64_t all = lessons_.valid.count();
-    return held_out_loss(model_, lessons_.valid,
-                         most_tokens >= valid_tokens_ ? all : std::max<int64_t>(1, all * most_tokens / valid_tokens_));
+    return held_out_loss(model_, lessons_.valid, sample_size(lessons_.valid.count(), valid_tokens_, most_tokens));
   }
   int64_t valid_tokens() const override { return valid_tokens_; }
   Findings findings(double seconds) const override {

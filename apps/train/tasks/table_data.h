@@ -58,14 +58,14 @@ void tokenize_rows(int64_t count, const Make& make, const Take& take) {
   }
 }
 
-// A model that starts from another gets tokens for what its targets hold and its tokenizer cannot write: of a T5,
-// braces, line breaks and most Vietnamese letters.
-// Gives the start's tokenizer a token for each character of the targets that it would lose, and its weights a row for
-// each new token. Says what it added, if anything. Fails if more than a few targets would still be lost.
 struct WrittenTargets {
   int64_t count;
   std::function<std::string(int64_t)> at;
 };
+
+// Gives the start's tokenizer a token for each character of the targets that it would lose, and its weights a row for
+// each new token: for a T5, braces, line breaks and most Vietnamese letters. Says what it added, if anything. Fails if
+// more than a few targets would still be lost.
 std::string add_missing_tokens(const Request& request, const WrittenTargets& targets, Start& start);
 
 }  // namespace heed::train

@@ -4,6 +4,7 @@
 #include <heed/autograd/error.h>
 #include <heed/autograd/io/files.h>
 
+#include "support/fails.h"
 #include "support/scratch_folder.h"
 
 #include <doctest/doctest.h>
@@ -24,12 +25,6 @@ inline std::string error_of(const std::function<void()>& action) {
   }
   return "no error";
 }
-
-#define CHECK_FAILS(action, part)                                                \
-  do {                                                                           \
-    const std::string message = heed::train::testing::error_of([&] { action; }); \
-    CHECK_MESSAGE(message.find(part) != std::string::npos, message);             \
-  } while (false)
 
 struct StopAfter : Observer {
   explicit StopAfter(int64_t steps) : last(steps) {}

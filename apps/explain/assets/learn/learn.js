@@ -30,11 +30,6 @@
  * @property {string[]} next
  */
 
-/** @param {string} text */
-function prose(text) {
-  return text ? text.split(/\n\s*\n/).map((paragraph) => el("p", {}, markup(paragraph))) : [];
-}
-
 /**
  * Asks for a prediction, and then uncovers what follows.
  * @param {Figure} figure
