@@ -2,6 +2,7 @@
 #include <heed/apps/cli/output.h>
 #include <heed/apps/cli/parser.h>
 #include <heed/apps/explain/language.h>
+#include <heed/autograd/precision.h>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>

@@ -5,6 +5,7 @@
 #include <heed/apps/report/report.h>
 #include <heed/apps/train/findings.h>
 #include <heed/apps/train/run/closing_cost.h>
+#include <heed/apps/train/run/run_layout.h>
 #include <heed/apps/train/setting_table.h>
 #include <heed/autograd/io/files.h>
 #include <heed/autograd/translation.h>

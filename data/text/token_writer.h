@@ -3,6 +3,8 @@
 #include <heed/data/text/spool.h>
 #include <heed/data/token_ids.h>
 
+#include <span>
+
 namespace heed::data {
 
 // Makes a TokenIds piece by piece. Each id takes as few bytes as the vocabulary allows.

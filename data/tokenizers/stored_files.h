@@ -4,6 +4,8 @@
 #include <heed/autograd/io/json.h>
 #include <heed/data/tokenizer.h>
 
+#include <fmt/format.h>
+
 #include <array>
 #include <map>
 #include <string>

@@ -10,6 +10,8 @@
 namespace heed::nn {
 namespace {
 
+using namespace heed::test;
+
 Config small_for_lora(std::string_view family) {
   Config config(find_family(family));
   config.vocabulary = 50, config.context = 40, config.layers = 3, config.width = 48;

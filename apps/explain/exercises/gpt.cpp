@@ -3,6 +3,7 @@
 #include <heed/autograd/autograd.h>
 #include <heed/data/batches.h>
 #include <heed/data/text.h>
+#include <heed/data/text/strings.h>
 #include <heed/data/tokenizer.h>
 #include <heed/nn/nn.h>
 #include <heed/optim/optim.h>

@@ -2,6 +2,8 @@
 #include <heed/apps/explain/lessons/toys.h>
 #include <heed/apps/explain/lessons/watch.h>
 
+#include <fmt/format.h>
+
 namespace heed::explain::lessons {
 namespace {
 

@@ -8,6 +8,7 @@
 #include <heed/data/text/unicode.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <unordered_map>
 

@@ -7,6 +7,7 @@
 #include <heed/apps/train/tasks/text_data.h>
 #include <heed/autograd/ops.h>
 #include <heed/data/objectives.h>
+#include <heed/data/stored_examples.h>
 
 #include <algorithm>
 

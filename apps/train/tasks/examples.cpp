@@ -1,3 +1,4 @@
+#include <heed/apps/train/answers/batches.h>
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/tasks/examples.h>
 #include <heed/apps/train/tasks/initial_weights.h>

@@ -1,4 +1,5 @@
 // A T5, a BART or a GPT that learns a table's targets from its sources; or a T5 that learns to restore spans of a text.
+#include <heed/apps/train/answers/batches.h>
 #include <heed/apps/train/answers/lost_text.h>
 #include <heed/apps/train/metrics/writing.h>
 #include <heed/apps/train/tasks/chats.h>
