@@ -41,11 +41,6 @@ Exercise product() {
 }
 
 Exercise softmax_forward() {
-  const auto powers = [](In x) { return exp(x - max(x, -1, kKeep)); };
-  const auto over = [powers](const std::function<Tensor(In)>& total) -> std::array<Function, 2> {
-    return {[total](const Tensors& x) { return listed(exp(x[0]) / total(exp(x[0]))); },
-            [total, powers](const Tensors& x) { return listed(powers(x[0]) / total(powers(x[0]))); }};
-  };
   Exercise exercise{"softmax",
                     "my_softmax",
                     {"x"},
@@ -57,10 +52,15 @@ Exercise softmax_forward() {
                     {{"no_exp", on_list(+[](In x) { return x / sum(x, -1, kKeep); })},
                      {"overflow", on_list(+[](In x) { return exp(x) / sum(exp(x), -1, kKeep); })},
                      {"underflow", on_list(+[](In x) { return exp(x - max(x)) / sum(exp(x - max(x)), -1, kKeep); })}}};
-  for (const Function& wrong : over([](In p) { return sum(p); })) exercise.mistakes.push_back({"whole", wrong});
-  for (const Function& wrong : over([](In p) { return sum(p, 0, kKeep); }))
-    exercise.mistakes.push_back({"columns", wrong});
-  for (const Function& wrong : over([](In p) { return sum(p, -1); })) exercise.mistakes.push_back({"no_keep", wrong});
+  // A wrong total is known whether or not the row's largest was taken away first.
+  const auto add_wrong_total = [&](std::string_view name, Tensor (*total)(In)) {
+    const auto shares = [total](In x) { return listed(exp(x) / total(exp(x))); };
+    exercise.mistakes.push_back({name, [shares](const Tensors& x) { return shares(x[0]); }});
+    exercise.mistakes.push_back({name, [shares](const Tensors& x) { return shares(x[0] - max(x[0], -1, kKeep)); }});
+  };
+  add_wrong_total("whole", [](In p) { return sum(p); });
+  add_wrong_total("columns", [](In p) { return sum(p, 0, kKeep); });
+  add_wrong_total("no_keep", [](In p) { return sum(p, -1); });
   return exercise;
 }
 
