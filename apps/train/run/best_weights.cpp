@@ -20,7 +20,7 @@ bool judge(Checkpoint& state, const Validation& validation) {
   const double score = validation.score.value_or(0);
   if (state.step == 0) {
     state.start_loss = validation.loss;
-    state.start_score = score;
+    state.start_score = state.highest_score = score;
   }
   state.last_loss = validation.loss;
   const bool improved = state.best_weights.empty() ||

@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* kVersionKey = "heed_resume_version";
 constexpr std::string_view kVersion = "2";
+constexpr double kLeastScore = -std::numeric_limits<double>::infinity();  // a correlation may be negative
 
 // The layout of the file, for saving and loading alike.
 void lay_out(auto& checkpoint, auto& file) {
@@ -17,10 +18,10 @@ void lay_out(auto& checkpoint, auto& file) {
   file.number("metrics_bytes", checkpoint.metrics_bytes);
   file.number("best_step", checkpoint.best_step);
   file.number("best_loss", checkpoint.best_loss);
-  file.number("highest_score", checkpoint.highest_score);
+  file.number("highest_score", checkpoint.highest_score, kLeastScore);
   file.number("stale_validations", checkpoint.stale_validations);
   file.number("start_loss", checkpoint.start_loss);
-  file.number("start_score", checkpoint.start_score);
+  file.number("start_score", checkpoint.start_score, kLeastScore);
   file.number("last_loss", checkpoint.last_loss);
   file.record("identity/", checkpoint.identity);
   file.record("notes/", checkpoint.notes);
@@ -32,7 +33,9 @@ void lay_out(auto& checkpoint, auto& file) {
 struct Writer {
   Safetensors contents;
 
-  void number(const std::string& key, auto value) { contents.metadata[key] = fmt::format("{}", +value); }
+  void number(const std::string& key, auto value, double /*least*/ = 0) {
+    contents.metadata[key] = fmt::format("{}", +value);
+  }
   void record(const std::string& prefix, const Record& entries) {
     for (const auto& [key, value] : entries) contents.metadata[prefix + key] = value;
   }
@@ -44,10 +47,9 @@ struct Writer {
 struct Reader {
   Safetensors contents;
 
-  void number(const std::string& key, auto& value) {
+  void number(const std::string& key, auto& value, double least = 0) {
     const auto read = parse_number<decltype(+value)>(contents.metadata[key], key);
-    const bool is_correlation = key == "start_score" && read < 0;
-    if (!(read >= 0) && !is_correlation) fail("{}: expected a number of at least 0, got {}", key, read);
+    if (!(static_cast<double>(read) >= least)) fail("{}: expected a number of at least {}, got {}", key, least, read);
     if (std::is_integral_v<decltype(read)> && static_cast<double>(read) > 0x1p40)
       fail("{}: no run reaches {}", key, read);
     value = read;

@@ -66,6 +66,19 @@ TEST_CASE("a gain that is too small to keep leaves step 0 as the model that is s
   CHECK(model_is_the_best(state));
 }
 
+TEST_CASE("a correlation that climbs from below 0 is improving, and its checkpoint opens") {
+  Checkpoint state{.settings = {.patience = 2}};
+  REQUIRE(judge(state, {.loss = 1, .score = -0.5}));
+  state.best_weights = {{"weight", zeros({1})}};
+  CHECK_FALSE(model_is_the_best(state));
+  for (const double score : {-0.3, -0.1}) {
+    ++state.step;
+    CHECK(judge(state, {.loss = 1, .score = score}));
+  }
+  CHECK_FALSE(state.finished);
+  CHECK(unpack_checkpoint(pack_checkpoint(state), "resume").highest_score == -0.1);
+}
+
 TEST_CASE("tags are entities if they have prefixes, or are a few types beside O") {
   CHECK(tags_are_entities({"B-PER", "I-PER", "O"}));
   CHECK(tags_are_entities({"LOC", "O", "PER"}));
